@@ -1,0 +1,1 @@
+"""Cut video into shots, events and story scenes with the Temporal Perceiver."""

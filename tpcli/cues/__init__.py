@@ -1,0 +1,1 @@
+"""What a backbone sees of a video: one fixed vector per frame, sample or shot. Nothing here is trained."""

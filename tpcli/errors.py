@@ -1,0 +1,25 @@
+"""The errors that tpcli raises on purpose. Each message is one line that names the file and the cause."""
+
+
+class TpcliError(Exception):
+    """Base of every error that a user can mend."""
+
+
+class VideoError(TpcliError):
+    """A video is missing or cannot be read."""
+
+
+class RecordError(TpcliError):
+    """A saved record is missing, damaged or no longer describes its video."""
+
+
+class ModelError(TpcliError):
+    """A model, an image encoder or a device cannot be used."""
+
+
+class DatasetError(TpcliError):
+    """Training data is missing or not in the expected layout."""
+
+
+class OutputError(TpcliError):
+    """A result cannot be written."""

@@ -1,0 +1,84 @@
+"""Backbones (section III-B): from one vector per position to features F and coherence scores S."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from tpcli.model.presets import BackboneShape, Preset
+
+
+class Dense(NamedTuple):
+    features: Tensor  # [B, T, width]
+    coherence: Tensor  # [B, T]: the logit that a position is a boundary
+    transition: Tensor  # [B, T, ...]: side tasks that put a transition's kind and extent into the features
+
+
+class SnippetLayers(nn.Module):
+    """Figure 3: a temporal convolution within each snippet of k positions, then max pooling over the snippet."""
+
+    def __init__(self, channels: int, shape: BackboneShape) -> None:
+        super().__init__()
+        self.convolution = nn.Conv1d(channels, shape.width, 3)
+        self.snippet = shape.snippet
+        self.context = shape.snippet // 2
+
+    def forward(self, x: Tensor, real: Tensor) -> Tensor:
+        # Snippets overlap, so one pass along the film does the work of a pass over each.
+        x = F.pad(x * real, (0, 0, self.snippet // 2, (self.snippet - 1) // 2))
+        return F.max_pool1d(self.convolution(x.mT).relu(), self.snippet - 2, stride=1).mT
+
+
+class DilatedLayers(nn.Module):
+    """Residual temporal convolutions. Their snippet reaches as far to each side as the dilations add up to."""
+
+    def __init__(self, channels: int, shape: BackboneShape) -> None:
+        super().__init__()
+        width = shape.width
+        self.entry = nn.Sequential(nn.Linear(channels, 2 * width), nn.GELU(), nn.Linear(2 * width, width))
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in shape.dilations)
+        self.convolutions = nn.ModuleList(nn.Conv2d(width, width, (1, 3), padding=(0, d), dilation=d) for d in shape.dilations)
+        self.mixers = nn.ModuleList(nn.Linear(width, width) for _ in shape.dilations)
+        self.exit = nn.LayerNorm(width)
+        self.dropout = nn.Dropout(shape.dropout)
+        self.context = sum(shape.dilations)
+
+    def forward(self, x: Tensor, real: Tensor) -> Tensor:
+        x = self.entry(x)
+        for norm, convolution, mixer in zip(self.norms, self.convolutions, self.mixers, strict=True):
+            # As a one-row image [B, width, 1, T], the sequence is convolved where it lies, with no copy.
+            around = convolution((norm(x) * real)[:, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1)[:, 0]
+            x = x + mixer(self.dropout(F.gelu(around)))
+        return self.exit(x)
+
+
+class Backbone(nn.Module):
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, preset: Preset) -> None:
+        super().__init__()
+        shape = preset.backbone
+        self.register_buffer("mean", torch.zeros(preset.cue_width))
+        self.register_buffer("deviation", torch.ones(preset.cue_width))
+        self.dropout = nn.Dropout(shape.dropout)
+        self.layers = (SnippetLayers if shape.kind == "snippet" else DilatedLayers)(preset.cue_width, shape)
+        self.head = nn.Linear(shape.width, 1 + (3 + len(preset.kinds) if preset.kinds else 0))
+        nn.init.constant_(self.head.bias[:1], -3)  # boundaries are rare
+
+    @property
+    def context(self) -> int:
+        """Positions on each side that one position's output depends on."""
+        return self.layers.context
+
+    def standardise_on(self, cues: Tensor) -> None:
+        self.mean.copy_(cues.mean(0))
+        self.deviation.copy_(cues.std(0) + 1e-3)
+
+    def forward(self, cues: Tensor, real: Tensor | None = None) -> Dense:
+        """`cues` is [B, T, channels]; `real` [B, T] is 0 on padding, which then acts as the film's end does."""
+        real = torch.ones_like(cues[..., :1]) if real is None else real[..., None]
+        features = self.layers(self.dropout((cues - self.mean) / self.deviation), real)
+        outputs = self.head(features)
+        return Dense(features, outputs[..., 0], outputs[..., 1:])

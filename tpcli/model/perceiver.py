@@ -1,0 +1,77 @@
+"""The Temporal Perceiver (section III-C): compress a window into latents, then decode boundaries from them."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from tpcli.model.heads import AnchoredHead, PaperHead, Proposals, Ranked
+from tpcli.model.presets import PerceiverShape, Preset
+
+
+class Prediction(NamedTuple):
+    layers: list[Proposals]  # after each decoder layer; the last is the answer, the rest are for auxiliary losses
+    attention: Tensor  # A: the last encoder layer's cross-attention [B, M, N], columns in ranked order
+
+
+def sine_positions(count: int, width: int) -> Tensor:
+    """[count, width], sines on even channels and cosines on odd. Base 100 suits windows this short."""
+    angles = torch.arange(count)[:, None] / 100 ** (torch.arange(0, width, 2) / width)
+    return torch.stack([angles.sin(), angles.cos()], -1).flatten(1)
+
+
+class CoupledLayer(nn.Module):
+    """Cross_attention(memory, Self_attention(queries)), the step of equations 2 and 3, then a feed-forward block."""
+
+    def __init__(self, shape: PerceiverShape) -> None:
+        super().__init__()
+        width = shape.width
+        self.self_attention = nn.MultiheadAttention(width, shape.heads, shape.dropout, batch_first=True)
+        self.cross_attention = nn.MultiheadAttention(width, shape.heads, shape.dropout, batch_first=True)
+        self.feed_forward = nn.Sequential(nn.Linear(width, 4 * width), nn.ReLU(), nn.Linear(4 * width, width))
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
+        self.dropout = nn.Dropout(shape.dropout)
+
+    def forward(self, queries: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the new queries and their cross-attention map, averaged over heads."""
+        update, _ = self.self_attention(queries, queries, queries, need_weights=False)
+        queries = self.norms[0](queries + self.dropout(update))
+        update, attention = self.cross_attention(queries, memory, memory)
+        queries = self.norms[1](queries + self.dropout(update))
+        return self.norms[2](queries + self.dropout(self.feed_forward(queries))), attention
+
+
+class TemporalPerceiver(nn.Module):
+    positions: Tensor
+
+    def __init__(self, preset: Preset) -> None:
+        super().__init__()
+        shape = preset.perceiver
+        self.project = nn.Linear(preset.backbone.width, shape.width)
+        self.register_buffer("positions", sine_positions(shape.window, shape.width), persistent=False)
+        # Q_e = [Q_b, Q_c]: K boundary queries, then M - K context queries.
+        self.latent_queries = nn.Parameter(torch.randn(shape.latents, shape.width))
+        self.proposal_queries = nn.Parameter(torch.randn(shape.proposals, shape.width))  # Q_d
+        self.encoder = nn.ModuleList(CoupledLayer(shape) for _ in range(shape.encoder_layers))
+        self.decoder = nn.ModuleList(CoupledLayer(shape) for _ in range(shape.decoder_layers))
+        self.head = (PaperHead if shape.head == "paper" else AnchoredHead)(shape, len(preset.kinds))
+
+    def rank(self, features: Tensor, coherence: Tensor) -> Ranked:
+        """Equation 1: order the window by descending coherence score, giving [F_b, F_c]."""
+        order = coherence.argsort(dim=1, descending=True, stable=True)
+        placed = self.project(features) + self.positions
+        return Ranked(placed.take_along_dim(order[..., None], 1), order, coherence)
+
+    def forward(self, features: Tensor, coherence: Tensor) -> Prediction:
+        """`features` is [B, N, backbone width] and `coherence` [B, N], as logits."""
+        ranked = self.rank(features, coherence)
+
+        latents = self.head.first_latents(self.latent_queries, ranked)  # [B, M, C]
+        for layer in self.encoder:  # equation 2
+            latents, attention = layer(latents, ranked.features)
+
+        proposals, layers = self.head.first_proposals(self.proposal_queries, latents), []  # [B, N_p, C]
+        for layer in self.decoder:  # equation 3
+            proposals, _ = layer(proposals, latents)
+            layers.append(self.head(proposals, ranked))
+        return Prediction(layers, attention)

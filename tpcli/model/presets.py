@@ -1,0 +1,115 @@
+"""Everything that tells one model from another, as plain data that is stored with its weights."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+TRANSITION_KINDS = ("cut", "dissolve", "fade", "wipe", "other")
+
+
+@dataclass(frozen=True)
+class BackboneShape:
+    """`snippet` is the paper's (figure 3); `dilated` is a residual stack that sees further for less."""
+
+    kind: Literal["snippet", "dilated"]
+    width: int
+    snippet: int = 9  # k
+    dilations: tuple[int, ...] = ()
+    dropout: float = 0.0
+
+
+@dataclass(frozen=True)
+class PerceiverShape:
+    head: Literal["paper", "anchored"]
+    window: int  # N
+    latents: int  # M
+    boundary_queries: int  # K
+    proposals: int  # N_p; the anchored head has one per boundary query
+    width: int  # C
+    heads: int = 4
+    encoder_layers: int = 2
+    decoder_layers: int = 2
+    dropout: float = 0.0
+    margin: int = 0  # positions at each end of a window that are left to its neighbour
+
+
+@dataclass(frozen=True)
+class LossWeights:
+    """The alphas of equations 4 and 8, at the paper's values."""
+
+    location: float = 1.0
+    classification: float = 2.0
+    alignment: float = 1.0
+    transition: float = 0.5  # kind and width, for presets with kinds; not in the paper
+    reach: float | None = None  # positions beyond which a match is undone; not in the paper
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    steps: int  # per epoch
+    batch: int
+    learning_rate: float
+    weight_decay: float = 0.01
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    level: str
+    cue_width: int
+    backbone: BackboneShape
+    perceiver: PerceiverShape
+    loss: LossWeights
+    backbone_schedule: Schedule
+    perceiver_schedule: Schedule
+    crop: int  # positions in one of the backbone's training sequences
+    tolerance: float  # positions by which a boundary may miss its label, in validation
+    label_spread: float = 0.0  # deviation, in positions, of the Gaussian around a dense label
+    keep_empty_windows: bool = True  # the paper drops training windows with no boundary
+    kinds: tuple[str, ...] = ()
+    threshold: float = 0.5  # gamma
+    reels: int = 0  # synthetic films to generate
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Preset":
+        parts = {
+            "backbone": BackboneShape(**stored["backbone"] | {"dilations": tuple(stored["backbone"]["dilations"])}),
+            "perceiver": PerceiverShape(**stored["perceiver"]),
+            "loss": LossWeights(**stored["loss"]),
+            "backbone_schedule": Schedule(**stored["backbone_schedule"]),
+            "perceiver_schedule": Schedule(**stored["perceiver_schedule"]),
+            "kinds": tuple(stored["kinds"]),
+        }
+        return cls(**stored | parts)
+
+
+SHOT = Preset(
+    name="shot",
+    level="shot",
+    cue_width=199,
+    backbone=BackboneShape("dilated", width=96, dilations=(1, 2, 4, 8, 16, 32, 3, 1)),
+    perceiver=PerceiverShape("anchored", window=100, latents=32, boundary_queries=20, proposals=20, width=64, margin=20),
+    loss=LossWeights(location=20, reach=3),
+    backbone_schedule=Schedule(epochs=10, steps=250, batch=8, learning_rate=3e-3, weight_decay=0.05),
+    perceiver_schedule=Schedule(epochs=5, steps=300, batch=32, learning_rate=1e-3),
+    crop=512,
+    tolerance=2,
+    kinds=TRANSITION_KINDS,
+    reels=2000,
+)
+
+SCENE = Preset(
+    name="scene",
+    level="scene",
+    cue_width=88,
+    backbone=BackboneShape("dilated", width=32, dilations=(1, 2), dropout=0.2),
+    perceiver=PerceiverShape("anchored", window=30, latents=15, boundary_queries=10, proposals=10, width=32, margin=8, dropout=0.1),
+    loss=LossWeights(location=20, reach=0.5),
+    backbone_schedule=Schedule(epochs=4, steps=150, batch=16, learning_rate=2e-3, weight_decay=0.1),
+    perceiver_schedule=Schedule(epochs=3, steps=100, batch=32, learning_rate=5e-4),
+    crop=64,
+    tolerance=0.5,
+    reels=300,
+)
+
+PRESETS = {preset.name: preset for preset in (SHOT, SCENE)}

@@ -1,0 +1,31 @@
+"""Regrouping a stream of rows into overlapping blocks, so that local work needs no more memory for a longer film."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+
+class Block(NamedTuple):
+    rows: Tensor
+    own: slice  # the rows that this block answers for; the rest are context, cut short only by the stream's ends
+    start: int  # place in the stream of the first of those
+
+
+class Blocks:
+    def __init__(self, size: int, context: int) -> None:
+        self.size, self.context = size, context
+        self.done = 0
+        self._pieces: list[Tensor] = []
+
+    def push(self, *pieces: Tensor, last: bool = False) -> list[Block]:
+        """Add rows and return the blocks that they complete. `last` ends the stream and returns all the rest."""
+        self._pieces += pieces
+        before, blocks = min(self.done, self.context), []
+        while (waiting := sum(map(len, self._pieces)) - before) >= (1 if last else self.size + self.context):
+            rows, count = torch.cat(self._pieces), min(self.size, waiting)
+            blocks.append(Block(rows[: before + count + self.context], slice(before, before + count), self.done))
+            self.done += count
+            end, before = before + count, min(self.done, self.context)
+            self._pieces = [rows[end - before :]]
+        return blocks

@@ -1,0 +1,1 @@
+"""Reading and cutting video files. Nothing here imports torch."""

@@ -1,0 +1,85 @@
+"""Finding video files, opening them, and reading what their headers say."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from tpcli.errors import VideoError
+
+VIDEO_SUFFIXES = frozenset(
+    {".3gp", ".avi", ".dv", ".flv", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov", ".mp4"}
+    | {".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
+)
+# ffmpeg will play text files and still images as if they were films.
+NOT_VIDEO_FORMATS = ("tty", "bin", "image2", "_pipe")
+
+
+@dataclass(frozen=True)
+class Header:
+    """A file's own claims. Only decoding gives the true frame count."""
+
+    stream: int
+    rate: Fraction
+    expected_frames: int | None
+    timecode: str | None
+    sound_streams: tuple[int, ...]
+
+
+def ffmpeg_url(path: Path) -> str:
+    """Name a file so that ffmpeg cannot take it for an option or a protocol."""
+    return f"file:{path.absolute()}"
+
+
+def find_videos(folder: Path) -> list[Path]:
+    """List the videos in and below a folder, by suffix, leaving out hidden files and folders."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in VIDEO_SUFFIXES
+        and not path.is_dir()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+@contextmanager
+def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+    """Open a file at its picture: the first video stream that is not cover art."""
+    if not path.is_file():
+        raise VideoError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+    if path.stat().st_size == 0:
+        raise VideoError(f"{path}: the file is empty")
+    try:
+        container = av.open(ffmpeg_url(path), metadata_errors="replace")
+    except av.FFmpegError as error:
+        raise VideoError(f"{path}: not a readable video ({error.strerror})") from error
+    with container:
+        pictures = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+        if not pictures or container.format.name.endswith(NOT_VIDEO_FORMATS):
+            raise VideoError(f"{path}: not a video: it has no moving picture")
+        if pictures[0].codec_context is None:
+            raise VideoError(f"{path}: there is no decoder for its video codec")
+        yield container, pictures[0]
+
+
+def probe(path: Path) -> Header:
+    with open_video(path) as (container, stream):
+        rate = stream.guessed_rate or stream.average_rate
+        if not rate:
+            raise VideoError(f"{path}: the video states no frame rate")
+        seconds = (container.duration or 0) / av.time_base
+        tags = [stream.metadata, *(data.metadata for data in container.streams.data), container.metadata]
+        timecodes = (value for group in tags for key, value in group.items() if key.lower() == "timecode")
+        return Header(
+            stream=stream.index,
+            rate=Fraction(rate.numerator, rate.denominator),
+            expected_frames=stream.frames or round(seconds * rate) or None,
+            timecode=next(timecodes, None),
+            sound_streams=tuple(sound.index for sound in container.streams.audio),
+        )
