@@ -13,19 +13,24 @@ from torch import Tensor
 REACHES = (1, 2, 3, 5, 8, 13)  # shots on each side of the cut
 REACH = max(REACHES)
 HUES = 180  # OpenCV's range
-WIDTH = 88
+WIDTH = 90
+GRADUAL_FRAMES = 3  # a transition this long is a dissolve or a fade, and not a blurred cut
 
 
 class Shots(NamedTuple):
     features: Tensor  # [shots, any width], from an image encoder
     hues: Tensor | None  # [shots, HUES]: pixels of each hue
     seconds: Tensor  # [shots]
+    gradual: Tensor  # [shots]: whether a gradual transition leads into the shot
 
 
 def shot_cues(shots: Shots) -> Tensor:
     """[shots, WIDTH]. Without hues, the features stand in for them."""
     colours = shots.features if shots.hues is None else shots.hues.sqrt()
-    return torch.cat([_likeness_cues(shots.features), _likeness_cues(colours), _length_cues(shots.seconds)], 1)
+    gradual = shots.gradual.float()
+    # A fade says less in a film that is full of them.
+    edits = torch.stack([gradual, gradual * gradual.mean()], 1)
+    return torch.cat([_likeness_cues(shots.features), _likeness_cues(colours), _length_cues(shots.seconds), edits], 1)
 
 
 def _likeness_cues(features: Tensor) -> Tensor:
@@ -65,7 +70,10 @@ def _summarise(likeness: Tensor) -> Tensor:
         columns.append(usual(likeness[:, before, before]) + usual(likeness[:, after, after]))
         # Which side do the two shots at the cut belong with?
         columns += [best(likeness[:, shot, side]) for shot in (REACH - 1, REACH) for side in (before, after)]
-    columns += [usual(likeness[:, shot, side]) for shot, side in ((REACH - 1, slice(REACH, REACH + 4)), (REACH, slice(REACH - 4, REACH)))]
+    columns += [
+        usual(likeness[:, shot, side])
+        for shot, side in ((REACH - 1, slice(REACH, REACH + 4)), (REACH, slice(REACH - 4, REACH)))
+    ]
     return torch.stack(columns, 1)
 
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from tpcli.cues.shots import HUES, Shots, shot_cues
-from tpcli.datasets.example import Example, Mark, Source, Split
+from tpcli.cues.shots import GRADUAL_FRAMES, HUES, Shots, shot_cues
+from tpcli.datasets.example import Example, Mark, Split
 from tpcli.datasets.simulated_films import read_movienet, simulate
+from tpcli.datasets.source import Source
 from tpcli.errors import DatasetError
 from tpcli.model.presets import Preset
 from tpcli.progress import Progress
@@ -40,12 +41,12 @@ def load(source: Source, preset: Preset, progress: Progress) -> Split:
         train += [film.example(), *(vary(film, random).example() for _ in range(VARIANTS))]
         progress("Comparing shots", done, len(originals))
     if source.labels:
-        movies = read_movienet(source.labels)
-        for done in range(1, preset.reels + 1):
+        movies = [movie for archive in source.labels for movie in read_movienet(archive)]
+        for done in range(1, preset.generated + 1):
             seconds, starts = movies[random.integers(len(movies))]
             part = _excerpt(len(seconds), SIMULATED_SHOTS, random)
             train.append(Film("simulated", simulate(seconds[part], starts[part], random), starts[None, part]).example())
-            progress("Simulating films", done, preset.reels)
+            progress("Simulating films", done, preset.generated)
     return Split(train, [film.example() for film in held_back])
 
 
@@ -78,20 +79,22 @@ def read_film(path: Path) -> Film | None:
     seconds = (frames[:, 1] - frames[:, 0] + 1).clip(1) / arrays.get("rate", RATE)
     if not all(np.isfinite(array).all() for array in (*arrays.values(), seconds)):
         raise DatasetError(f"{path}: it holds values that are not finite")
-    shots = Shots(torch.from_numpy(features), None if hues is None else torch.from_numpy(hues[:, :HUES]), torch.from_numpy(seconds))
+    gradual = np.append(False, frames[1:, 0] - frames[:-1, 1] > GRADUAL_FRAMES)
+    colours = None if hues is None else torch.from_numpy(hues[:, :HUES])
+    shots = Shots(torch.from_numpy(features), colours, torch.from_numpy(seconds), torch.from_numpy(gradual))
     return Film(path.stem, shots, np.pad(np.atleast_2d(labels) != 0, [(0, 0), (1, 0)]))
 
 
 def vary(film: Film, random: np.random.Generator) -> Film:
     """The film as another encoder might see it, perhaps in part, and with a few shots missing."""
-    features, hues, seconds = film.shots
+    features, hues, seconds, gradual = film.shots
     kept = np.arange(len(seconds))[_excerpt(len(seconds), len(seconds), random)]
     kept = kept[(random.random(len(kept)) > random.uniform(0, 0.15)) | (kept == kept[0])]
     starts = np.diff(np.cumsum(film.starts, 1)[:, kept], prepend=0) > 0
     features = features[kept].sign() * features[kept].abs() ** random.uniform(0.5, 1.1)
     features = features * torch.from_numpy(random.lognormal(0, 0.5, features.shape[1])).float()
     hues = None if hues is None or random.random() < 0.1 else hues[kept]
-    return Film(film.name, Shots(features, hues, seconds[kept] * random.lognormal(0, 0.2)), starts)
+    return Film(film.name, Shots(features, hues, seconds[kept] * random.lognormal(0, 0.2), gradual[kept]), starts)
 
 
 def _excerpt(count: int, longest: int, random: np.random.Generator) -> slice:

@@ -52,13 +52,21 @@ def simulate(seconds: np.ndarray, starts: np.ndarray, random: np.random.Generato
 
         drift = np.cumsum(random.normal(size=(count, FEATURES)), 0) * random.uniform(0, 0.06)
         where = each(place, 0.5, 1.1) + each(scene, 0.2, 0.6) + drift
-        total = place_share * belongs * where + each(setup, 0.6, 1.3) + each(subject, 0.3, 1) + each(np.arange(count), 0.3, 0.8)
+        total = (
+            place_share * belongs * where
+            + each(setup, 0.6, 1.3)
+            + each(subject, 0.3, 1)
+            + each(np.arange(count), 0.3, 0.8)
+        )
         # Real features vary mostly along a few directions, so unrelated shots often look alike.
         return torch.from_numpy(total * np.arange(2, FEATURES + 2) ** -random.uniform(0.4, 0.8)).float()
 
     features = look(1.0)
     colours = look(1.1)[:, :24] + features[:, :24] * 0.7
-    return Shots(features + 3, (colours + 3).square(), torch.from_numpy(seconds))
+    # Where a film has dissolves and fades at all, they favour changes of scene.
+    odds = random.choice([0, 0.01, 0.03, 0.1, 0.5]) * np.where(starts, random.uniform(2, 10), 1)
+    gradual = random.random(count) < odds / (1 + odds)
+    return Shots(features + 3, (colours + 3).square(), torch.from_numpy(seconds), torch.from_numpy(gradual))
 
 
 def _recurring(restarts: np.ndarray, returns: np.ndarray | float, random: np.random.Generator) -> np.ndarray:

@@ -38,7 +38,9 @@ class DilatedLayers(nn.Module):
         width = shape.width
         self.entry = nn.Sequential(nn.Linear(channels, 2 * width), nn.GELU(), nn.Linear(2 * width, width))
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in shape.dilations)
-        self.convolutions = nn.ModuleList(nn.Conv2d(width, width, (1, 3), padding=(0, d), dilation=d) for d in shape.dilations)
+        self.convolutions = nn.ModuleList(
+            nn.Conv2d(width, width, (1, 3), padding=(0, d), dilation=d) for d in shape.dilations
+        )
         self.mixers = nn.ModuleList(nn.Linear(width, width) for _ in shape.dilations)
         self.exit = nn.LayerNorm(width)
         self.dropout = nn.Dropout(shape.dropout)
@@ -72,7 +74,11 @@ class Backbone(nn.Module):
         """Positions on each side that one position's output depends on."""
         return self.layers.context
 
-    def standardise_on(self, cues: Tensor) -> None:
+    def standardise_on(self, films: list[Tensor]) -> None:
+        """Learn each cue's range from a sample of the films, unless earlier training has."""
+        if self.mean.any():
+            return
+        cues = torch.cat(films[:: 1 + len(films) // 400]).float()
         self.mean.copy_(cues.mean(0))
         self.deviation.copy_(cues.std(0) + 1e-3)
 

@@ -25,9 +25,9 @@ def choose_device(name: str) -> torch.device:
     """`auto` is CUDA where there is one. A device asked for by name is never swapped for another."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
-    available = {"cpu": lambda: True, "cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
+    available = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
     if name not in available:
         raise ModelError(f"unknown device {name!r}; choose auto, cpu, cuda or mps")
-    if not available[name]():
+    if not available[name]:
         raise ModelError(f"--device {name}: PyTorch finds no {name.upper()} device on this machine; use --device cpu")
     return torch.device(name)

@@ -1,6 +1,6 @@
 """Everything that tells one model from another, as plain data that is stored with its weights."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 TRANSITION_KINDS = ("cut", "dissolve", "fade", "wipe", "other")
@@ -64,15 +64,16 @@ class Preset:
     perceiver_schedule: Schedule
     crop: int  # positions in one of the backbone's training sequences
     tolerance: float  # positions by which a boundary may miss its label, in validation
+    peak_distance: int  # between the coherence score's peaks, when those are scored beside the perceiver
     label_spread: float = 0.0  # deviation, in positions, of the Gaussian around a dense label
     keep_empty_windows: bool = True  # the paper drops training windows with no boundary
     kinds: tuple[str, ...] = ()
     threshold: float = 0.5  # gamma
-    reels: int = 0  # synthetic films to generate
+    generated: int = 0  # synthetic films to make
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Preset":
-        parts = {
+        parts: dict[str, Any] = {
             "backbone": BackboneShape(**stored["backbone"] | {"dilations": tuple(stored["backbone"]["dilations"])}),
             "perceiver": PerceiverShape(**stored["perceiver"]),
             "loss": LossWeights(**stored["loss"]),
@@ -88,28 +89,51 @@ SHOT = Preset(
     level="shot",
     cue_width=199,
     backbone=BackboneShape("dilated", width=96, dilations=(1, 2, 4, 8, 16, 32, 3, 1)),
-    perceiver=PerceiverShape("anchored", window=100, latents=32, boundary_queries=20, proposals=20, width=64, margin=20),
+    perceiver=PerceiverShape(
+        "anchored", window=100, latents=32, boundary_queries=20, proposals=20, width=64, margin=20
+    ),
     loss=LossWeights(location=20, reach=3),
     backbone_schedule=Schedule(epochs=10, steps=250, batch=8, learning_rate=3e-3, weight_decay=0.05),
     perceiver_schedule=Schedule(epochs=5, steps=300, batch=32, learning_rate=1e-3),
     crop=512,
     tolerance=2,
+    peak_distance=6,
     kinds=TRANSITION_KINDS,
-    reels=2000,
+    generated=2000,
+)
+
+EVENT = Preset(
+    name="event",
+    level="event",
+    cue_width=113,
+    backbone=BackboneShape("dilated", width=32, dilations=(1, 2, 4), dropout=0.3),
+    perceiver=PerceiverShape(
+        "anchored", window=40, latents=24, boundary_queries=20, proposals=20, width=32, margin=10, dropout=0.1
+    ),
+    loss=LossWeights(location=5, reach=4),
+    backbone_schedule=Schedule(epochs=3, steps=100, batch=16, learning_rate=2e-3, weight_decay=0.1),
+    perceiver_schedule=Schedule(epochs=3, steps=100, batch=32, learning_rate=1e-3),
+    crop=80,
+    tolerance=4,
+    peak_distance=5,
+    label_spread=2,
 )
 
 SCENE = Preset(
     name="scene",
     level="scene",
-    cue_width=88,
+    cue_width=90,
     backbone=BackboneShape("dilated", width=32, dilations=(1, 2), dropout=0.2),
-    perceiver=PerceiverShape("anchored", window=30, latents=15, boundary_queries=10, proposals=10, width=32, margin=8, dropout=0.1),
+    perceiver=PerceiverShape(
+        "anchored", window=30, latents=15, boundary_queries=10, proposals=10, width=32, margin=8, dropout=0.1
+    ),
     loss=LossWeights(location=20, reach=0.5),
     backbone_schedule=Schedule(epochs=4, steps=150, batch=16, learning_rate=2e-3, weight_decay=0.1),
     perceiver_schedule=Schedule(epochs=3, steps=100, batch=32, learning_rate=5e-4),
     crop=64,
     tolerance=0.5,
-    reels=300,
+    peak_distance=1,
+    generated=2500,
 )
 
-PRESETS = {preset.name: preset for preset in (SHOT, SCENE)}
+PRESETS = {preset.name: preset for preset in (SHOT, EVENT, SCENE)}

@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from tpcli.blocks import Block, Blocks
 from tpcli.model.detector import Detector
-from tpcli.segmentation.blocks import Block, Blocks
 
 BLOCK = 1024  # positions that go through a model at once
 NO_BOUNDARY = -12.0  # the coherence logit of padding, which therefore ranks last
@@ -31,7 +31,9 @@ def window_at(encoded: Tensor, start: int, length: int) -> Tensor:
     """Rows [start, start + length) of `encode`'s result, zero-padded where they pass the film's ends."""
     rows, before = encoded[max(start, 0) : start + length].float(), max(-start, 0)
     padding = (before, length - before - len(rows))
-    return torch.cat([F.pad(rows[:, :-1], (0, 0, *padding)), F.pad(rows[:, -1], padding, value=NO_BOUNDARY)[:, None]], 1)
+    return torch.cat(
+        [F.pad(rows[:, :-1], (0, 0, *padding)), F.pad(rows[:, -1], padding, value=NO_BOUNDARY)[:, None]], 1
+    )
 
 
 class Detection:

@@ -20,7 +20,9 @@ def dense_labels(marks: list[Mark], length: int, spread: float) -> Tensor:
     labels[:, REAL] = 1
     for mark in marks:
         deviation = max(spread, mark.width / 10, 0.45 if mark.width else 0.1)
-        near = np.arange(max(0, int(mark.position - 5 * deviation - 1)), min(length, int(mark.position + 5 * deviation + 2)))
+        near = np.arange(
+            max(0, int(mark.position - 5 * deviation - 1)), min(length, int(mark.position + 5 * deviation + 2))
+        )
         offset = near - mark.position
         bell = np.exp(-0.5 * (offset**2 - (mark.position - round(mark.position)) ** 2) / deviation**2)
         labels[near, CENTRE] = np.maximum(labels[near, CENTRE], bell)

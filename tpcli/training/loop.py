@@ -58,7 +58,9 @@ class Run:
     def fit(self, stage: Stage) -> None:
         """Run whatever epochs of the stage are not yet in the log."""
         schedule, parameters = stage.schedule, list(stage.module.parameters())
-        optimiser = torch.optim.AdamW(parameters, schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True)
+        optimiser = torch.optim.AdamW(
+            parameters, schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
+        )
         first = sum(entry["stage"] == stage.name for entry in self.log)
         if 0 < first < schedule.epochs:
             optimiser.load_state_dict(self._optimiser_state)

@@ -20,6 +20,7 @@ from tpcli.video.probe import open_video, probe
 Size = tuple[int, int]  # width, height
 
 THUMBNAIL: Size = (64, 36)
+PICTURE: Size = (224, 128)
 PICTURES_PER_SECOND = 8
 BATCH_FRAMES = 128
 BATCHES_AHEAD = 24  # enough to keep the decoder busy while torch is imported

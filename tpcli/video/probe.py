@@ -1,5 +1,6 @@
 """Finding video files, opening them, and reading what their headers say."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from tpcli.errors import VideoError
+from tpcli.video.timecode import LABEL
 
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".avi", ".dv", ".flv", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov", ".mp4"}
@@ -25,6 +27,7 @@ NOT_VIDEO_FORMATS = ("tty", "bin", "image2", "_pipe")
 class Header:
     """A file's own claims. Only decoding gives the true frame count."""
 
+    container: str
     stream: int
     rate: Fraction
     expected_frames: int | None
@@ -46,6 +49,17 @@ def find_videos(folder: Path) -> list[Path]:
         and not path.is_dir()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
+
+
+def fingerprint(path: Path) -> str:
+    """A digest of a file's size and of 17 stretches spread through it: quick for any size, and the same for a copy."""
+    size, stretch = path.stat().st_size, 2**16
+    digest = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for step in range(17):
+            file.seek(max(0, size - stretch) * step // 16)
+            digest.update(file.read(stretch))
+    return digest.hexdigest()[:32]
 
 
 @contextmanager
@@ -75,8 +89,11 @@ def probe(path: Path) -> Header:
             raise VideoError(f"{path}: the video states no frame rate")
         seconds = (container.duration or 0) / av.time_base
         tags = [stream.metadata, *(data.metadata for data in container.streams.data), container.metadata]
-        timecodes = (value for group in tags for key, value in group.items() if key.lower() == "timecode")
+        timecodes = (
+            v for group in tags for key, v in group.items() if key.lower() == "timecode" and LABEL.fullmatch(v)
+        )
         return Header(
+            container=container.format.name.split(",")[0],
             stream=stream.index,
             rate=Fraction(rate.numerator, rate.denominator),
             expected_frames=stream.frames or round(seconds * rate) or None,

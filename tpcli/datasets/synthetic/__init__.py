@@ -8,7 +8,8 @@ import torch
 from torch.utils.data import DataLoader, Dataset
 
 from tpcli.cues.frames import frame_cues
-from tpcli.datasets.example import Example, Source, Split
+from tpcli.datasets.example import Example, Split
+from tpcli.datasets.source import Source
 from tpcli.datasets.synthetic.footage import MOST_FRAMES, read_breaks, read_takes
 from tpcli.datasets.synthetic.reel import Editor
 from tpcli.errors import DatasetError
@@ -21,18 +22,23 @@ VALIDATION_SEEDS = 500_000  # where the validation reels' seeds start
 
 
 def load(source: Source, preset: Preset, progress: Progress) -> Split:
-    """Edit `preset.reels` reels for training, and others from footage that those never use."""
+    """Edit `preset.generated` reels for training, and others from footage that those never use."""
     train, held_back = read_footage(source, progress)
-    first, extra = source.seed * 2 * VALIDATION_SEEDS, round(preset.reels * source.validation)
+    first, extra = source.seed * 2 * VALIDATION_SEEDS, round(preset.generated * source.validation)
     return Split(
-        make_examples(train, range(first, first + preset.reels), "Editing training reels", progress),
-        make_examples(held_back, range(first + VALIDATION_SEEDS, first + VALIDATION_SEEDS + extra), "Editing validation reels", progress),
+        make_examples(train, range(first, first + preset.generated), "Editing training reels", progress),
+        make_examples(
+            held_back,
+            range(first + VALIDATION_SEEDS, first + VALIDATION_SEEDS + extra),
+            "Editing validation reels",
+            progress,
+        ),
     )
 
 
 def read_footage(source: Source, progress: Progress) -> tuple[list[np.ndarray], list[np.ndarray]]:
     clips = source.keep([clip for root in source.roots for clip in find_videos(root)], EXPECTED)
-    breaks = read_breaks(source.labels) if source.labels else {}
+    breaks = {name: found for file in source.labels for name, found in read_breaks(file).items()}
     train: list[np.ndarray] = []
     held_back: list[np.ndarray] = []
     for index, clip in enumerate(clips):

@@ -65,8 +65,8 @@ def _times(dice: Dice, setup: Setup, count: int, moment: int | None) -> np.ndarr
         steps[start : start + dice.length(5, 60)] = 0
     last = len(setup.take) - 1
     times = np.cumsum(steps)[ticks]
-    start = dice.uniform(0, max(last - times[-1], last / 4)) if moment is None else moment - dice.choice(times)
-    return last - np.abs(np.floor(times + start).astype(int) % (2 * last) - last)
+    first = dice.uniform(0, max(last - times[-1], last / 4)) if moment is None else moment - dice.choice(times)
+    return last - np.abs(np.floor(times + first).astype(int) % (2 * last) - last)
 
 
 def _camera_path(dice: Dice, setup: Setup, count: int) -> np.ndarray:

@@ -103,7 +103,9 @@ def graphic(dice: Dice, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         cv2.putText(text, words, (left, top + int(line * 26 * size)), cv2.FONT_HERSHEY_SIMPLEX, size, 255, 2)
     if dice.chance(0.45):
         box[top : top + dice.randint(12, 40), left : left + dice.randint(40, 190)] = dice.randint(150, 255)
-    letters, backing = (cv2.resize(m, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA) / np.float32(255) for m in (text, box))
+    letters, backing = (
+        cv2.resize(m, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA) / np.float32(255) for m in (text, box)
+    )
     colour = dice.choice([dice.colour(), np.full(3, 255, np.float32)])
     ink = other.copy() if dice.chance(0.3) else np.full_like(other, dice.colour())
     paint(ink, colour, np.where(backing > 0, letters, 1))

@@ -1,0 +1,75 @@
+from fractions import Fraction
+from pathlib import Path
+
+import films
+import pytest
+import torch
+from click.testing import CliRunner
+
+from tpcli.cli import main
+from tpcli.cues.encoder import load_encoder
+from tpcli.errors import ModelError
+from tpcli.record import Boundary, Level, Record, Video
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def movie(tmp_path_factory):
+    """150 frames at 25 a second with sound, cut at 37 and 90."""
+    frames = films.numbered(films.cut_together(37, 53, 60))
+    return films.encode(tmp_path_factory.mktemp("movie") / "movie.mp4", frames, sound="sine=d=6")
+
+
+@pytest.fixture
+def run():
+    def invoke(*arguments, status=0):
+        result = CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return invoke
+
+
+@pytest.fixture
+def refused(run):
+    """Run a command that must fail with one error line, and return that line."""
+
+    def invoke(*arguments):
+        result = run(*arguments, status=1)
+        assert result.stdout == ""
+        (line,) = result.stderr.splitlines()
+        assert line.startswith("Error: ")
+        return line
+
+    return invoke
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    try:
+        return load_encoder(None, torch.device("cpu"))
+    except ModelError as error:
+        pytest.skip(f"the image encoder cannot be fetched here: {error}")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("the labelled videos are not beside this checkout, in ../shared")
+    return SHARED
+
+
+@pytest.fixture
+def make_record():
+    def make(cuts, frames, rate=Fraction(25), timecode=None, path="/films/demo.mov"):
+        boundaries = tuple(Boundary(cut, float(cut / rate), 0.9, "cut", (cut, cut)) for cut in cuts)
+        video = Video(Path(path), frames, rate, float(frames / rate), timecode, 0.0, False, "")
+        return Record(video, {"shot": Level("shot-v1", 0.5, boundaries)}, "shot")
+
+    return make

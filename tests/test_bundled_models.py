@@ -1,0 +1,116 @@
+"""What the bundled models must get right, on drawn films and, where they are at hand, on real ones."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import films
+import numpy as np
+import pytest
+from films import shot
+
+import tpcli
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def boundaries(*parts, level="shot", rate="25", **options):
+    video = films.encode(Path("film.mp4"), np.concatenate(parts), rate=rate)
+    return tpcli.segment(video, level, **options).levels[level].boundaries
+
+
+def ramp(count):
+    return np.linspace(0, 1, count + 2)[1:-1, None, None, None]
+
+
+@pytest.mark.parametrize(("frames", "rate"), [(12, "25"), (75, "25"), (180, "60")])
+def test_a_dissolve_is_one_boundary_with_its_span(frames, rate):
+    old, new = shot(1, 100 + frames, 0.3), shot(2, 100 + frames, 0.3)
+    (found,) = boundaries(
+        old[:100], old[100:] * (1 - ramp(frames)) + new[:frames] * ramp(frames), new[frames:], rate=rate
+    )
+    assert found.kind == "dissolve" and found.frame == sum(found.span) // 2
+    assert found.span == pytest.approx((100, 100 + frames), abs=2 + frames / 4)
+
+
+def test_a_fade_that_rests_on_black_is_one_boundary():
+    old, new = shot(3, 100), shot(4, 100)
+    (found,) = boundaries(old[:80], old[80:] * ramp(20)[::-1], 0 * old[:24], new[:20] * ramp(20), new[20:])
+    assert found.kind == "fade" and found.span == pytest.approx((80, 144), abs=10)
+
+
+def test_a_wipe_is_called_one():
+    old, new = shot(5, 80), shot(6, 80)
+    edge = np.arange(films.WIDTH)[:, None] < ramp(20) * films.WIDTH
+    (found,) = boundaries(old[:60], np.where(edge, new[:20], old[60:]), new[20:])
+    assert found.kind == "wipe" and found.frame == pytest.approx(70, abs=3)
+
+
+def test_flashes_captions_held_frames_and_end_fades_are_not_boundaries():
+    frames = shot(7, 300).astype(float)
+    frames[:20] *= ramp(20)
+    frames[60:62] = np.minimum(frames[60:62] * 1.6 + 60, 255)
+    frames[100:150, 80:100, 20:170] = 240
+    frames[180:240] = frames[180:240:3].repeat(3, 0)
+    frames[-20:] *= ramp(20)[::-1]
+    assert boundaries(frames) == ()
+
+
+def test_cuts_are_exact_across_the_edges_of_windows_and_blocks():
+    edges = [0, 59, 120, 181, 256, 511, 1020, 1025, 1100]
+    assert [b.frame for b in boundaries(films.cut_together(*np.diff(edges)))] == edges[1:-1]
+
+
+def test_a_lower_threshold_only_adds_boundaries():
+    frames = films.cut_together(40, 40)
+    frames[20:] = frames[20:] * 0.7
+    found = [{b.frame for b in boundaries(frames, threshold=threshold)} for threshold in (0.01, 0.5, 1)]
+    assert found[0] >= found[1] == {40} >= found[2]
+
+
+def test_something_entering_a_long_still_shot_is_an_event(encoder):
+    frames, thing = shot(8, 1000, 0), shot(9, 1, 0)[0, 20:100, :90]
+    for age, frame in enumerate(frames[800:]):
+        come = min(90, 9 * age + 9)
+        frame[20:100, :come] = thing[:, -come:]
+    found = boundaries(frames, level="event")
+    assert found and all(abs(b.time - 32.2) < 1 for b in found)
+
+
+def test_scenes_part_where_the_set_ups_change(encoder):
+    """Three dialogues, each between its own two set-ups in its own light."""
+    tints = np.array([(1, 0.6, 0.3), (0.3, 0.6, 1), (0.4, 1, 0.4)])
+    shots = [shot(2 * (index // 10) + index % 2, 75, 0.2) * tints[index // 10] for index in range(30)]
+    assert [b.frame for b in boundaries(*(s.astype(np.uint8) for s in shots), level="scene")] == [750, 1500]
+
+
+def test_five_shots_of_one_dialogue_are_one_scene(encoder):
+    assert boundaries(*(shot(index % 2, 60, 0.2) for index in range(5)), level="scene") == ()
+
+
+def test_the_examples():
+    subprocess.run([sys.executable, EXAMPLES / "make_video.py", "demo.mp4"], check=True)
+    printed = subprocess.run(
+        [sys.executable, EXAMPLES / "longest_shots.py", "demo.mp4"], check=True, capture_output=True
+    )
+    found = tpcli.read_record(Path("demo.tpcli.json")).levels["shot"].boundaries
+    assert [b.kind for b in found] == ["cut", "cut", "dissolve", "fade", "cut"]
+    assert [b.frame for b in found] == pytest.approx([75, 150, 235, 360, 475], abs=2)
+    assert len(printed.stdout.splitlines()) == 3 and Path("demo.shot.edl").exists()
+
+
+def test_real_shots(run, shared):
+    edited = shared / "data/edited"
+    Path("found.jsonl").write_text(run("segment", edited, "--format", "json", "--out", "-").stdout)
+    command = [sys.executable, shared / "tools/score_shots.py", edited / "labels.json", "found.jsonl"]
+    _, _, f1, _, hits, exact, *_ = subprocess.check_output(command, text=True).splitlines()[-1].split()
+    assert float(f1) >= 95 and int(exact[1:]) >= 0.99 * int(hits.split("/")[0])
+
+
+def test_real_scenes(run, shared, encoder):
+    film = shared / "data/edited/big_buck_bunny.mp4"
+    scenes = json.loads(run("segment", film, "--level", "scene", "--format", "json", "--out", "-").stdout)["levels"][
+        "scene"
+    ]
+    assert 7 <= len(scenes["segments"]) <= 30 and scenes["segments"][-1]["end_frame"] == 14316

@@ -1,0 +1,111 @@
+import io
+import tarfile
+from itertools import pairwise
+from pathlib import Path
+
+import films
+import numpy as np
+import pytest
+import torch
+
+from tpcli.datasets import folder, shot_features, simulated_films
+from tpcli.datasets.source import Source
+from tpcli.datasets.synthetic import footage
+from tpcli.datasets.synthetic.chance import Dice
+from tpcli.datasets.synthetic.reel import Editor
+from tpcli.datasets.synthetic.transitions import TRANSITIONS
+from tpcli.errors import DatasetError
+
+
+def test_a_clips_own_cuts_never_lie_inside_a_take(movie):
+    assert [len(take) for take in footage.read_takes(movie, None)] == [37, 53, 60]
+    assert [len(take) for take in footage.read_takes(movie, [(30, 40), (90, 90), (100, 100)])] == [30, 50, 50]
+
+
+def test_a_flash_is_mined_as_a_hard_moment():
+    take = films.shot(0, 60)[:, :72, :128]
+    take[25] = 255
+    assert footage.hard_moments(take) == [25, 26]
+
+
+@pytest.fixture(scope="module")
+def editor():
+    return Editor([films.shot(seed, 80, 0.3)[:, :72, :128].copy() for seed in range(8)])
+
+
+def test_reels_are_seeded_and_their_cuts_are_where_the_picture_jumps(editor):
+    exact = []
+    for seed in range(15):
+        frames, marks = editor.make_reel(seed)
+        spans = [(mark.position - mark.width / 2, mark.position + mark.width / 2) for mark in marks]
+        assert all(end < start for (_, end), (start, _) in pairwise([(0, 0), *spans, (len(frames), 0)]))
+        change = np.abs(np.diff(frames.astype(np.int16), axis=0)).mean((1, 2, 3))
+        exact += [change[int(m.position) - 2 : int(m.position) + 1].argmax() == 1 for m in marks if not m.width]
+    assert len(exact) > 40 and np.mean(exact) > 0.93  # a flash or a whip pan beside a cut can outdo it
+    assert np.array_equal(frames, editor.make_reel(14)[0])
+
+
+@pytest.mark.parametrize("transition", TRANSITIONS, ids=lambda t: f"{t.mix.__name__} {t.shortest}")
+def test_transitions_fill_their_span_and_leave_their_shots_alone(transition):
+    for seed, count in enumerate([transition.shortest, transition.longest] * 4):
+        old, new = (np.full((count, 36, 64, 3), value, np.float32) for value in (60, 180))
+        mixed = transition.mix(Dice(seed), old, new)
+        assert mixed.shape == old.shape and np.isfinite(mixed).all()
+        assert (old == 60).all() and (new == 180).all() and (mixed != old).any() and (mixed != new).any()
+
+
+def test_a_label_on_a_scenes_last_shot_marks_the_next_shot():
+    np.savez("a.npz", vgg19=np.eye(4), labels=[0, 1, 0], shots=[[0, 24], [25, 74], [85, 109], [110, 134]])
+    film = shot_features.read_film(Path("a.npz"))
+    assert [mark.position for mark in film.example().marks] == [2]
+    assert film.shots.seconds.tolist() == [1, 2, 1, 1] and film.shots.gradual.tolist() == [False, False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"labels": [0, 1]}, "labels \\(n - 1\\)"),
+        ({"features": np.full((2, 3), np.nan)}, "not finite"),
+        ({"features": np.array([print, print])}, "numeric arrays"),  # needs pickle, which is never used
+    ],
+)
+def test_a_wrong_features_file_is_refused(change, cause):
+    np.savez("a.npz", **{"features": np.eye(2), "labels": [1], "shots": [[0, 9], [10, 19]]} | change)
+    with pytest.raises(DatasetError, match=cause):
+        shot_features.read_film(Path("a.npz"))
+
+
+def test_movienet_counts_uncertain_labels_as_boundaries():
+    with tarfile.open("m.tar", "w") as tar:
+        for name, text in {
+            "label318": b"0000 0\n0001 -1\n",
+            "shot_movie318": b"0 23 1 2 3\n24 71 1 2 3\n72 95 1 2 3\n",
+        }.items():
+            member = tarfile.TarInfo(f"scene318/{name}/tt1.txt")
+            member.size = len(text)
+            tar.addfile(member, io.BytesIO(text))
+    ((seconds, starts),) = simulated_films.read_movienet(Path("m.tar"))
+    assert (seconds.tolist(), starts.tolist()) == ([1, 2, 1], [False, False, True])
+
+
+def test_simulated_shots_look_more_alike_within_a_scene():
+    starts = np.arange(400) % 10 == 0
+    features = simulated_films.simulate(np.ones(400), starts, np.random.default_rng(0)).features
+    steps = features.diff(dim=0).norm(dim=1)
+    assert steps[starts[1:]].mean() > 1.05 * steps[~starts[1:]].mean()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_replayed_clip_keeps_its_label_on_the_change(seed):
+    clip = folder.Clip("a", (torch.arange(60) >= 25)[:, None].float(), np.array([25.0]))
+    replayed = folder.replay(clip, np.random.default_rng(seed))
+    assert replayed.positions.tolist() == pytest.approx(
+        [replayed.descriptions[:, 0].diff().abs().argmax() + 1], abs=0.3
+    )
+
+
+def test_exclusions_take_names_or_stems_and_a_typo_is_refused():
+    files = [Path("d/a.npz"), Path("d/b.npz"), Path("d/c.npz")]
+    assert Source((Path("d"),), ("a", "*b.npz")).keep(files, "") == files[2:]
+    with pytest.raises(DatasetError, match="matches no file"):
+        Source((Path("d"),), ("z*",)).keep(files, "")

@@ -1,0 +1,3 @@
+from tpcli.cli import main
+
+main(prog_name="tpcli")

@@ -1,0 +1,36 @@
+"""The command line. It parses, calls and prints; heavy imports wait until a command needs them."""
+
+import sys
+from typing import Any
+
+import click
+
+from tpcli.cli.models import models
+from tpcli.cli.segment import segment
+from tpcli.cli.split import split
+from tpcli.cli.terminal import complain, show_log
+from tpcli.cli.train import train
+from tpcli.errors import TpcliError
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Turn what a user can mend into one line and exit status 1."""
+        try:
+            with show_log():
+                return super().invoke(ctx)
+        except TpcliError as error:
+            complain(str(error))
+        except BrokenPipeError:  # click ends quietly when the reader of a pipe leaves
+            raise
+        except OSError as error:
+            complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        sys.exit(1)
+
+
+@click.group(
+    cls=Commands, commands=[segment, split, train, models], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="tpcli")
+def main() -> None:
+    """Cut video into shots, events and story scenes with the Temporal Perceiver."""

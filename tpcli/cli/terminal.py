@@ -1,0 +1,96 @@
+"""What the commands show. Results go to standard output; progress, notes and errors to standard error."""
+
+import logging
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+from tpcli.progress import Progress
+
+
+def plain(text: str) -> str:
+    """Keep a file's name from breaking the line or driving the terminal."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+
+
+def say(text: str) -> None:
+    print(plain(text), file=sys.stderr)  # looked up each time, as a live progress bar stands in for it
+
+
+def complain(text: str) -> None:
+    say(f"Error: {text}")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+
+
+@contextmanager
+def show_log() -> Iterator[None]:
+    logger, handler = logging.getLogger("tpcli"), _Notes()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+
+
+@contextmanager
+def progress_bar(log_steps: int = 0) -> Iterator[Progress]:
+    """A bar for the task in hand. Off a terminal, each task prints `log_steps` lines instead."""
+    from rich import progress as bars
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    shown: dict[str, bars.TaskID] = {}
+    columns = [
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TaskProgressColumn(show_speed=True),
+        bars.TimeRemainingColumn(),
+    ]
+    bar = bars.Progress(*columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4)
+
+    def draw(task: str, done: int, total: int | None) -> None:
+        if task not in shown:
+            for finished in bar.task_ids:
+                bar.remove_task(finished)
+            shown.clear()
+            shown[task] = bar.add_task(plain(task))
+        bar.update(shown[task], completed=done, total=total and max(total, done))
+
+    def log(task: str, done: int, total: int | None) -> None:
+        if total and done * log_steps // total > (done - 1) * log_steps // total:
+            say(f"{task}: {done:,} of {total:,}")
+
+    if console.is_terminal:
+        with bar:
+            yield draw
+    else:
+        yield log
+
+
+def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A column whose name starts with > is aligned to the right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    headers = [
+        Column(name.lstrip(">"), justify="right" if name.startswith(">") else "left", overflow="fold")
+        for name in columns
+    ]
+    table = Table(*headers, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*(plain(str(cell)) for cell in row))
+    click.echo(plain(title))
+    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table)

@@ -1,0 +1,71 @@
+"""Describing each shot by a few of its pictures, taken in the same decode that finds the shots."""
+
+from collections import deque
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from tpcli.cues.encoder import ImageEncoder
+from tpcli.cues.shots import HUES
+
+KEYFRAMES = 3  # at most, for one shot
+CANDIDATES = 16  # pictures held for the shot in progress
+
+Picture = tuple[int, np.ndarray]  # with its frame number
+
+
+class Keyframes:
+    def __init__(self, encoder: ImageEncoder) -> None:
+        self.encoder = encoder
+        self._waiting: deque[Picture] = deque()  # pictures whose shot is not yet known
+        self._shot: list[Picture] = []
+        self._seen, self._every = 0, 1
+        self._frames: list[int] = []
+        self._descriptions: list[Tensor] = []
+
+    def add(self, pictures: list[Picture]) -> None:
+        self._waiting.extend(pictures)
+
+    def advance(self, cuts: list[int], settled: int) -> None:
+        """Close a shot at each new cut. No further cut will come before frame `settled`."""
+        for cut in cuts:
+            self._gather(cut)
+            self._close_shot()
+        self._gather(settled)
+
+    def describe(self, edges: list[int]) -> tuple[Tensor, Tensor]:
+        """Features and hue counts of the shots between `edges`. One too short to have a picture takes the next's."""
+        self.advance(edges[-1:], edges[-1])
+        descriptions, firsts = torch.cat(self._descriptions), np.searchsorted(self._frames, edges)
+        starts = np.minimum(firsts[:-1], len(descriptions) - 1)
+        means = torch.stack([descriptions[a : max(b, a + 1)].mean(0) for a, b in zip(starts, firsts[1:], strict=True)])
+        return means[:, :-HUES], means[:, -HUES:]
+
+    def _gather(self, end: int) -> None:
+        """Move pictures into the shot in progress, thinning it evenly so that a long shot takes no more room."""
+        while self._waiting and self._waiting[0][0] < end:
+            picture = self._waiting.popleft()
+            if self._seen % self._every == 0:
+                self._shot.append(picture)
+            self._seen += 1
+            if len(self._shot) > CANDIDATES:
+                self._shot, self._every = self._shot[::2], self._every * 2
+
+    def _close_shot(self) -> None:
+        if self._shot:
+            count = min(KEYFRAMES, 1 + self._seen // 16)  # one more for every two seconds
+            chosen = [self._shot[int((index + 0.5) / count * len(self._shot))] for index in range(count)]
+            self._frames += [frame for frame, _ in chosen]
+            self._descriptions.append(describe_pictures(self.encoder, np.stack([picture for _, picture in chosen])))
+        self._shot, self._seen, self._every = [], 0, 1
+
+
+def describe_pictures(encoder: ImageEncoder, pictures: np.ndarray) -> Tensor:
+    """For uint8 [B, H, W, 3]: the encoder's last two stages, pooled, then HUES counts."""
+    maps = encoder(torch.from_numpy(pictures).permute(0, 3, 1, 2) / 255, stages=4)[2:]
+    hues = [np.bincount(cv2.cvtColor(p, cv2.COLOR_RGB2HSV)[..., 0].ravel(), minlength=HUES) for p in pictures]
+    features = [F.normalize(stage.mean((2, 3))).cpu() for stage in maps]
+    return torch.cat([*features, torch.from_numpy(np.stack(hues)).float()], 1)

@@ -1,0 +1,75 @@
+"""Stored models: safetensors files that carry their preset as plain data, so that loading one runs no code."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from safetensors import SafetensorError, safe_open
+
+from tpcli.errors import ModelError
+from tpcli.files import write_bytes
+from tpcli.model.presets import Preset
+
+if TYPE_CHECKING:
+    from tpcli.model.detector import Detector
+
+FORMAT_VERSION = 1
+DEFAULT_MODELS = {"shot": "shot-v1", "event": "event-v1", "scene": "scene-v1"}
+TRAINED_FILE = "model.safetensors"  # in the folder that `train` writes
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the weights inside the package; a checkout has them beside it.
+WEIGHTS = _PACKAGE / "weights" if (_PACKAGE / "weights").is_dir() else _PACKAGE.parent / "weights"
+
+
+def bundled_models() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(WEIGHTS.glob("*.safetensors"))}
+
+
+def find_model(model: str | Path) -> Path:
+    """Resolve a bundled model's name, a weights file, or a folder that `train` wrote."""
+    bundled, path = bundled_models(), Path(model)
+    if isinstance(model, str) and model in bundled:
+        return bundled[model]
+    path = path / TRAINED_FILE if path.is_dir() else path
+    if not path.is_file():
+        raise ModelError(f"{path}: no such model; the bundled ones are {', '.join(bundled)}")
+    return path
+
+
+def model_name(path: Path) -> str:
+    return path.absolute().parent.name if path.name == TRAINED_FILE else path.stem
+
+
+def read_preset(path: Path) -> Preset:
+    """Read a model's header only, which needs no torch."""
+    try:
+        with safe_open(path, "numpy") as file:
+            stored = json.loads(file.metadata()["tpcli"])
+        if stored["format_version"] > FORMAT_VERSION:
+            raise ModelError(f"{path}: a newer tpcli wrote this model; upgrade to use it")
+        return Preset.from_dict(stored["preset"])
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+        raise ModelError(f"{path}: not a tpcli model") from error
+
+
+def load_model(path: Path) -> "Detector":
+    from safetensors.torch import load_file
+
+    from tpcli.model.detector import Detector
+
+    try:
+        detector = Detector(read_preset(path), model_name(path))
+        detector.load_state_dict(load_file(path))
+    except (RuntimeError, TypeError, ValueError, AssertionError) as error:
+        raise ModelError(f"{path}: its weights do not fit its preset") from error
+    return detector.eval()
+
+
+def save_model(detector: "Detector", path: Path) -> None:
+    from safetensors.torch import save
+
+    header = json.dumps({"format_version": FORMAT_VERSION, "preset": asdict(detector.preset)})
+    weights = {name: tensor.cpu().contiguous() for name, tensor in detector.state_dict().items()}
+    write_bytes(path, save(weights, {"tpcli": header}))

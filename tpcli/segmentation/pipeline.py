@@ -1,0 +1,63 @@
+"""One pass over a video's frames, through the models of every level asked for."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+
+import torch
+
+from tpcli.cues.encoder import load_encoder
+from tpcli.model.detector import choose_device
+from tpcli.model.zoo import load_model
+from tpcli.record import Level
+from tpcli.segmentation.choices import Choice
+from tpcli.segmentation.levels import EventFinder, SceneFinder, ShotFinder
+from tpcli.video.frames import Frame
+from tpcli.video.timeline import Timeline
+
+
+def find_levels(
+    batches: Iterator[list[Frame]],
+    choices: dict[str, Choice],
+    device_name: str,
+    encoder_folder: Path | None,
+    report: Callable[[int], None],
+) -> tuple[Timeline, dict[str, Level]]:
+    """`choices` holds the shot level and any others. `report` is told the number of frames done."""
+    device = choose_device(device_name)
+    models = {level: (load_model(choice.path).to(device), choice.threshold) for level, choice in choices.items()}
+    shots, timeline = ShotFinder(*models["shot"]), Timeline()
+    events = EventFinder(*models["event"], load_encoder(encoder_folder, device)) if "event" in models else None
+    scenes = SceneFinder(*models["scene"], load_encoder(encoder_folder, device)) if "scene" in models else None
+
+    with torch.inference_mode(), _threads(1 if len(models) == 1 else max(1, (os.cpu_count() or 1) // 2)):
+        for frames in chain(batches, [[]]):  # the empty batch flushes every stage
+            cuts = shots.push(frames)
+            if events:
+                events.push(frames)
+            if scenes:
+                scenes.push(frames, cuts, shots.detection.settled)
+            if frames:
+                timeline.extend(frames)
+                report(len(timeline))
+
+        found = {"shot": list(shots.boundaries(timeline))}
+        for level, finder in (("event", events), ("scene", scenes)):
+            if finder:
+                found[level] = finder.boundaries(timeline, found["shot"])
+    return timeline, {
+        level: Level(model.name, threshold, tuple(found[level])) for level, (model, threshold) in models.items()
+    }
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[None]:
+    """Leave cores to the decoder: torch's idle threads spin, and slow a busy one down."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(min(count, before))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
