@@ -18,19 +18,17 @@ IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 class ImageEncoder:
     def __init__(self, resnet: nn.Module, device: torch.device) -> None:
         layers = list(resnet.eval().to(device).children())
-        self.stem, self.stages, self.device = nn.Sequential(*layers[:4]), layers[4:8], device
+        self.to_second, self.third, self.device = nn.Sequential(*layers[:6]), layers[6], device
         self.mean, self.deviation = (
             torch.tensor(v, device=device)[:, None, None] for v in (IMAGENET_MEAN, IMAGENET_DEVIATION)
         )
 
     @torch.no_grad()
-    def __call__(self, images: Tensor, stages: int) -> list[Tensor]:
-        """The feature maps of the first `stages` of four, for [B, 3, H, W] images from 0 to 1."""
+    def __call__(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """The feature maps of the second and third stages, for [B, 3, H, W] images from 0 to 1."""
         x = (images.to(self.device) - self.mean) / self.deviation
-        x, maps = self.stem(x.contiguous(memory_format=torch.channels_last)), []
-        for stage in self.stages[:stages]:
-            maps.append(x := stage(x))
-        return maps
+        second = self.to_second(x.contiguous(memory_format=torch.channels_last))
+        return second, self.third(second)
 
 
 @cache

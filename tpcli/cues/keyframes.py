@@ -64,8 +64,10 @@ class Keyframes:
 
 
 def describe_pictures(encoder: ImageEncoder, pictures: np.ndarray) -> Tensor:
-    """For uint8 [B, H, W, 3]: the encoder's last two stages, pooled, then HUES counts."""
-    maps = encoder(torch.from_numpy(pictures).permute(0, 3, 1, 2) / 255, stages=4)[2:]
+    """For uint8 [B, H, W, 3]: the encoder's third stage, pooled, then HUES counts.
+
+    The fourth stage names the objects, which change from shot to shot; the third says more of the place.
+    """
+    _, maps = encoder(torch.from_numpy(pictures).permute(0, 3, 1, 2) / 255)
     hues = [np.bincount(cv2.cvtColor(p, cv2.COLOR_RGB2HSV)[..., 0].ravel(), minlength=HUES) for p in pictures]
-    features = [F.normalize(stage.mean((2, 3))).cpu() for stage in maps]
-    return torch.cat([*features, torch.from_numpy(np.stack(hues)).float()], 1)
+    return torch.cat([F.normalize(maps.mean((2, 3))).cpu(), torch.from_numpy(np.stack(hues)).float()], 1)

@@ -34,7 +34,7 @@ class SampleCues:
 def describe(encoder: ImageEncoder, pictures: list[np.ndarray]) -> Tensor:
     """One flat row for each uint8 [128, 224, 3] picture."""
     images = halve(torch.from_numpy(np.stack(pictures)).to(encoder.device).permute(0, 3, 1, 2) / 255)
-    _, layout, objects = encoder(images, stages=3)
+    layout, objects = encoder(images)
     return torch.cat([part.flatten(1) for part in (F.avg_pool2d(layout, 2), objects, F.avg_pool2d(images, 4))], 1)
 
 

@@ -88,18 +88,18 @@ SHOT = Preset(
     name="shot",
     level="shot",
     cue_width=199,
-    backbone=BackboneShape("dilated", width=96, dilations=(1, 2, 4, 8, 16, 32, 3, 1)),
+    backbone=BackboneShape("dilated", width=96, dilations=(1, 2, 4, 8, 16, 32, 48, 2)),
     perceiver=PerceiverShape(
         "anchored", window=100, latents=32, boundary_queries=20, proposals=20, width=64, margin=20
     ),
     loss=LossWeights(location=20, reach=3),
-    backbone_schedule=Schedule(epochs=10, steps=250, batch=8, learning_rate=3e-3, weight_decay=0.05),
-    perceiver_schedule=Schedule(epochs=5, steps=300, batch=32, learning_rate=1e-3),
+    backbone_schedule=Schedule(epochs=24, steps=250, batch=8, learning_rate=3e-3, weight_decay=0.05),
+    perceiver_schedule=Schedule(epochs=8, steps=300, batch=32, learning_rate=1.5e-3),
     crop=512,
     tolerance=2,
     peak_distance=6,
     kinds=TRANSITION_KINDS,
-    generated=2000,
+    generated=4000,
 )
 
 EVENT = Preset(
@@ -110,13 +110,14 @@ EVENT = Preset(
     perceiver=PerceiverShape(
         "anchored", window=40, latents=24, boundary_queries=20, proposals=20, width=32, margin=10, dropout=0.1
     ),
-    loss=LossWeights(location=5, reach=4),
-    backbone_schedule=Schedule(epochs=3, steps=100, batch=16, learning_rate=2e-3, weight_decay=0.1),
+    loss=LossWeights(location=1.5, reach=3),
+    backbone_schedule=Schedule(epochs=4, steps=100, batch=16, learning_rate=2e-3, weight_decay=0.1),
     perceiver_schedule=Schedule(epochs=3, steps=100, batch=32, learning_rate=1e-3),
     crop=80,
     tolerance=4,
     peak_distance=5,
     label_spread=2,
+    threshold=0.45,
 )
 
 SCENE = Preset(
@@ -127,7 +128,7 @@ SCENE = Preset(
     perceiver=PerceiverShape(
         "anchored", window=30, latents=15, boundary_queries=10, proposals=10, width=32, margin=8, dropout=0.1
     ),
-    loss=LossWeights(location=20, reach=0.5),
+    loss=LossWeights(location=20, reach=1.5),
     backbone_schedule=Schedule(epochs=4, steps=150, batch=16, learning_rate=2e-3, weight_decay=0.1),
     perceiver_schedule=Schedule(epochs=3, steps=100, batch=32, learning_rate=5e-4),
     crop=64,

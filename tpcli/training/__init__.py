@@ -37,7 +37,13 @@ class Report:
 
 
 def starting_model(
-    dataset: str, preset: str | None, model: str | None, *, epochs: int | None, generated: int | None, seed: int
+    dataset: str,
+    preset: str | None = None,
+    model: str | None = None,
+    *,
+    epochs: int | None = None,
+    generated: int | None = None,
+    seed: int = 0,
 ) -> Detector:
     """A new model of a preset, or a stored one to train further, with any changes to the length of its training."""
     level = DATASETS[dataset].level

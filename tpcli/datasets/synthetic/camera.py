@@ -23,15 +23,18 @@ class Setup:
     speed: float
     hold: int  # ticks for which each picture stays, as in cartoons
     moving: bool
+    hectic: bool
 
 
-def choose_setup(dice: Dice, take: np.ndarray) -> Setup:
-    zoom = 1.0 if dice.chance(0.45) else dice.scale(1, 2.8)
+def choose_setup(dice: Dice, take: np.ndarray, hectic: bool) -> Setup:
+    """A hectic set-up, as in a fight or a chase, is close, fast and never still."""
+    zoom = 1.0 if dice.chance(0.45) and not hectic else dice.scale(1, 2.8)
     room = (1 - 1 / zoom) / 2
     speed = dice.pick({1.0: 55, 0.0: 4, 0.5: 6, dice.uniform(0.6, 1.5): 8, 2.0: 14, 3.0: 7, dice.uniform(4, 8): 4})
     hold = dice.pick({1: 84, 2: 7, 3: 5, 4: 3, 6: 1})
+    speed = speed * 2 + 1 if hectic else speed
     x, y = dice.uniform(-room, room), dice.uniform(-room, room)
-    return Setup(take, zoom, x, y, dice.chance(0.5), min(speed, 8 / hold), hold, dice.chance(0.45))
+    return Setup(take, zoom, x, y, dice.chance(0.5), min(speed, 8 / hold), hold, hectic or dice.chance(0.45), hectic)
 
 
 def film(dice: Dice, setup: Setup, count: int, moment: int | None) -> np.ndarray:

@@ -68,6 +68,22 @@ def passer_by(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
         paint(pictures[index], np.roll(texture, shift, (0, 1)), np.clip((1 - distance) / soft + 0.5, 0, 1))
 
 
+def entrance(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
+    """Something large comes into view and stays, or leaves. Unlike a wipe, it spares much of the picture."""
+    come = dice.step(len(pictures), dice.length(3, 40))
+    come = come if dice.chance(0.5) else 1 - come
+    wide, tall, soft = dice.uniform(0.3, 0.8), dice.uniform(0.5, 1.4), dice.scale(0.05, 0.3)
+    rest = np.array([dice.uniform(-0.8, 0.8), dice.uniform(-0.3, 0.8)])
+    away = dice.choice([(1.2 + wide, 0), (1.2 + wide, 0), (0, 1.2 + tall)]) * np.array(dice.sign())
+    texture, nears = other * dice.uniform(0.4, 1.1), dice.chance(0.3)
+    for picture, share in zip(pictures, come.tolist(), strict=True):
+        if share:
+            x, y = (rest * share + away * (1 - share)).tolist()
+            moved = np.roll(texture, (round(y * HEIGHT / 2), round(x * WIDTH / 2)), (0, 1))
+            size = share if nears else 1
+            paint(picture, moved, _blob(x, y, wide * size, tall * size, soft))
+
+
 def fast_subjects(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
     """Shapes that dart about, stop, and come towards the lens."""
     count, hold = len(pictures), dice.pick({1: 7, 2: 1, 3: 1, 4: 1})
@@ -169,7 +185,8 @@ def _blob(x: float, y: float, wide: float, tall: float, soft: float) -> np.ndarr
 # Each disturbance with the share of shots that get it.
 DISTURBANCES = {
     fast_subjects: 0.14,
-    passer_by: 0.09,
+    entrance: 0.14,
+    passer_by: 0.08,
     haze: 0.04,
     focus_pull: 0.03,
     flashes: 0.12,

@@ -29,9 +29,9 @@ class Editor:
     def make_reel(self, seed: int) -> tuple[np.ndarray, list[Mark]]:
         """Return uint8 [frames, 36, 64, 3] and its boundaries. The same seed gives the same reel."""
         dice = Dice(seed)
-        gradual_share, pace = dice.choice((0.1, 0.35, 0.7)), dice.pick({0.35: 1, 1.0: 3, 2.0: 1})
+        gradual_share, pace = dice.choice((0.05, 0.25, 0.6)), dice.pick({0.35: 1, 1.0: 3, 2.0: 1})
         index = self._any_take(dice)
-        setup = choose_setup(dice, self.takes[index])
+        setup = choose_setup(dice, self.takes[index], hectic=dice.chance(0.15))
         done: list[np.ndarray] = []
         marks: list[Mark] = []
         length, (transition, overlap) = 0, _choose_transition(dice, gradual_share)
@@ -62,7 +62,7 @@ class Editor:
             if relation == "jump":
                 next_setup = replace(setup, moving=setup.moving and dice.chance(0.3))
             else:
-                next_setup = choose_setup(dice, self.takes[next_index])
+                next_setup = choose_setup(dice, self.takes[next_index], setup.hectic)
             new = self._shoot(dice, next_index, next_setup, count)
             if relation == "alike" and dice.chance(0.5):
                 new = np.clip(new + (old.mean((0, 1, 2)) - new.mean((0, 1, 2))), 0, 255)

@@ -52,7 +52,10 @@ def wipe(dice: Dice, old: np.ndarray, new: np.ndarray) -> np.ndarray:
     ]
     moment = dice.choice(patterns) * dice.sign()
     moment, soft = (moment - moment.min()) / np.ptp(moment), dice.scale(0.02, 0.6)
-    share = np.clip((dice.ramp(len(old))[:, None, None] * (1 + soft) - moment) / soft, 0, 1).astype(np.float32)
+    done = dice.ramp(len(old))[:, None, None]
+    if len(old) < 16 and dice.chance(0.3):  # a few pieces come first, and the rest all at once
+        done = done * dice.uniform(0.3, 0.7)
+    share = np.clip((done * (1 + soft) - moment) / soft, 0, 1).astype(np.float32)
     pictures = old + (new - old) * share[..., None]
     if dice.chance(0.25):  # a coloured edge, or the back of a turning page
         paint(pictures, dice.colour(), np.minimum(1, 8 * share * (1 - share)))
@@ -118,14 +121,15 @@ class Transition(NamedTuple):
 # Each transition with how often it is drawn, among these.
 TRANSITIONS = {
     Transition("dissolve", dissolve, 1, 8): 10,
-    Transition("dissolve", dissolve, 8, 64): 27,
-    Transition("dissolve", dissolve, 64, 190): 4,
+    Transition("dissolve", dissolve, 8, 64): 30,
+    Transition("dissolve", dissolve, 64, 150): 4,
+    Transition("dissolve", dissolve, 150, 230): 4,
     Transition("fade", fade, 4, 16): 7,
     Transition("fade", fade, 16, 100): 20,
     Transition("fade", fade, 100, 180): 2,
-    Transition("wipe", wipe, 4, 50): 13,
+    Transition("wipe", wipe, 4, 40): 12,
     Transition("wipe", logo_wipe, 10, 45): 3,
-    Transition("other", slide, 5, 40): 5,
-    Transition("other", zoom, 6, 40): 3,
-    Transition("other", blur_through, 4, 30): 5,
+    Transition("other", slide, 5, 30): 3.5,
+    Transition("other", zoom, 6, 30): 2,
+    Transition("other", blur_through, 4, 30): 4,
 }
