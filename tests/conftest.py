@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from tpcli.cli import main
 from tpcli.cues.encoder import load_encoder
 from tpcli.errors import ModelError
+from tpcli.model.pretrained import find_encoder
 from tpcli.record import Boundary, Level, Record, Video
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -53,7 +54,7 @@ def refused(run):
 @pytest.fixture(scope="session")
 def encoder():
     try:
-        return load_encoder(None, torch.device("cpu"))
+        return load_encoder(find_encoder(None), torch.device("cpu"))
     except ModelError as error:
         pytest.skip(f"the image encoder cannot be fetched here: {error}")
 

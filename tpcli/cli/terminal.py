@@ -65,6 +65,7 @@ def progress_bar(log_steps: int = 0) -> Iterator[Progress]:
             for finished in bar.task_ids:
                 bar.remove_task(finished)
             shown.clear()
+            bar.start()  # no sooner, as a download may first show a bar of its own
             shown[task] = bar.add_task(plain(task))
         bar.update(shown[task], completed=done, total=total and max(total, done))
 
@@ -72,11 +73,11 @@ def progress_bar(log_steps: int = 0) -> Iterator[Progress]:
         if total and done * log_steps // total > (done - 1) * log_steps // total:
             say(f"{task}: {done:,} of {total:,}")
 
-    if console.is_terminal:
-        with bar:
-            yield draw
-    else:
-        yield log
+    try:
+        yield draw if console.is_terminal else log
+    finally:
+        if shown:
+            bar.stop()
 
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

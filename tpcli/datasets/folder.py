@@ -1,6 +1,7 @@
 """`folder`: videos with their event boundaries in a JSON file."""
 
 import json
+import logging
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from tpcli.datasets.example import Example, Mark, Split
 from tpcli.datasets.source import Source
 from tpcli.errors import DatasetError
 from tpcli.model.presets import Preset
+from tpcli.model.pretrained import find_encoder
 from tpcli.progress import Progress
 from tpcli.video.frames import PICTURE, Sizes, decoding
 from tpcli.video.probe import find_videos
@@ -66,10 +68,13 @@ def read_clips(source: Source, progress: Progress) -> list[Clip]:
     files = [*(root / LABELS for root in source.roots if (root / LABELS).is_file()), *source.labels]
     labels = {name: times for file in files for name, times in read_labels(file).items()}
     videos = [video for root in source.roots for video in find_videos(root) if video.name in labels]
+    missing = sorted(labels.keys() - {video.name for video in videos})
     videos = source.keep(videos, EXPECTED)
+    if missing:
+        logging.getLogger(__name__).warning("%d labelled videos are missing, such as %s", len(missing), missing[0])
     if len({video.name for video in videos}) < len(videos):
         raise DatasetError(f"{source.roots[0]}: two labelled videos have the same file name")
-    encoder, clips = load_encoder(source.encoder, torch.device("cpu")), []
+    encoder, clips = load_encoder(find_encoder(source.encoder), torch.device("cpu")), []
     for video in videos:
         clips.append(_read_clip(video, labels[video.name], encoder))
         progress("Describing clips", len(clips), len(videos))

@@ -1,6 +1,6 @@
 """Everything that tells one model from another, as plain data that is stored with its weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 TRANSITION_KINDS = ("cut", "dissolve", "fade", "wipe", "other")
@@ -134,7 +134,22 @@ SCENE = Preset(
     crop=64,
     tolerance=0.5,
     peak_distance=1,
+    threshold=0.4,
     generated=2500,
 )
 
-PRESETS = {preset.name: preset for preset in (SHOT, EVENT, SCENE)}
+
+def as_in_the_paper(preset: Preset, snippet: int) -> Preset:
+    """The same cues and sizes, with the paper's snippet backbone, head, losses and windows."""
+    return replace(
+        preset,
+        name=f"{preset.name}-paper-head",
+        backbone=BackboneShape("snippet", preset.backbone.width, snippet),
+        perceiver=replace(preset.perceiver, head="paper", proposals=10, margin=0),
+        loss=LossWeights(),
+        keep_empty_windows=False,
+    )
+
+
+_PAPER_HEADS = (as_in_the_paper(SHOT, 9), as_in_the_paper(EVENT, 10), as_in_the_paper(SCENE, 12))
+PRESETS = {preset.name: preset for preset in (SHOT, EVENT, SCENE, *_PAPER_HEADS)}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
+from tpcli.model.pretrained import find_encoder
 from tpcli.progress import Progress, silent
 from tpcli.record import Record
 from tpcli.segmentation.choices import choose_models
@@ -28,14 +29,14 @@ def segment(
     """
     path, header = Path(video), probe(Path(video))
     choices = choose_models(level, [model] if isinstance(model, str | Path) else model or [], threshold)
+    encoder_file = None if level == "shot" else find_encoder(None if encoder is None else Path(encoder))
     task = f"Segmenting {path.name}"
     progress(task, 0, header.expected_frames)
-    with decoding(path, Sizes(picture=None if level == "shot" else PICTURE)) as batches:
+    with decoding(path, Sizes(picture=PICTURE if encoder_file else None)) as batches:
         from tpcli.segmentation.pipeline import find_levels  # imports torch, while the decoder is already at work
 
-        folder = None if encoder is None else Path(encoder)
         timeline, levels = find_levels(
-            batches, choices, device, folder, lambda n: progress(task, n, header.expected_frames)
+            batches, choices, device, encoder_file, lambda n: progress(task, n, header.expected_frames)
         )
     progress(task, len(timeline), len(timeline))
     return Record(timeline.video(path, header), levels, level)

@@ -22,17 +22,18 @@ def find_levels(
     batches: Iterator[list[Frame]],
     choices: dict[str, Choice],
     device_name: str,
-    encoder_folder: Path | None,
+    encoder_file: Path | None,
     report: Callable[[int], None],
 ) -> tuple[Timeline, dict[str, Level]]:
-    """`choices` holds the shot level and any others. `report` is told the number of frames done."""
+    """`choices` holds the shot level and any others, which need `encoder_file`. `report` is told the number of frames done."""
     device = choose_device(device_name)
     models = {level: (load_model(choice.path).to(device), choice.threshold) for level, choice in choices.items()}
     shots, timeline = ShotFinder(*models["shot"]), Timeline()
-    events = EventFinder(*models["event"], load_encoder(encoder_folder, device)) if "event" in models else None
-    scenes = SceneFinder(*models["scene"], load_encoder(encoder_folder, device)) if "scene" in models else None
+    encoder = encoder_file and load_encoder(encoder_file, device)
+    events = EventFinder(*models["event"], encoder) if encoder and "event" in models else None
+    scenes = SceneFinder(*models["scene"], encoder) if encoder and "scene" in models else None
 
-    with torch.inference_mode(), _threads(1 if len(models) == 1 else max(1, (os.cpu_count() or 1) // 2)):
+    with torch.inference_mode(), _threads(max(1, (os.cpu_count() or 1) // 2) if encoder else 1):
         for frames in chain(batches, [[]]):  # the empty batch flushes every stage
             cuts = shots.push(frames)
             if events:

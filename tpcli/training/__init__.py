@@ -74,7 +74,8 @@ def train(
     progress: Progress = silent,
 ) -> Report | None:
     """Train on a data set and write the model, a checkpoint and a log into `folder`."""
-    run = Run(detector.to(choose_device(device)), folder, source.seed, progress)
+    data = json.dumps([dataset, source.roots, source.exclude, source.labels, source.validation], default=str)
+    run = Run(detector.to(choose_device(device)), folder, source.seed, progress, data)
     if resume:
         run.resume()
     elif run.checkpoint.exists() or (folder / TRAINED_FILE).exists():

@@ -32,15 +32,18 @@ class Stage(Protocol):
 class Run:
     """A training run in its folder. Each epoch has its own seed, so a resumed run ends as an unbroken one does."""
 
-    def __init__(self, detector: Detector, folder: Path, seed: int, progress: Progress) -> None:
+    def __init__(self, detector: Detector, folder: Path, seed: int, progress: Progress, data: str = "") -> None:
+        """`data` describes what is trained on, so that a run is not resumed on something else."""
         self.detector, self.folder, self.seed, self.progress = detector, folder, seed, progress
+        self._settings = {
+            "format_version": CHECKPOINT_VERSION,
+            "preset": asdict(detector.preset),
+            "seed": seed,
+            "data": data,
+        }
         self.checkpoint = folder / "checkpoint.pt"
         self.log: list[dict[str, Any]] = []  # an entry for each finished epoch
         self._optimiser_state: dict[str, Any] = {}
-
-    @property
-    def _settings(self) -> dict[str, Any]:
-        return {"format_version": CHECKPOINT_VERSION, "preset": asdict(self.detector.preset), "seed": self.seed}
 
     def resume(self) -> None:
         if not self.checkpoint.is_file():
