@@ -56,9 +56,7 @@ def main(folder: Path) -> None:
             dense = pooled_ap([encode(detector, example.cues)[:, -1].numpy() for example in examples], test)
         perceiver, peaks = (sparse_ap(find, detector, train, test) for find in unseen)
         baseline = pooled_ap([untrained(film) for film in test], test)
-        print(
-            f"{held_out:5} AP: perceiver {perceiver:.3f}  peaks {peaks:.3f}  dense {dense:.3f}  untrained {baseline:.3f}"
-        )
+        print(f"{held_out} AP {perceiver:.3f}; peaks {peaks:.3f}, dense {dense:.3f}, untrained {baseline:.3f}")
         for find, sets in unseen.items():
             sets[held_out] = [(find(detector, e.cues), e.marks) for e in examples if e.name != "big_buck_bunny"]
     for find, sets in unseen.items():

@@ -100,7 +100,7 @@ def test_a_replayed_clip_keeps_its_label_on_the_change(seed):
     clip = folder.Clip("a", (torch.arange(60) >= 25)[:, None].float(), np.array([25.0]))
     replayed = folder.replay(clip, np.random.default_rng(seed))
     assert replayed.positions.tolist() == pytest.approx(
-        [replayed.descriptions[:, 0].diff().abs().argmax() + 1], abs=0.3
+        [replayed.descriptions[:, 0].diff().abs().argmax().item() + 1], abs=0.3
     )
 
 

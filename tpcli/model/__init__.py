@@ -1,1 +1,1 @@
-"""The Temporal Perceiver (Tan, Wang, Wu and Wang, arXiv 2203.00307), its losses and its stored weights."""
+"""The Temporal Perceiver, its losses and its stored weights. Section and equation numbers are the paper's."""

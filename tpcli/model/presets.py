@@ -134,7 +134,7 @@ SCENE = Preset(
     crop=64,
     tolerance=0.5,
     peak_distance=1,
-    threshold=0.4,
+    threshold=0.45,
     generated=2500,
 )
 

@@ -25,7 +25,7 @@ def find_levels(
     encoder_file: Path | None,
     report: Callable[[int], None],
 ) -> tuple[Timeline, dict[str, Level]]:
-    """`choices` holds the shot level and any others, which need `encoder_file`. `report` is told the number of frames done."""
+    """`choices` holds the shot level and any others, which need `encoder_file`. `report` gets the frames done."""
     device = choose_device(device_name)
     models = {level: (load_model(choice.path).to(device), choice.threshold) for level, choice in choices.items()}
     shots, timeline = ShotFinder(*models["shot"]), Timeline()
