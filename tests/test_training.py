@@ -83,7 +83,7 @@ def quick(monkeypatch):
         monkeypatch.setitem(
             PRESETS,
             name,
-            replace(preset, crop=96, backbone_schedule=short, perceiver_schedule=replace(short, steps=25)),
+            replace(preset, crop=96, backbone_schedule=short, perceiver_schedule=Schedule(1, 80, 8, 2e-3)),
         )
 
 
@@ -91,7 +91,7 @@ def test_a_shot_model_trained_on_footage_finds_cuts(run, refused, quick, movie):
     for index in range(8):
         films.encode(Path(f"data/synthetic/{index}.mp4"), films.shot(20 + index, 60))
     result = run("train", "--dataset", "synthetic", "--generate", 12, "--validation", 0.25)
-    assert "Training the perceiver: 25 of 25" in result.stderr and "Validation F1" in result.stdout
+    assert "Training the perceiver: 80 of 80" in result.stderr and "Validation F1" in result.stdout
     found = tpcli.segment(movie, model="runs/shot", threshold=0).levels["shot"].boundaries
     assert {b.frame for b in sorted(found, key=lambda b: b.score)[-2:]} == {37, 90}
     assert "earlier run" in refused("train", "--dataset", "synthetic")

@@ -7,6 +7,7 @@ Row t describes the gap just before frame t, so a cut's row is the first frame o
 import torch
 from torch import Tensor
 
+from tpcli.cues.measures import halve, log_level, mean_square, summary
 from tpcli.cues.motion import PhaseCorrelation, best_matches, cell_means, cells, local_flow
 
 LAGS = (1, 2, 3, 4, 6, 10, 16, 26, 40, 64)  # frames between the two that are compared
@@ -14,11 +15,10 @@ PHASE_LAGS = (1, 2, 4, 10, 26)
 FINE_SEARCH_LAGS, COARSE_SEARCH_LAGS = (1, 3), (1, 6, 20)  # these look back only, to share the work
 SPIKE_REACHES = (1, 5)  # the longer one looks past the repeated frames of a cartoon
 CONTEXT = max(LAGS) // 2  # frames on each side that a row depends on
-WIDTH = 199
 
 
 def frame_cues(thumbnails: Tensor, own: slice = slice(None)) -> Tensor:
-    """Turn uint8 [T, 36, 64, 3] frames into a row for each of those in `own`. Past the ends, time stands still."""
+    """Turn uint8 [T, 36, 64, 3] frames into 199 cues for each of those in `own`. Past the ends, time stands still."""
     start, stop, _ = own.indices(len(thumbnails))
     count = stop - start
     padded = torch.arange(start - CONTEXT, stop + CONTEXT).clamp(0, len(thumbnails) - 1)
@@ -103,13 +103,6 @@ def _spikes(grey: Tensor) -> Tensor:
     return torch.cat(columns, 1)
 
 
-def summary(by_cell: Tensor) -> Tensor:
-    """Four means over the last axis, from one that follows the calmest cells to one that follows the busiest."""
-    floored = by_cell + 4e-6
-    calm, typical = floored.reciprocal().mean(-1).reciprocal(), floored.log().mean(-1).exp()
-    return torch.stack([calm, typical, by_cell.mean(-1), by_cell.amax(-1)], -1)
-
-
 def _histogram(images: Tensor) -> Tensor:
     """Square roots of a 4x4x4 colour histogram whose bins share each pixel, so that it changes smoothly."""
     centres = torch.arange(4, device=images.device)[:, None]
@@ -127,19 +120,6 @@ def _grey(colour: Tensor) -> Tensor:
     return (0.3 * colour[:, 0]).add_(colour[:, 1], alpha=0.59).add_(colour[:, 2], alpha=0.11)
 
 
-def halve(images: Tensor) -> Tensor:
-    rows = images[..., ::2, :] + images[..., 1::2, :]
-    return (rows[..., ::2] + rows[..., 1::2]).div_(4)
-
-
 def _unit(values: Tensor) -> Tensor:
     """Scale to unit variance, except nearly flat rows, whose noise would then pass for a pattern."""
     return values * (mean_square(values)[..., None] + 5e-5).rsqrt()
-
-
-def mean_square(values: Tensor) -> Tensor:
-    return torch.linalg.vector_norm(values, dim=-1).square() / values.shape[-1]
-
-
-def log_level(power: Tensor) -> Tensor:
-    return (power + 4e-6).log()  # the floor is half a grey level, squared

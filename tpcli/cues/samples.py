@@ -10,13 +10,12 @@ from torch import Tensor
 
 from tpcli.blocks import Block, Blocks
 from tpcli.cues.encoder import ImageEncoder
-from tpcli.cues.frames import halve, log_level, mean_square, summary
+from tpcli.cues.measures import halve, log_level, mean_square, summary
 from tpcli.cues.motion import local_flow
 
 REACHES = (1, 2, 4, 7, 12)  # samples on each side of the gap
 CONTEXT = max(REACHES) + 1
 LAYOUT_MAP, OBJECT_MAP, COLOUR = (128, 4, 7), (256, 4, 7), (3, 16, 28)  # the parts of a description
-WIDTH = 113
 
 
 class SampleCues:
@@ -39,7 +38,7 @@ def describe(encoder: ImageEncoder, pictures: list[np.ndarray]) -> Tensor:
 
 
 def sample_cues(block: Block) -> Tensor:
-    """[own rows, WIDTH] from a block of descriptions."""
+    """[own rows, 113] from a block of descriptions."""
     shapes = (LAYOUT_MAP, OBJECT_MAP, COLOUR)
     parts = block.rows.split([int(np.prod(shape)) for shape in shapes], 1)
     layout, objects, colour = (part.unflatten(1, shape) for part, shape in zip(parts, shapes, strict=True))

@@ -13,7 +13,6 @@ from torch import Tensor
 REACHES = (1, 2, 3, 5, 8, 13)  # shots on each side of the cut
 REACH = max(REACHES)
 HUES = 180  # OpenCV's range
-WIDTH = 90
 GRADUAL_FRAMES = 3  # a transition this long is a dissolve or a fade, and not a blurred cut
 
 
@@ -25,7 +24,7 @@ class Shots(NamedTuple):
 
 
 def shot_cues(shots: Shots) -> Tensor:
-    """[shots, WIDTH]. Without hues, the features stand in for them."""
+    """[shots, 90]. Without hues, the features stand in for them."""
     colours = shots.features if shots.hues is None else shots.hues.sqrt()
     gradual = shots.gradual.float()
     # A fade says less in a film that is full of them.

@@ -57,7 +57,7 @@ def read_films(source: Source) -> list[Film]:
     if lacking := [file.name for file, film in films.items() if film is None]:
         if len(lacking) == len(files):
             raise DatasetError(f"{source.roots[0]}: no file in it has features; {EXPECTED}")
-        logging.getLogger("tpcli").warning("left out %d files with no features, such as %s", len(lacking), lacking[0])
+        logging.getLogger(__name__).warning("left out %d files with no features, such as %s", len(lacking), lacking[0])
     return [film for film in films.values() if film]
 
 

@@ -117,7 +117,7 @@ EVENT = Preset(
     tolerance=4,
     peak_distance=5,
     label_spread=2,
-    threshold=0.45,
+    threshold=0.6,
 )
 
 SCENE = Preset(
@@ -126,7 +126,7 @@ SCENE = Preset(
     cue_width=90,
     backbone=BackboneShape("dilated", width=32, dilations=(1, 2), dropout=0.2),
     perceiver=PerceiverShape(
-        "anchored", window=30, latents=15, boundary_queries=10, proposals=10, width=32, margin=8, dropout=0.1
+        "anchored", window=30, latents=24, boundary_queries=20, proposals=20, width=32, margin=8, dropout=0.1
     ),
     loss=LossWeights(location=20, reach=1.5),
     backbone_schedule=Schedule(epochs=4, steps=150, batch=16, learning_rate=2e-3, weight_decay=0.1),
@@ -134,7 +134,7 @@ SCENE = Preset(
     crop=64,
     tolerance=0.5,
     peak_distance=1,
-    threshold=0.45,
+    threshold=0.4,
     generated=2500,
 )
 

@@ -24,15 +24,11 @@ VALIDATION_SEEDS = 500_000  # where the validation reels' seeds start
 def load(source: Source, preset: Preset, progress: Progress) -> Split:
     """Edit `preset.generated` reels for training, and others from footage that those never use."""
     train, held_back = read_footage(source, progress)
-    first, extra = source.seed * 2 * VALIDATION_SEEDS, round(preset.generated * source.validation)
+    seeds = range(source.seed * 2 * VALIDATION_SEEDS, (source.seed + 1) * 2 * VALIDATION_SEEDS)
+    validation_seeds = seeds[VALIDATION_SEEDS:][: round(preset.generated * source.validation)]
     return Split(
-        make_examples(train, range(first, first + preset.generated), "Editing training reels", progress),
-        make_examples(
-            held_back,
-            range(first + VALIDATION_SEEDS, first + VALIDATION_SEEDS + extra),
-            "Editing validation reels",
-            progress,
-        ),
+        make_examples(train, seeds[: preset.generated], "Editing training reels", progress),
+        make_examples(held_back, validation_seeds, "Editing validation reels", progress),
     )
 
 
