@@ -20,7 +20,7 @@ from tpcli import training
 from tpcli.datasets.example import Mark, Split
 from tpcli.datasets.folder import read_clips, read_labels, training_examples
 from tpcli.datasets.source import Source
-from tpcli.metrics import Counts, best_threshold, count_hits, f1_at
+from tpcli.metrics.validation import Counts, best_threshold, count_hits, f1_at
 from tpcli.model.zoo import TRAINED_FILE, save_model
 from tpcli.progress import silent
 from tpcli.segmentation.windows import detect

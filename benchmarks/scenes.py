@@ -16,7 +16,7 @@ import torch.nn.functional as F
 from tpcli import training
 from tpcli.datasets.shot_features import Film, read_films
 from tpcli.datasets.source import Source
-from tpcli.metrics import average_precision, best_threshold, f1_at, spread
+from tpcli.metrics.validation import average_precision, best_threshold, f1_at, spread
 from tpcli.model.detector import Detector
 from tpcli.segmentation.windows import detect, encode
 

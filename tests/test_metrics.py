@@ -2,7 +2,7 @@ import numpy as np
 from pytest import approx
 
 from tpcli.datasets.example import Mark
-from tpcli.metrics import Counts, average_precision, best_threshold, coherence_peaks, count_hits, spread
+from tpcli.metrics.validation import Counts, average_precision, best_threshold, coherence_peaks, count_hits, spread
 from tpcli.segmentation.windows import Proposal
 
 

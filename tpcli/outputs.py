@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tpcli.errors import OutputError, RecordError
 from tpcli.files import prepare_folder, write_text
-from tpcli.formats import FORMATS, WRITERS
+from tpcli.formats import FOLDER_WRITERS, FORMATS, WRITERS
 from tpcli.progress import Progress, silent
 from tpcli.record import LEVELS, SUFFIX, Record, read_record
 from tpcli.video.clips import write_clips
@@ -32,9 +32,11 @@ def save(
         for level in record.asked_levels:
             if name == "clips":
                 paths += write_clips(record, level, folder, stem, progress)
+            elif name in FOLDER_WRITERS:
+                paths += FOLDER_WRITERS[name](record, level, folder, stem, progress)
             else:
-                paths.append(folder / f"{stem}.{level}.{name}")
-                write_text(paths[-1], WRITERS[name](record, level))
+                paths.append(folder / f"{stem}.{level}.{WRITERS[name].suffix}")
+                write_text(paths[-1], WRITERS[name].write(record, level))
     return paths
 
 

@@ -61,6 +61,7 @@ class Level:
     model: str
     threshold: float
     boundaries: tuple[Boundary, ...]
+    dropped: tuple[int, ...] = ()  # the first frames of segments that exports and clips leave out
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,10 @@ class Record:
         return [Segment(first, last, start, end) for (first, start), (last, end) in pairwise(edges)]
 
     def openings(self, level: str) -> list[tuple[Segment, Boundary | None]]:
-        """Each segment with the boundary that opens it."""
-        return list(zip(self.segments(level), [None, *self.levels[level].boundaries], strict=True))
+        """Each segment that is not dropped, with the boundary that opens it."""
+        pairs = zip(self.segments(level), [None, *self.levels[level].boundaries], strict=True)
+        dropped = set(self.levels[level].dropped)
+        return [(segment, boundary) for segment, boundary in pairs if segment.start_frame not in dropped]
 
     def to_json(self) -> str:
         rate = self.video.rate
@@ -153,4 +156,5 @@ def _parse_level(stored: dict[str, Any]) -> Level:
         boundaries.append(
             Boundary(int(b["frame"]), float(b["time"]), float(b["score"]), str(b["kind"]), (int(start), int(end)))
         )
-    return Level(str(stored["model"]), float(stored["threshold"]), tuple(boundaries))
+    dropped = tuple(int(frame) for frame in stored.get("dropped", ()))
+    return Level(str(stored["model"]), float(stored["threshold"]), tuple(boundaries), dropped)

@@ -96,7 +96,7 @@ def _single_text(record: Record, name: str, header: bool) -> str:
     """Every level asked for as one text: the whole record for JSON, and rows under one header for CSV."""
     if name == "json":
         return record.to_json()
-    texts = [WRITERS[name](record, level) for level in record.asked_levels]
+    texts = [WRITERS[name].write(record, level) for level in record.asked_levels]
     return "".join(text if header and not index else text.partition("\n")[2] for index, text in enumerate(texts))
 
 

@@ -13,7 +13,7 @@ from tpcli.datasets.example import Example, Split
 from tpcli.datasets.source import Source
 from tpcli.errors import DatasetError, ModelError, OutputError
 from tpcli.files import prepare_folder, write_text
-from tpcli.metrics import best_threshold, coherence_peaks, f1_at
+from tpcli.metrics.validation import best_threshold, coherence_peaks, f1_at
 from tpcli.model.detector import Detector, choose_device
 from tpcli.model.presets import PRESETS
 from tpcli.model.zoo import TRAINED_FILE, find_model, load_model, save_model

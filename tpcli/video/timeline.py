@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tpcli.record import Video
-from tpcli.video.frames import Frame
+from tpcli.video.frames import Frame, Sizes, decoding
 from tpcli.video.probe import Header, fingerprint
 
 
@@ -53,3 +53,12 @@ class Timeline:
             variable_rate=bool(np.abs(lateness).max() > 0.5),
             fingerprint=fingerprint(path),
         )
+
+
+def read_timeline(path: Path) -> Timeline:
+    """The times of a video that is not being segmented."""
+    timeline = Timeline()
+    with decoding(path, Sizes()) as batches:
+        for frames in batches:
+            timeline.extend(frames)
+    return timeline

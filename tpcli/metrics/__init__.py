@@ -1,0 +1,1 @@
+"""Scoring boundaries against labels: each benchmark by its official rule, and any model during training."""
