@@ -68,8 +68,8 @@ def test_a_name_stays_text(make_record):
 
 def test_csv_text(make_record):
     assert write_csv(make_record([57], 100), "shot").splitlines()[1:] == [
-        "1,0,57,57,0.000000,2.280000,00:00:00:00,00:00:02:07,,,shot,/films/demo.mov",
-        "2,57,100,43,2.280000,4.000000,00:00:02:07,00:00:04:00,cut,0.900,shot,/films/demo.mov",
+        "1,0,57,57,0.000000,2.280000,00:00:00:00,00:00:02:07,,,,shot,/films/demo.mov",
+        "2,57,100,43,2.280000,4.000000,00:00:02:07,00:00:04:00,cut,0,0.900,shot,/films/demo.mov",
     ]
 
 
@@ -101,7 +101,7 @@ def test_a_wrong_record_is_refused_with_its_cause(make_record, old, new, message
 def test_a_damaged_record_is_refused_or_still_covers_its_video(make_record, seed):
     random, stored = Random(seed), json.loads(make_record([10, 20], 30).to_json())
     parent, key = stored, random.choice(list(stored))
-    while isinstance(parent[key], dict | list) and random.random() < 0.85:
+    while isinstance(parent[key], dict | list) and parent[key] and random.random() < 0.85:
         parent = parent[key]
         key = random.choice(list(parent) if isinstance(parent, dict) else range(len(parent)))
     parent[key] = random.choice([None, -1, "x", [], {}, float("inf"), float("nan"), [1, 2]])

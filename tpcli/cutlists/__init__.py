@@ -1,0 +1,89 @@
+"""Reading back lists of segments that people have edited: CSV files and EDLs."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from tpcli.cutlists.entries import Entry
+from tpcli.cutlists.events import read_events
+from tpcli.cutlists.source import find_video, of_one_video, saved_video
+from tpcli.cutlists.table import read_table
+from tpcli.errors import RecordError
+from tpcli.record import LEVELS, Record
+
+SUFFIXES = (".csv", ".tsv", ".edl")
+LARGEST_LIST = 16 * 2**20  # bytes
+MOST_NOTES = 5
+
+log = logging.getLogger(__name__)
+
+
+def read_cut_list(path: Path, video: Path | None = None) -> Record:
+    """The list as a record of its video, or of `video` if given. What the list leaves out is dropped.
+
+    The record has one level, unless a table's rows name several.
+    """
+    try:
+        return _read(path, video)
+    except RecordError as error:
+        raise RecordError(f"{path}: {error}") from error
+
+
+def _read(path: Path, video: Path | None) -> Record:
+    from tpcli.cutlists.clock import Clock  # these bring the decoder with them
+    from tpcli.cutlists.level import build_level
+    from tpcli.video.probe import probe
+    from tpcli.video.timeline import read_timeline
+
+    text = _text(path)
+    entries, frames_by_rate = (read_events(text), False) if path.suffix.lower() == ".edl" else read_table(text)
+    if not entries:
+        raise RecordError("no rows under its header")
+    entries, saved = of_one_video(entries, video), saved_video(path)
+    video = video or find_video(path, entries[0].video, saved)
+    timeline = read_timeline(video)
+    facts = timeline.video(video, probe(video))
+    if saved and saved.fingerprint == facts.fingerprint:  # it may have been given another start
+        facts = replace(facts, timecode=saved.timecode)
+    if frames_by_rate and facts.variable_rate:
+        log.warning("%s: going by its times, as PySceneDetect's frame numbers are wrong at a variable rate", path)
+        for entry in entries:
+            _prefer_times(entry)
+    clock = Clock(facts, timeline)
+    clock.follow(path, entries)
+
+    built = {level: build_level(rows, clock) for level, rows in _by_level(path, entries).items()}
+    notes = [note for _, some in built.values() for note in some]
+    for note in notes[:MOST_NOTES]:
+        log.warning("%s: %s", path, note)
+    if len(notes) > MOST_NOTES:
+        log.warning("%s: and likewise in %d more places", path, len(notes) - MOST_NOTES)
+    levels = {name: built[name][0] for name in LEVELS if name in built}
+    return Record(clock.video, levels, "all" if len(levels) == len(LEVELS) else next(iter(levels)))
+
+
+def _text(path: Path) -> str:
+    try:
+        if path.exists() and not path.is_file():
+            raise RecordError("not a regular file")
+        if path.stat().st_size > LARGEST_LIST:
+            raise RecordError(f"larger than a cut list may be ({LARGEST_LIST // 2**20} MB)")
+        return path.read_text("utf-8-sig", "replace")
+    except OSError as error:
+        raise RecordError(error.strerror) from error
+
+
+def _prefer_times(entry: Entry) -> None:
+    for moments in (entry.starts, entry.ends, entry.lengths):
+        moments[:] = [moment for moment in moments if moment.unit != "frames"] or moments
+
+
+def _by_level(path: Path, entries: list[Entry]) -> dict[str, list[Entry]]:
+    """A row with no level has that of the row above. With none at all, the file's name may give it."""
+    named = [entry.level for entry in entries] + path.name.lower().split(".")[:0:-1]
+    level = next((name for name in named if name in LEVELS), "shot")
+    levels: dict[str, list[Entry]] = {}
+    for entry in entries:
+        level = entry.level or level
+        levels.setdefault(level, []).append(entry)
+    return levels
