@@ -37,6 +37,7 @@ class Item:
     feature_rate: float | None = None  # their rows a second, if they are not by shot
     shots: np.ndarray | None = None  # [shots, 2]: first and last frames, for a scene set that gives them
     scenes: np.ndarray | None = None  # [scenes, 2]: first and last frames, for one that does not
+    aliases: tuple[str, ...] = ()  # other names that predictions may give it
 
 
 @dataclass(frozen=True)
