@@ -10,14 +10,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
 
-from tpcli.errors import VideoError
-from tpcli.video.probe import open_video, probe
-
-Size = tuple[int, int]  # width, height
+from tpcli.video.decode import decode
+from tpcli.video.display import Display, Size, Window
+from tpcli.video.index import Index, decode_parts
+from tpcli.video.probe import probe
 
 THUMBNAIL: Size = (64, 36)
 PICTURE: Size = (224, 128)
@@ -32,6 +30,7 @@ class Frame(NamedTuple):
     duration: float
     thumbnail: np.ndarray  # [height, width, RGB], uint8
     picture: np.ndarray | None  # a larger copy, on PICTURES_PER_SECOND frames a second, if asked for
+    jumped: bool = False  # whether the file's clock was reset before this frame
 
 
 @dataclass(frozen=True)
@@ -43,53 +42,47 @@ class Sizes:
     deblock_below: int = 900_000  # pixels
 
 
-def read_frames(path: Path, sizes: Sizes) -> Generator[Frame]:
-    """Yield every frame in presentation order. None is repeated or dropped to fit a rate."""
-    small, large = VideoReformatter(), VideoReformatter()
-    index, last_slot, origin = -1, -1, Fraction(0)
-    for index, (image, time, duration) in enumerate(_decode(path, sizes.deblock_below)):
-        if index == 0:
-            origin = time
-        slot = int((time - origin) * PICTURES_PER_SECOND)
-        picture = _scale(large, image, sizes.picture) if sizes.picture and slot > last_slot else None
-        last_slot = slot
-        yield Frame(index, float(time), float(duration), _scale(small, image, sizes.thumbnail), picture)
-    if index < 0:
-        raise VideoError(f"{path}: no frame could be decoded")
+@dataclass(frozen=True)
+class Excerpt:
+    """The part of a video to read. The default is all of it."""
+
+    frames: range | None = None
+    index: Index | None = None  # by which to reach `frames`
+    window: Window | None = None
 
 
-def _decode(path: Path, deblock_below: int) -> Iterator[tuple[av.VideoFrame, Fraction, Fraction]]:
-    """Yield full-size images with their times and durations. Times always increase."""
-    tick = 1 / probe(path).rate
-    with open_video(path) as (container, stream):
-        stream.thread_type = "AUTO"
-        if stream.width * stream.height >= deblock_below:
-            stream.codec_context.options = {"skip_loop_filter": "all"}
-        unit, previous = stream.time_base or tick, None
-        try:
-            for image in container.decode(stream):
-                time = None if image.pts is None else image.pts * unit
-                if time is None or (previous is not None and time <= previous):
-                    time = Fraction(0) if previous is None else previous + tick
-                yield image, time, image.duration * unit or tick
-                previous = time
-        except av.FFmpegError as error:
-            raise VideoError(f"{path}: decoding failed near {float(previous or 0):.1f} s ({error.strerror})") from error
+WHOLE = Excerpt()
 
 
-def _scale(reformatter: VideoReformatter, image: av.VideoFrame, size: Size) -> np.ndarray:
-    return reformatter.reformat(image, *size, "rgb24", interpolation="AREA", threads=1).to_ndarray()
+def read_frames(path: Path, sizes: Sizes, excerpt: Excerpt = WHOLE) -> Generator[Frame]:
+    """Yield every frame in presentation order, numbered from 0. None is repeated or dropped to fit a rate."""
+    header = probe(path)
+    small, large = Display(header, excerpt.window), Display(header, excerpt.window)
+    deblock = bool(excerpt.window) or header.width * header.height / header.pixel_aspect < sizes.deblock_below
+    if excerpt.frames is None:
+        images = decode(path, header, deblock=deblock)
+    else:
+        images = decode_parts(path, header, [excerpt.frames], excerpt.index, deblock)
+    last_slot, origin = -1, Fraction(0)
+    with closing(images):
+        for number, (_, time, duration, image, jumped) in enumerate(images):
+            if number == 0:
+                origin = time
+            slot = int((time - origin) * PICTURES_PER_SECOND)
+            picture = large(image, sizes.picture) if sizes.picture and slot > last_slot else None
+            last_slot = slot
+            yield Frame(number, float(time), float(duration), small(image, sizes.thumbnail), picture, jumped)
 
 
 @contextmanager
-def decoding(path: Path, sizes: Sizes) -> Iterator[Iterator[list[Frame]]]:
+def decoding(path: Path, sizes: Sizes, excerpt: Excerpt = WHOLE) -> Iterator[Iterator[list[Frame]]]:
     """Start decoding at once in another thread, a bounded way ahead, and yield the frames in batches."""
     ready: queue.Queue[list[Frame] | Exception] = queue.Queue(BATCHES_AHEAD)
     stop = threading.Event()
 
     def produce() -> None:
         try:
-            with closing(read_frames(path, sizes)) as frames:
+            with closing(read_frames(path, sizes, excerpt)) as frames:
                 while not stop.is_set():
                     batch = list(islice(frames, BATCH_FRAMES))
                     ready.put(batch)

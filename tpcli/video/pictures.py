@@ -5,17 +5,22 @@ from pathlib import Path
 
 import numpy as np
 
-from tpcli.video.frames import _decode
+from tpcli.video.display import Display
+from tpcli.video.index import decode_parts, index_of
+from tpcli.video.probe import displayed_size, probe
 
 
-def pictures_at(path: Path, frames: Iterable[int], width: int | None = None) -> Iterator[tuple[int, np.ndarray]]:
-    """Yield each frame's number and its uint8 [H, W, RGB] picture, in film order, at most `width` wide."""
-    wanted = set(frames)
-    for number, (image, _, _) in enumerate(_decode(path, 2**62)):
-        if number in wanted:
-            wanted.remove(number)
-            across = min(width or image.width, image.width)
-            down = max(1, round(image.height * across / image.width))
-            yield number, image.reformat(across, down, "rgb24", interpolation="AREA").to_ndarray()
-        if not wanted:
-            return
+def pictures_at(
+    path: Path, frames: Iterable[int], width: int | None = None, count: int | None = None
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield each frame's number and its uint8 [H, W, RGB] picture, in film order, at most `width` wide.
+
+    Pass `record.video.frames` as `count`, and the stretches between the frames are leapt rather than decoded.
+    """
+    header = probe(path)
+    display, index = Display(header), index_of(path, header, count) if count else None
+    parts = [range(frame, frame + 1) for frame in sorted(set(frames)) if not index or frame < len(index)]
+    for image in decode_parts(path, header, parts, index):
+        full = displayed_size(image.frame.width, image.frame.height, header.pixel_aspect, header.matrix)
+        across = min(width or full[0], full[0])
+        yield image.number, display(image.frame, (across, max(1, round(full[1] * across / full[0]))))

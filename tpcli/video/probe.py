@@ -1,8 +1,9 @@
 """Finding video files, opening them, and reading what their headers say."""
 
 import hashlib
+import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -21,6 +22,8 @@ VIDEO_SUFFIXES = frozenset(
 )
 # ffmpeg will play text files and still images as if they were films.
 NOT_VIDEO_FORMATS = ("tty", "bin", "image2", "_pipe")
+LARGEST_SIDE = 8192  # of a square with as many pixels as a picture may have
+UPRIGHT = (65536, 0, 0, 0, 65536, 0, 0, 0, 2**30)
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,22 @@ class Header:
     rate: Fraction
     expected_frames: int | None
     timecode: str | None
+    width: int  # as displayed: turned upright, in square pixels
+    height: int
+    pixel_aspect: Fraction
+    matrix: tuple[int, ...]  # 3x3, from the stored picture to the displayed one
     sound_streams: tuple[int, ...]
+    sound_channels: tuple[int, ...]  # of each sound stream
+    sample_rates: tuple[int, ...]
+
+
+def on_its_side(matrix: tuple[int, ...]) -> bool:
+    return abs(matrix[1]) > abs(matrix[0])
+
+
+def displayed_size(width: int, height: int, pixel_aspect: Fraction, matrix: tuple[int, ...]) -> tuple[int, int]:
+    across = max(1, round(width * pixel_aspect))
+    return (height, across) if on_its_side(matrix) else (across, height)
 
 
 def ffmpeg_url(path: Path) -> str:
@@ -79,6 +97,9 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
             raise VideoError(f"{path}: not a video: it has no moving picture")
         if pictures[0].codec_context is None:
             raise VideoError(f"{path}: there is no decoder for its video codec")
+        if pictures[0].width * pictures[0].height > LARGEST_SIDE**2:
+            size = f"{pictures[0].width}x{pictures[0].height}"
+            raise VideoError(f"{path}: its picture, {size}, has more pixels than {LARGEST_SIDE}x{LARGEST_SIDE}")
         yield container, pictures[0]
 
 
@@ -92,11 +113,41 @@ def probe(path: Path) -> Header:
         timecodes = (
             v for group in tags for key, v in group.items() if key.lower() == "timecode" and LABEL.fullmatch(v)
         )
+        aspect, matrix = _exact(stream.sample_aspect_ratio or Fraction(1)), _display_matrix(container, stream)
+        width, height = displayed_size(stream.width, stream.height, aspect, matrix)
+        sounds = [sound for sound in container.streams.audio if sound.codec_context and sound.channels]
         return Header(
             container=container.format.name.split(",")[0],
             stream=stream.index,
-            rate=Fraction(rate.numerator, rate.denominator),
+            rate=_broadcast_rate(_exact(rate)),
             expected_frames=stream.frames or round(seconds * rate) or None,
             timecode=next(timecodes, None),
-            sound_streams=tuple(sound.index for sound in container.streams.audio),
+            width=width,
+            height=height,
+            pixel_aspect=aspect,
+            matrix=matrix,
+            sound_streams=tuple(sound.index for sound in sounds),
+            sound_channels=tuple(sound.channels for sound in sounds),
+            sample_rates=tuple(sound.sample_rate for sound in sounds),
         )
+
+
+def _exact(ratio: Fraction) -> Fraction:
+    return Fraction(ratio.numerator, ratio.denominator)
+
+
+def _broadcast_rate(rate: Fraction) -> Fraction:
+    """Headers round the NTSC rates, to 2997/100 or 19001/317, which timecode would not know."""
+    ntsc = Fraction(round(rate) * 1000, 1001)
+    return ntsc if abs(rate - ntsc) < rate / 50_000 else rate
+
+
+def _display_matrix(container: InputContainer, stream: VideoStream) -> tuple[int, ...]:
+    """PyAV shows it only on a decoded frame."""
+    for _ in range(100):  # damage at the start is for decoding to report
+        with suppress(av.FFmpegError):
+            for image in container.decode(stream):
+                stored = image.side_data.get("DISPLAYMATRIX")
+                return UPRIGHT if stored is None else struct.unpack("9i", bytes(stored))
+            break
+    return UPRIGHT

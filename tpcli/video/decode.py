@@ -1,0 +1,90 @@
+"""Decoding full-size images, each with its number and a time that always increases."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import chain, dropwhile
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+from av.video.stream import VideoStream
+
+from tpcli.errors import VideoError
+from tpcli.video.packets import Faults, read_packets
+from tpcli.video.probe import LARGEST_SIDE, Header, open_video
+
+# Seconds. A longer step back is a reset of the clock. So is a longer step forward, in an MPEG stream.
+STEP_BACK, STEP_FORWARD = Fraction(1, 2), 10
+
+
+class Image(NamedTuple):
+    number: int
+    time: Fraction  # seconds on the file's own clock, which need not start at zero
+    duration: Fraction
+    frame: av.VideoFrame
+    jumped: bool  # whether that clock was reset before this frame, so that `time` no longer follows it
+
+
+class Entry(NamedTuple):
+    """A way into a file: seek to one timestamp, and pass over packets until the keyframe with another."""
+
+    seek: int
+    keyframe: int
+
+
+def decode(path: Path, header: Header, entry: Entry | None = None, deblock: bool = True) -> Generator[Image]:
+    """Yield every frame in presentation order, numbered from the first one yielded. Damage is passed over."""
+    with open_video(path) as (container, stream):
+        stream.thread_type = "AUTO"
+        options = {"max_pixels": str(2 * LARGEST_SIDE**2)}  # with room for the decoder's own margins
+        stream.codec_context.options = options if deblock else options | {"skip_loop_filter": "all"}
+        faults = Faults(path, float((stream.start_time or 0) * (stream.time_base or 0)))
+        packets = read_packets(container, stream, faults)
+        if entry:
+            with suppress(av.FFmpegError):  # a file that cannot seek is read up to the keyframe
+                container.seek(entry.seek, stream=stream)
+            packets = dropwhile(lambda packet: packet.pts != entry.keyframe, packets)
+        images = _timed(_frames(stream, packets, faults), header, stream.time_base or 1 / header.rate)
+        if (first := next(images, None)) is None:
+            if entry:
+                return
+            raise VideoError(f"{path}: no frame could be decoded")
+        try:
+            yield first
+            yield from images
+        finally:
+            faults.report()
+
+
+def _frames(stream: VideoStream, packets: Iterable[av.Packet], faults: Faults) -> Iterator[av.VideoFrame]:
+    decoder, unit, moment = stream.codec_context, float(stream.time_base or 0), stream.start_time or 0
+    for packet in chain(packets, [None]):  # None drains the decoder
+        try:
+            frames = decoder.decode(packet)
+        except av.FFmpegError:
+            faults.damaged(moment * unit)
+            continue
+        for frame in frames:
+            moment = frame.pts or moment
+            if frame.is_corrupt:
+                faults.damaged(moment * unit)
+            yield frame
+
+
+def _timed(frames: Iterable[av.VideoFrame], header: Header, unit: Fraction) -> Iterator[Image]:
+    tick, shift, previous = 1 / header.rate, Fraction(0), None
+    reordered = header.container == "avi"  # which stores no presentation times
+    resets = header.container.startswith("mpeg")
+    for number, frame in enumerate(frames):
+        stamp = frame.dts if reordered else frame.pts
+        if stamp is None:
+            time = Fraction(0) if previous is None else previous + tick
+        else:
+            time = stamp * unit + shift if shift else stamp * unit
+            if previous is not None and (time <= previous or (resets and time - previous > STEP_FORWARD)):
+                if abs(time - previous) > STEP_BACK:
+                    shift += previous + tick - time
+                time = previous + tick
+        yield Image(number, time, tick if reordered else frame.duration * unit or tick, frame, bool(shift))
+        previous = time

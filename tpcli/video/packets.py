@@ -1,0 +1,88 @@
+"""Reading a picture's packets past damage, and saying where a file is damaged or cut short."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+MOST_FAILED_READS = 100  # in a row, after which nothing more can be read
+PLACES_NAMED = 5
+SHORTFALL = 0.25  # seconds by which a header may overstate the length
+SKIPPED_BYTES = 512  # more than Matroska puts between two packets
+
+log = logging.getLogger(__name__)
+
+
+class Faults:
+    """What is wrong with one file, gathered while it is read. Moments are seconds on the file's own clock."""
+
+    def __init__(self, path: Path, origin: float) -> None:
+        self.path, self.origin = path, origin
+        self._places: list[float] = []
+
+    def damaged(self, moment: float) -> None:
+        if not self._places or abs(moment - self._places[-1]) > 2:
+            self._places.append(moment)
+
+    def cut_short(self, end: float, stated: float) -> None:
+        lengths = (max(0, end - self.origin), stated - self.origin)
+        log.warning("%s: cut short: it ends at %.2f s, of %.2f s in its header; using what is there", self.path, *lengths)
+
+    def report(self) -> None:
+        if self._places:
+            named = ", ".join(f"{max(0, moment - self.origin):.1f} s" for moment in self._places[:PLACES_NAMED])
+            more = f" and {len(self._places) - PLACES_NAMED} more places" if self._places[PLACES_NAMED:] else ""
+            log.warning("%s: damaged near %s%s; what cannot be decoded is passed over", self.path, named, more)
+
+
+def read_packets(container: InputContainer, stream: VideoStream, faults: Faults) -> Iterator[av.Packet]:
+    """Yield the picture's packets from where the container stands to its end."""
+    index, unit, name = stream.index, float(stream.time_base or 0), container.format.name
+    others: dict[int, av.Packet] = {}  # the last packet of each other stream
+    reached, failures, expected = stream.start_time or 0, 0, None
+    matroska = name.startswith("matroska")
+    while failures < MOST_FAILED_READS:
+        try:
+            for packet in container.demux():
+                if not packet.size:
+                    continue
+                failures = 0
+                if matroska and packet.pos is not None:  # its reader skips to the next cluster without a word
+                    if expected is not None and packet.pos - expected[1] > SKIPPED_BYTES and not any(packet.iter_sidedata()):
+                        faults.damaged(reached * unit)
+                    laced = expected is not None and packet.pos == expected[0]
+                    expected = (packet.pos, (expected[1] if laced else packet.pos) + packet.size)
+                if packet.stream_index != index:
+                    others[packet.stream_index] = packet
+                    continue
+                if packet.is_corrupt:
+                    faults.damaged(reached * unit)
+                    if not name.startswith("mpeg"):  # there it has a hole, which decoders mend; elsewhere, no end
+                        continue
+                reached = max(reached, _end(packet))
+                yield packet
+            break
+        except av.FFmpegError:
+            faults.damaged(reached * unit)
+            failures += 1
+    stated = _stated_end(container, stream)
+    end = max([reached * unit, *(float(_end(p) * p.time_base) for p in others.values() if matroska or name == "flv")])
+    if stated - end > SHORTFALL:
+        faults.cut_short(reached * unit, stated)
+
+
+def _end(packet: av.Packet) -> int:
+    return (packet.pts or packet.dts or 0) + (packet.duration or 0)
+
+
+def _stated_end(container: InputContainer, stream: VideoStream) -> float:
+    """Where the header says that the picture ends or, in Matroska and FLV, the longest track."""
+    name, unit = container.format.name.split(",")[0], float(stream.time_base or 0)
+    if name in ("matroska", "flv"):
+        return (container.duration or 0) / av.time_base
+    if name in ("mov", "mxf"):
+        return ((stream.start_time or 0) + (stream.duration or 0)) * unit
+    return stream.frames * unit if name == "avi" else 0
