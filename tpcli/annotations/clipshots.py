@@ -1,5 +1,6 @@
 """`clipshots`: cuts and gradual transitions in short web videos."""
 
+import sys
 from pathlib import Path
 
 from tpcli.annotations.download import Download
@@ -24,9 +25,10 @@ def _read_part(download: Download, part: str) -> list[Item]:
     if not (path := download.first(rf"{part}\.json")):
         return []
     items = []
-    with expecting(path, "transitions and frame_num for each video"):
+    with expecting(path, "transitions for each video"):
         for name, video in read_json(path).items():
-            truth = Transitions([(int(a), int(b)) for a, b in video["transitions"]], int(video["frame_num"]))
+            pairs = [(int(a), int(b)) for a, b in video["transitions"]]
+            truth = Transitions(pairs, int(video.get("frame_num", sys.maxsize)))
             items.append(shot_item(name.removesuffix(".mp4"), truth, download.video(name)))
     return items
 

@@ -10,7 +10,7 @@ from tpcli.errors import DatasetError
 from tpcli.video.probe import VIDEO_SUFFIXES
 
 MOST_FILES = 1_000_000
-NUMBERED = re.compile(r"(shot|image|img|frame)_?\d+(_img_\d)?\.(jpg|npy)")
+NUMBERED = re.compile(r"shot_\d{4,}(_img_\d\.jpg|\.npy)|(image|img|frame)_?\d{5,}\.jpg")
 
 
 def plain_name(name: str) -> str:

@@ -53,7 +53,7 @@ def score_shots(items: Sequence[Item], predictions: Predictions) -> Scores:
     for item, found in pair_up(items, predictions):
         for key, counts in _count(item.truth, join_runs(map(nearest_whole, hard(found)))):
             totals[key] += counts
-    figures = {key: counts.f1 for key, counts in totals.items()}
+    figures = {key: min(counts.f1, 1.0) for key, counts in totals.items()}  # ClipShots' rule can pass 1
     figures |= {"precision": totals["f1"].precision, "recall": totals["f1"].recall}
     rule = f"TransNetV2's rule, within 2 frames, unless another is named; scores above {HARD}"
     return Scores({key: figures[key] for key in TITLES}, rule, TITLES)
