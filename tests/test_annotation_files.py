@@ -30,6 +30,7 @@ def saved(content):
         "\ufeff0\t9\r\n10\t29\r\n",
         "Shots of reel 2\n\nfirst;last\n0;9\n;\n10;29;\n\n",
         '"0","9"\r"10","29"',
+        "01_Caves, 2024-05-01\n0 9\n10 29",
         "  10.0 | 29.0\n0   9\n",
         "0 9 2 4 6\n10 29 15 20 25\n",
     ],
@@ -43,6 +44,9 @@ def test_a_table_reads_the_same_however_it_was_saved(text):
     [
         ("0 9\n10 1,029\n", "line 2 is '10 1,029'"),
         ("0 1.000\n", "line 1"),
+        ("NaN 9\n10 29\n", "line 1"),
+        ("about 0 9\n10 29\n", "line 1"),
+        ("1E+00 9E+00\n10 29\n", "line 1"),
         ("0 9x\n10 29\n", "line 1"),
         ("0 9\nten 29\n", "line 2"),
         ("9 0\n", "9 to 0 is not a range"),

@@ -223,6 +223,9 @@ def test_moviescenes_deals_its_listed_films_into_ten_folds(tmp_path):
     folds = [[item.id for item in read("moviescenes", tmp_path, f"fold{number}")] for number in range(10)]
     assert folds[0] == ["tt01", "tt11"]
     assert sorted(film for fold in folds for film in fold) == films[1:]
+    (tmp_path / "ids.txt").write_text("")
+    with pytest.raises(DatasetError, match=r"ids\.txt: it lists none of the 14"):
+        read("moviescenes", tmp_path)
 
 
 def test_moviescenes_reads_the_feature_release(tmp_path):

@@ -2,7 +2,8 @@ import numpy as np
 from pytest import approx
 
 from tpcli.datasets.example import Mark
-from tpcli.metrics.validation import Counts, average_precision, best_threshold, coherence_peaks, count_hits, spread
+from tpcli.metrics.scenes import average_precision
+from tpcli.metrics.validation import Counts, best_threshold, coherence_peaks, count_hits, spread
 from tpcli.segmentation.windows import Proposal
 
 

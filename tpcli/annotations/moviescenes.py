@@ -9,6 +9,7 @@ from tpcli.annotations.movienet_labels import find_labels
 from tpcli.annotations.reading import cells_of, read_lines
 from tpcli.annotations.scenes import score_scenes
 from tpcli.annotations.splits import check_split, select
+from tpcli.errors import DatasetError
 
 FOLDS = tuple(f"fold{number}" for number in range(10))
 SPLITS = (*FOLDS, "all")
@@ -22,6 +23,8 @@ def read(root: Path, split: str) -> list[Item]:
     if path := download.first(r"(.*[_.-])?ids\.txt", r"moviescenes.*\.txt"):
         words = {word.lower() for line in read_lines(path) for word in cells_of(line)}
         listed = {film for film in labels if film.lower() in words} | {word for word in words if word.startswith("tt")}
+        if labels and not listed & labels.keys():
+            raise DatasetError(f"{path}: it lists none of the {len(labels)} labelled films, such as {min(labels)}")
     films = select(download, "all", labels, listed)
     if split != "all":
         films = films[FOLDS.index(split) :: len(FOLDS)]

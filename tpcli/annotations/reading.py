@@ -15,6 +15,7 @@ from tpcli.errors import DatasetError
 LARGEST_FILE = 256 * 2**20  # bytes
 SPAN = "a first and a last frame"
 WHOLE_NUMBER = re.compile(r"(-?\d{1,9})(?:\.0)?")
+ANY_NUMBER = re.compile(r"-?\d[\d.]*([eE][+-]?\d+)?")
 SEPARATORS = re.compile(r"""[\s,;|"']+""")
 
 
@@ -71,7 +72,7 @@ def read_rows(path: Path, shape: str, widths: tuple[int, ...] = ()) -> list[list
     rows: list[list[int]] = []
     for number, line in enumerate(read_lines(path), 1):
         cells = cells_of(line)
-        if not cells or not (rows or cells[0].lstrip("-")[:1].isdigit()):
+        if not cells or (not rows and _is_heading(cells)):
             continue
         row = [int(match[1]) for cell in cells if (match := WHOLE_NUMBER.fullmatch(cell))]
         if len(row) < len(cells) or (widths and len(row) not in widths):
@@ -80,6 +81,12 @@ def read_rows(path: Path, shape: str, widths: tuple[int, ...] = ()) -> list[list
     if not rows:
         raise DatasetError(f"{path}: it has no numbers; expected {shape}")
     return rows
+
+
+def _is_heading(cells: list[str]) -> bool:
+    """A title may hold a number, but a word beside a number may as well be a damaged first row."""
+    numbers = sum(bool(ANY_NUMBER.fullmatch(cell)) for cell in cells)
+    return numbers == 0 or (numbers == 1 and len(cells) > 2)
 
 
 def read_spans(path: Path) -> np.ndarray:

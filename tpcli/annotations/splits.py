@@ -47,8 +47,7 @@ def select(download: Download, split: str, labelled: Collection[str], listed: Co
             log.warning(message, download.root, split, len(labelled))
         return sorted(labelled)
     if not (chosen := sorted(set(listed) & set(labelled))):
-        hint = "" if split == "all" else " (the split all has them)"
-        raise download.lacks(f"none of the {len(labelled)} labelled is listed for {split}{hint}", EmptySplitError)
+        raise download.lacks(f"none of the {len(labelled)} labelled is listed for {split}; try all", EmptySplitError)
     if absent := set(listed) - set(labelled):
         log.warning("%d listed for %s have no labels and are left out: %s", len(absent), split, some_of(absent))
     return chosen
