@@ -5,7 +5,7 @@ TORCH ?= torch==2.14.1 torchvision==0.29.1
 VIDEO ?= demo/demo.mp4
 BIN := .venv/bin
 
-.PHONY: install demo test wheel ffmpeg
+.PHONY: install demo test wheel ffmpeg checkers
 
 install: .venv/installed ffmpeg
 
@@ -16,7 +16,7 @@ endif
 	$(BIN)/tpcli segment --format csv --format edl --out demo -- "$$VIDEO"
 	cd demo && ../$(BIN)/tpcli split --out clips
 
-test: .venv/installed-dev ffmpeg
+test: .venv/installed-dev ffmpeg checkers
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -27,6 +27,9 @@ wheel: .venv/installed
 
 ffmpeg:
 	@sh scripts/install-ffmpeg.sh
+
+checkers:
+	@sh scripts/install-checkers.sh
 
 # The shell reads the name from the environment, so that no character in it is special.
 override VIDEO := $(value VIDEO)

@@ -17,6 +17,7 @@ from tpcli.errors import RecordError
 from tpcli.formats.csv import write_csv
 from tpcli.formats.edl import write_edl
 from tpcli.formats.pyscenedetect import write_pyscenedetect
+from tpcli.formats.times import read_times
 from tpcli.record import Boundary, Level, Record, read_record
 from tpcli.video.probe import probe
 from tpcli.video.timeline import read_timeline
@@ -73,11 +74,14 @@ def edited(text, changes):
         ("varies.mp4", "25", ["-vf", "setpts='(N+2*max(0,N-50))/25/TB'", "-fps_mode", "vfr"]),
     ],
 )
-def test_every_list_comes_back_with_the_same_frames_and_times(read, name, rate, options):
+def test_every_list_comes_back_with_the_same_frames_and_times(read, monkeypatch, name, rate, options):
     record = record_of(films.encode(Path(name), films.cut_together(150), *options, rate=rate))
     for file, write in WRITERS.items():
         again = read(write(record, "shot"), file, Path(name))
         assert (again.video, again.segments("shot")) == (record.video, record.segments("shot"))
+    decoded = read_times(Path(name), None)
+    monkeypatch.delattr("tpcli.formats.times.read_timeline")  # a saved record spares the decoding
+    assert read_times(Path(name), record.video) == decoded
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.edl"])
@@ -300,8 +304,8 @@ def test_one_table_of_several_videos_and_levels(read, record, make_record):
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_damaged_list_is_refused_in_one_line_or_is_a_valid_record(read, record, monkeypatch, name):
-    timeline = read_timeline(record.video.path)
-    monkeypatch.setattr("tpcli.video.timeline.read_timeline", lambda path: timeline)
+    times = read_times(record.video.path, None)
+    monkeypatch.setattr("tpcli.formats.times.read_times", lambda *_: times)
     random, clean = Random(name), WRITERS[name](record, "shot")
     scraps = ["", "\n", '"', ",", ";", ":", "-", ".", "9", "0", "1e99", "9" * 400, "\0", " ", "nan", "\u0663", "\u00b2"]
     for _ in range(250):

@@ -1,11 +1,12 @@
 """Reading back lists of segments that people have edited: CSV files and EDLs."""
 
 import logging
-from dataclasses import replace
 from pathlib import Path
 
+from tpcli.cutlists.clock import Clock
 from tpcli.cutlists.entries import Entry
 from tpcli.cutlists.events import read_events
+from tpcli.cutlists.level import build_level
 from tpcli.cutlists.source import find_video, of_one_video, saved_video
 from tpcli.cutlists.table import read_table
 from tpcli.errors import RecordError
@@ -30,26 +31,19 @@ def read_cut_list(path: Path, video: Path | None = None) -> Record:
 
 
 def _read(path: Path, video: Path | None) -> Record:
-    from tpcli.cutlists.clock import Clock  # these bring the decoder with them
-    from tpcli.cutlists.level import build_level
-    from tpcli.video.probe import probe
-    from tpcli.video.timeline import read_timeline
+    from tpcli.formats.times import read_times  # it brings the decoder with it
 
     text = _text(path)
     entries, frames_by_rate = (read_events(text), False) if path.suffix.lower() == ".edl" else read_table(text)
     if not entries:
         raise RecordError("no rows under its header")
     entries, saved = of_one_video(entries, video), saved_video(path)
-    video = video or find_video(path, entries[0].video, saved)
-    timeline = read_timeline(video)
-    facts = timeline.video(video, probe(video))
-    if saved and saved.fingerprint == facts.fingerprint:  # it may have been given another start
-        facts = replace(facts, timecode=saved.timecode)
+    facts, times = read_times(video or find_video(path, entries[0].video, saved), saved)
     if frames_by_rate and facts.variable_rate:
         log.warning("%s: going by its times, as PySceneDetect's frame numbers are wrong at a variable rate", path)
         for entry in entries:
             _prefer_times(entry)
-    clock = Clock(facts, timeline)
+    clock = Clock(facts, times)
     clock.follow(path, entries)
 
     built = {level: build_level(rows, clock) for level, rows in _by_level(path, entries).items()}

@@ -10,7 +10,6 @@ from tpcli.cutlists.cells import TIMECODE
 from tpcli.cutlists.entries import Entry, LineError, Moment
 from tpcli.record import Video
 from tpcli.video.timecode import DROP_FRAME_RATES, Timecode
-from tpcli.video.timeline import Timeline
 
 log = logging.getLogger(__name__)
 
@@ -18,12 +17,12 @@ log = logging.getLogger(__name__)
 class Clock:
     """A video's frames by number, time and timecode. Places outside the video continue at its rate."""
 
-    def __init__(self, video: Video, timeline: Timeline) -> None:
-        self.video, self._timeline, self._counter = video, timeline, video.counter
+    def __init__(self, video: Video, times: list[float]) -> None:
+        self.video, self._times, self._counter = video, times, video.counter
 
     def time(self, frame: int) -> float:
         inside = min(max(frame, 0), self.video.frames)
-        return self._timeline.time(inside) + (frame - inside) / float(self.video.rate)
+        return self._times[inside] + (frame - inside) / float(self.video.rate)
 
     def frame(self, moment: Moment) -> int:
         if moment.unit == "frames":
@@ -106,7 +105,7 @@ class Clock:
         if not 0 <= time <= self.video.duration:
             edge = 0 if time < 0 else self.video.frames
             return edge + round((time - self.time(edge)) * self.video.rate)
-        after = bisect_left(range(self.video.frames), time, key=self.time)
+        after = bisect_left(self._times, time)
         return min(after - 1, after, key=lambda frame: round(abs(self.time(frame) - time), 6))
 
 

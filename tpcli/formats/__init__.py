@@ -1,11 +1,21 @@
-"""The text formats, by name. Each writer turns one level of a record into the content of `<stem>.<level>.<suffix>`."""
+"""The formats, by name. Importing them must stay quick, so those that read the video import the decoder late."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from tpcli.formats.av1an import write_av1an
+from tpcli.formats.chapters import write_ffmetadata, write_matroska, write_vtt
 from tpcli.formats.csv import write_csv
-from tpcli.formats.edl import write_edl
+from tpcli.formats.edl import write_edl, write_edl_parts
+from tpcli.formats.fcp7 import write_fcp7
+from tpcli.formats.fcpxml import write_fcpxml
+from tpcli.formats.otio import write_otio
+from tpcli.formats.pyscenedetect import write_pyscenedetect
+from tpcli.formats.qpfile import write_qpfile
+from tpcli.formats.review import write_html
+from tpcli.formats.stills import write_stills
+from tpcli.formats.transnet import write_transnet
 from tpcli.progress import Progress
 from tpcli.record import Record
 
@@ -20,7 +30,26 @@ def write_json(record: Record, level: str) -> str:
     return Record(record.video, {level: record.levels[level]}, level).to_json()
 
 
-WRITERS = {"csv": Format("csv", write_csv), "edl": Format("edl", write_edl), "json": Format("json", write_json)}
-# These write a file for each segment, given a record, a level, a folder and a stem.
-FOLDER_WRITERS: dict[str, Callable[[Record, str, Path, str, Progress], list[Path]]] = {}
+# These turn one level of a record into the content of `<stem>.<level>.<suffix>`.
+WRITERS = {
+    "csv": Format("csv", write_csv),
+    "json": Format("json", write_json),
+    "html": Format("html", write_html),
+    "edl": Format("edl", write_edl),
+    "otio": Format("otio", write_otio),
+    "fcp7": Format("fcp7.xml", write_fcp7),
+    "fcpxml": Format("fcpxml", write_fcpxml),
+    "ffmetadata": Format("ffmetadata", write_ffmetadata),
+    "matroska": Format("chapters.xml", write_matroska),
+    "vtt": Format("vtt", write_vtt),
+    "qpfile": Format("qpfile", write_qpfile),
+    "av1an": Format("av1an.json", write_av1an),
+    "pyscenedetect": Format("psd.csv", write_pyscenedetect),
+    "transnet": Format("scenes.txt", write_transnet),
+}
+# These write several files, given a record, a level, a folder and a stem.
+FOLDER_WRITERS: dict[str, Callable[[Record, str, Path, str, Progress], list[Path]]] = {
+    "edl-parts": write_edl_parts,
+    "stills": write_stills,
+}
 FORMATS = (*WRITERS, *FOLDER_WRITERS, "clips")

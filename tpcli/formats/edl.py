@@ -1,8 +1,13 @@
 """CMX 3600 edit decision lists."""
 
 import logging
+from pathlib import Path
 
-from tpcli.record import Record
+from tpcli.files import write_text
+from tpcli.formats.edits import Edit, list_edits
+from tpcli.formats.text import one_line
+from tpcli.progress import Progress
+from tpcli.record import Record, Video
 
 MOST_EVENTS = 999  # that strict systems read
 
@@ -10,25 +15,29 @@ log = logging.getLogger(__name__)
 
 
 def write_edl(record: Record, level: str) -> str:
-    """Every event is a cut, since the file already holds any blend. Record times equal source times."""
-    video, counter = record.video, record.video.counter
-    name = "".join(character if character.isprintable() else " " for character in video.path.name)
+    edits = list_edits(record, level)
+    if len(edits) > MOST_EVENTS:
+        advice = f"some systems read only {MOST_EVENTS}; --format edl-parts writes several files"
+        log.warning("%s: the EDL has %d events, and %s", record.video.path, len(edits), advice)
+    return _text(record.video, edits)
+
+
+def write_edl_parts(record: Record, level: str, folder: Path, stem: str, progress: Progress) -> list[Path]:
+    edits, paths = list_edits(record, level), []
+    for number, first in enumerate(range(0, len(edits), MOST_EVENTS), 1):
+        paths.append(folder / f"{stem}.{level}.part{number:02}.edl")
+        write_text(paths[-1], _text(record.video, edits[first : first + MOST_EVENTS]))
+    return paths
+
+
+def _text(video: Video, edits: list[Edit]) -> str:
+    """Record times equal source times."""
+    counter, name = video.counter, one_line(video.path.name)
     lines = [f"TITLE: {name[:70]}", f"FCM: {'DROP FRAME' if counter.drop_frame else 'NON-DROP FRAME'}", ""]
-    number = 0
-    for segment, boundary in record.openings(level):
-        start, end = video.tick(segment.start_frame, segment.start), video.tick(segment.end_frame, segment.end)
-        if start == end:  # at a variable rate, a segment can be shorter than one tick
-            continue
-        number += 1
+    for number, (_, start, end, opening) in enumerate(edits, 1):
         times = f"{counter.label(start)} {counter.label(end)}"
         lines += [f"{number:03}  AX       V     C        {times} {times}", f"* FROM CLIP NAME: {name}"]
-        if boundary and boundary.span[0] < boundary.span[1]:
-            lines.append(
-                f"* OPENS MIDWAY THROUGH A {boundary.span[1] - boundary.span[0]} FRAME {boundary.kind.upper()}"
-            )
+        if opening and (blend := opening.span[1] - opening.span[0]) > 0:
+            lines.append(f"* OPENS MIDWAY THROUGH A {blend} FRAME {one_line(opening.kind).upper()}")
         lines.append("")
-    if video.variable_rate:
-        log.warning("%s: its frame rate varies, so the EDL places cuts by time, at %.5g fps", video.path, video.rate)
-    if number > MOST_EVENTS:
-        log.warning("%s: the EDL has %d events, and some systems read only %d", video.path, number, MOST_EVENTS)
     return "\r\n".join(lines)
