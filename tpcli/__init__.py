@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 from tpcli.errors import TpcliError
 from tpcli.record import Record, read_record
+from tpcli.settings import ClipSettings, Controls
 
 if TYPE_CHECKING:
     from tpcli.outputs import save
     from tpcli.segmentation import segment
     from tpcli.splitting import split
 
-__all__ = ["Record", "TpcliError", "read_record", "save", "segment", "split"]
+__all__ = ["ClipSettings", "Controls", "Record", "TpcliError", "read_record", "save", "segment", "split"]
 
 # These bring the decoder with them, which `tpcli --help` should not wait for.
 _LAZY = {"save": "tpcli.outputs", "segment": "tpcli.segmentation", "split": "tpcli.splitting"}

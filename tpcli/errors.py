@@ -23,3 +23,7 @@ class DatasetError(TpcliError):
 
 class OutputError(TpcliError):
     """A result cannot be written."""
+
+
+class SettingError(TpcliError):
+    """A time, a crop or another setting is malformed, or does not fit the video."""

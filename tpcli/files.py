@@ -1,6 +1,8 @@
 """Writing files so that a failure or a kill never leaves half of one under its real name."""
 
+import hashlib
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,6 +33,20 @@ def replacing(path: Path) -> Iterator[Path]:
         raise OutputError(f"{path}: cannot write: {error.strerror}") from error
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def workshop(folder: Path, job: str) -> Iterator[Path]:
+    """Yield an empty hidden folder inside `folder`, and remove it. The same job clears away what a kill left there."""
+    shop = folder / f".tpcli-{hashlib.sha256(os.fsencode(job)).hexdigest()[:12]}.part"
+    shutil.rmtree(shop, ignore_errors=True)
+    try:
+        (bench := shop / str(os.getpid())).mkdir(parents=True)
+        yield bench
+    except OSError as error:
+        raise OutputError(f"{folder}: cannot write there: {error.strerror}") from error
+    finally:
+        shutil.rmtree(shop, ignore_errors=True)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -29,6 +29,7 @@ class Video:
     origin: float  # the first frame's timestamp on the file's own clock
     variable_rate: bool  # whether a frame lies more than half a frame from where `rate` would put it
     fingerprint: str
+    clock_jumps: bool = False  # whether the file's clock is reset on the way, as in recordings joined end to end
 
     @property
     def counter(self) -> Timecode:
@@ -100,6 +101,8 @@ class Record:
 
 def read_record(path: Path) -> Record:
     try:
+        if path.exists() and not path.is_file():
+            raise RecordError(f"{path}: not a regular file")
         if path.stat().st_size > LARGEST_RECORD:
             raise RecordError(f"{path}: larger than a record may be ({LARGEST_RECORD // 2**20} MB)")
         stored = json.loads(path.read_bytes())
@@ -118,6 +121,8 @@ def read_record(path: Path) -> Record:
                 raise RecordError(
                     f"{path}: the {name} boundary at frame {segment.start_frame} is out of order or past the end"
                 )
+        if stray := set(record.levels[name].dropped) - {s.start_frame for s in record.segments(name)}:
+            raise RecordError(f"{path}: it drops a {name} at frame {min(stray)}, where none starts")
         edges = [(s.start_frame, s.end_frame) for s in record.segments(name)]
         if edges != [(s.get("start_frame"), s.get("end_frame")) for s in stored["levels"][name]["segments"]]:
             raise RecordError(f"{path}: its {name} segments and boundaries disagree; change both or neither")
@@ -136,6 +141,7 @@ def _parse(stored: dict[str, Any]) -> Record:
             origin=float(video["origin"]),
             variable_rate=bool(video["variable_rate"]),
             fingerprint=str(video["fingerprint"]),
+            clock_jumps=bool(video.get("clock_jumps")),
         ),
         {name: _parse_level(stored["levels"][name]) for name in LEVELS if name in stored["levels"]},
         stored["asked"],

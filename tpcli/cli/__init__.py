@@ -5,6 +5,9 @@ from typing import Any
 
 import click
 
+from tpcli.cli.evaluate import evaluate
+from tpcli.cli.export import export
+from tpcli.cli.inspect import inspect
 from tpcli.cli.models import models
 from tpcli.cli.segment import segment
 from tpcli.cli.split import split
@@ -29,7 +32,9 @@ class Commands(click.Group):
 
 
 @click.group(
-    cls=Commands, commands=[segment, split, train, models], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=Commands,
+    commands=[segment, split, export, inspect, train, evaluate, models],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="tpcli")
 def main() -> None:

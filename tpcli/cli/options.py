@@ -20,3 +20,6 @@ encoder = click.option(
     show_envvar=True,
     help="A folder with the image encoder for events and scenes, in place of fetching it.",
 )
+threshold = click.option(
+    "--threshold", type=float, metavar="P", help="The lowest score to keep. Lower finds more.  [default: the model's]"
+)

@@ -29,9 +29,7 @@ from tpcli.record import LEVELS, Record
     "--out", default=".", metavar="DIR|FILE|-", help="A folder, a .csv, .edl or .json file, or - for standard output."
 )
 @click.option("--model", multiple=True, metavar="NAME|PATH", help="Use this model for its level; may be repeated.")
-@click.option(
-    "--threshold", type=float, metavar="P", help="The lowest score to keep. Lower finds more.  [default: the model's]"
-)
+@options.threshold
 @options.device
 @options.encoder
 def segment(inputs: tuple[Path, ...], level: str, formats: tuple[str, ...], out: str, **settings: Any) -> None:

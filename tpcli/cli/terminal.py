@@ -2,8 +2,10 @@
 
 import logging
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 
 import click
 
@@ -43,6 +45,20 @@ def show_log() -> Iterator[None]:
         logger.removeHandler(handler)
 
 
+class _ProgressLines:
+    def __init__(self, lines: int) -> None:
+        self.lines, self._task, self._done = lines, "", 0
+
+    def __call__(self, task: str, done: int, total: int | None) -> None:
+        if task != self._task or done < self._done:
+            self._task, self._first, self._began, self._done = task, done, time.monotonic(), max(0, done - 1)
+        if total and done * self.lines // total > self._done * self.lines // total:
+            pace = (time.monotonic() - self._began) / max(1, done - self._first)
+            left = f", {timedelta(seconds=round(pace * (total - done)))} left" if self._first < done < total else ""
+            say(f"{task}: {done:,} of {total:,}{left}")
+        self._done = done
+
+
 @contextmanager
 def progress_bar(log_steps: int = 0) -> Iterator[Progress]:
     """A bar for the task in hand. Off a terminal, each task prints `log_steps` lines instead."""
@@ -69,12 +85,8 @@ def progress_bar(log_steps: int = 0) -> Iterator[Progress]:
             shown[task] = bar.add_task(plain(task))
         bar.update(shown[task], completed=done, total=total and max(total, done))
 
-    def log(task: str, done: int, total: int | None) -> None:
-        if total and done * log_steps // total > (done - 1) * log_steps // total:
-            say(f"{task}: {done:,} of {total:,}")
-
     try:
-        yield draw if console.is_terminal else log
+        yield draw if console.is_terminal else _ProgressLines(log_steps)
     finally:
         if shown:
             bar.stop()

@@ -1,35 +1,32 @@
 """`tpcli train`."""
 
+import logging
+import os
+import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tpcli.cli import options
-from tpcli.cli.terminal import plain, progress_bar
-from tpcli.datasets import DATASETS
+from tpcli.cli.data_options import data_options, source_of
+from tpcli.cli.terminal import counted, plain, progress_bar
 from tpcli.model.presets import PRESETS
+from tpcli.progress import silent
+
+if TYPE_CHECKING:
+    from tpcli.training import Trained
 
 
 @click.command()
-@click.option("--dataset", required=True, type=click.Choice(list(DATASETS), case_sensitive=False))
+@data_options
 @click.option(
-    "--root",
-    "roots",
-    multiple=True,
-    type=options.PATH,
-    metavar="DIR",
-    help="Where the data is; may be repeated.  [default: data/DATASET]",
+    "--preset",
+    type=click.Choice(list(PRESETS), case_sensitive=False),
+    help="[default: the paper's for its five sets, otherwise the level's]",
 )
-@click.option(
-    "--labels",
-    multiple=True,
-    type=options.PATH,
-    metavar="FILE",
-    help="Labels that go with the data; may be repeated. See docs/training.md.",
-)
-@click.option("--exclude", multiple=True, metavar="GLOB", help="Leave out files with such a name; may be repeated.")
-@click.option("--preset", type=click.Choice(list(PRESETS)), help="[default: the data set's level]")
-@click.option("--model", metavar="NAME|PATH", help="Start from this model's weights and preset.")
+@click.option("--model", metavar="NAME|PATH", help="Fine-tune this model, and report its score before and after.")
+@click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change the preset; may be repeated.")
 @click.option("--out", type=options.PATH, metavar="DIR", help="The folder for the model.  [default: runs/PRESET]")
 @click.option("--epochs", type=click.IntRange(1), metavar="N", help="Epochs of each stage.  [default: the preset's]")
 @click.option(
@@ -41,40 +38,51 @@ from tpcli.model.presets import PRESETS
     default=0.15,
     show_default=True,
     metavar="SHARE",
-    help="The share of files held back, to choose the threshold.",
+    help="The share of files held back, where the set has no validation split.",
+)
+@click.option(
+    "--tune-encoder/--freeze-encoder", default=None, help="Train a paper preset's ResNet-50 too.  [default: on a GPU]"
 )
 @click.option("--seed", type=click.IntRange(0, 2**31), default=0, show_default=True, metavar="N")
 @click.option("--resume", is_flag=True, help="Carry on from the checkpoint in the output folder.")
 @options.device
-@options.encoder
 def train(
     dataset: str,
-    roots: tuple[Path, ...],
-    labels: tuple[Path, ...],
-    exclude: tuple[str, ...],
+    level: str | None,
     preset: str | None,
     model: str | None,
+    changes: tuple[str, ...],
     out: Path | None,
     epochs: int | None,
     generate: int | None,
-    validation: float,
-    seed: int,
+    tune_encoder: bool | None,
     resume: bool,
     device: str,
-    encoder: Path | None,
+    **place: Any,
 ) -> None:
     """Train a model: its backbone on dense labels, then its perceiver."""
     from tpcli import training
-    from tpcli.datasets.source import Source
 
-    source = Source(roots or (Path("data", dataset),), exclude, labels, validation, seed, encoder)
-    with progress_bar(log_steps=10) as progress:
-        detector = training.starting_model(dataset, preset, model, epochs=epochs, generated=generate, seed=seed)
-        folder = out or Path("runs", detector.preset.name)
-        report = training.train(detector, dataset, source, folder, resume=resume, device=device, progress=progress)
-    if report:
-        peaks = f"coherence peaks alone: {report.peaks_f1:.3f}"
-        click.echo(f"Validation F1 {report.f1:.3f} at threshold {report.threshold} ({peaks})")
+    recipe = training.Recipe(preset, model, level, epochs, generate, changes, tune_encoder)
+    speaks = os.environ.get("RANK", "0") == "0"  # of torchrun's processes, the first
+    if not speaks:
+        logging.getLogger("tpcli").setLevel(logging.ERROR)
+    with progress_bar(log_steps=10) as bar:
+        source, progress = source_of(dataset, **place), bar if speaks else silent
+        trained = training.train(dataset, source, out, recipe, resume=resume, device=device, progress=progress)
+    if speaks:
+        _show(trained)
+
+
+def _show(trained: "Trained") -> None:
+    for fold, report in trained.reports.items():
+        if report:
+            before = "" if report.f1_before is None else f"{report.f1_before:.3f} before and "
+            after = f"{report.f1:.3f}{before and ' after'}, at threshold {report.threshold:g}"
+            held = f"{fold and fold + ': '}Validation F1 on {counted(report.films, 'film')} held back"
+            click.echo(f"{held}: {before}{after} (coherence peaks alone: {report.peaks_f1:.3f})")
+    model = shlex.quote(str(trained.folder / next(iter(trained.reports))))
+    use = f"Use it with: tpcli segment VIDEO --level {trained.preset.level} --model {model}"
     click.echo(
-        plain(f"Wrote the model. Use it with: tpcli segment VIDEO --level {detector.preset.level} --model {folder}")
+        plain(f"Wrote {trained.folder}. {'Score it with tpcli eval' if trained.preset.sees == 'features' else use}")
     )

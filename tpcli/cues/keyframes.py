@@ -1,6 +1,7 @@
 """Describing each shot by a few of its pictures, taken in the same decode that finds the shots."""
 
 from collections import deque
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -10,16 +11,17 @@ from torch import Tensor
 
 from tpcli.cues.encoder import ImageEncoder
 from tpcli.cues.shots import HUES
+from tpcli.model.presets import KEYFRAMES_A_SHOT
 
-KEYFRAMES = 3  # at most, for one shot
 CANDIDATES = 16  # pictures held for the shot in progress
 
 Picture = tuple[int, np.ndarray]  # with its frame number
+Describe = Callable[[np.ndarray], Tensor]  # from uint8 [B, H, W, RGB] to a row for each picture
 
 
 class Keyframes:
-    def __init__(self, encoder: ImageEncoder) -> None:
-        self.encoder = encoder
+    def __init__(self, describe: Describe, fewest: int = 1) -> None:
+        self.describe, self.fewest = describe, fewest
         self._waiting: deque[Picture] = deque()  # pictures whose shot is not yet known
         self._shot: list[Picture] = []
         self._seen, self._every = 0, 1
@@ -36,13 +38,12 @@ class Keyframes:
             self._close_shot()
         self._gather(settled)
 
-    def describe(self, edges: list[int]) -> tuple[Tensor, Tensor]:
-        """Features and hue counts of the shots between `edges`. One too short to have a picture takes the next's."""
+    def by_shot(self, edges: list[int]) -> list[Tensor]:
+        """The described keyframes of each shot between `edges`. One too short to have a picture takes the next's."""
         self.advance(edges[-1:], edges[-1])
         descriptions, firsts = torch.cat(self._descriptions), np.searchsorted(self._frames, edges)
         starts = np.minimum(firsts[:-1], len(descriptions) - 1)
-        means = torch.stack([descriptions[a : max(b, a + 1)].mean(0) for a, b in zip(starts, firsts[1:], strict=True)])
-        return means[:, :-HUES], means[:, -HUES:]
+        return [descriptions[a : max(b, a + 1)] for a, b in zip(starts, firsts[1:], strict=True)]
 
     def _gather(self, end: int) -> None:
         """Move pictures into the shot in progress, thinning it evenly so that a long shot takes no more room."""
@@ -56,10 +57,10 @@ class Keyframes:
 
     def _close_shot(self) -> None:
         if self._shot:
-            count = min(KEYFRAMES, 1 + self._seen // 16)  # one more for every two seconds
+            count = min(KEYFRAMES_A_SHOT, self.fewest + self._seen // 16)  # one more for every two seconds
             chosen = [self._shot[int((index + 0.5) / count * len(self._shot))] for index in range(count)]
             self._frames += [frame for frame, _ in chosen]
-            self._descriptions.append(describe_pictures(self.encoder, np.stack([picture for _, picture in chosen])))
+            self._descriptions.append(self.describe(np.stack([picture for _, picture in chosen])))
         self._shot, self._seen, self._every = [], 0, 1
 
 

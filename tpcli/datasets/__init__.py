@@ -1,15 +1,10 @@
-"""The data sets, by name. Each module has `load(source, preset, progress) -> Split`, and is imported when used."""
+"""Labelled data for training and scoring. Only the names are here, so that `--help` imports nothing heavy."""
 
-from typing import NamedTuple
+from tpcli import annotations
 
-
-class Dataset(NamedTuple):
-    module: str
-    level: str
-
-
-DATASETS = {
-    "synthetic": Dataset("tpcli.datasets.synthetic", "shot"),
-    "folder": Dataset("tpcli.datasets.folder", "event"),
-    "shot-features": Dataset("tpcli.datasets.shot_features", "scene"),
+LEVELS: dict[str, tuple[str, ...]] = {
+    **annotations.LEVELS,
+    "folder": ("shot", "event", "scene"),
+    "synthetic": ("shot",),
+    "shot-features": ("scene",),
 }

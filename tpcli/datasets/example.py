@@ -1,9 +1,12 @@
 """The one shape in which every data set reaches training."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from torch import Tensor
+from tpcli.annotations.item import Scores
+from tpcli.rows import Rows
+from tpcli.segmentation.windows import Proposal
 
 
 class Mark(NamedTuple):
@@ -19,7 +22,7 @@ class Example:
     """One film. Training draws one of `raters` for each window; scoring uses the first."""
 
     name: str
-    cues: Tensor  # [positions, channels]
+    cues: Rows  # [positions, channels]
     raters: list[list[Mark]]
 
     @property
@@ -31,3 +34,4 @@ class Example:
 class Split:
     train: list[Example]
     validation: list[Example] = field(default_factory=list)
+    judge: Callable[[list[list[Proposal]]], Scores] | None = None  # a benchmark's own rule, for the validation films

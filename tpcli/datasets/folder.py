@@ -1,108 +1,139 @@
-"""`folder`: videos with their event boundaries in a JSON file."""
+"""`folder`: a user's videos, each with a corrected CSV, EDL or record beside it, or with one events.json for all."""
 
 import json
 import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from tpcli.blocks import Block
-from tpcli.cues.encoder import ImageEncoder, load_encoder
-from tpcli.cues.samples import describe, sample_cues
-from tpcli.datasets.example import Example, Mark, Split
+from tpcli import cutlists
+from tpcli.annotations.download import some_of
+from tpcli.annotations.events import Ratings, f1_scores
+from tpcli.annotations.item import Item, Label, Predictions, Scores, Task
+from tpcli.annotations.predictions import HARD, hard, pair_up
+from tpcli.annotations.reading import expecting, finite, read_bytes
+from tpcli.annotations.scenes import score_scenes
+from tpcli.annotations.shots import Transitions, score_shots
+from tpcli.annotations.splits import check_split
 from tpcli.datasets.source import Source
 from tpcli.errors import DatasetError
-from tpcli.model.presets import Preset
-from tpcli.model.pretrained import find_encoder
-from tpcli.progress import Progress
-from tpcli.video.frames import PICTURE, Sizes, decoding
-from tpcli.video.probe import find_videos
-from tpcli.video.timeline import Timeline
+from tpcli.metrics.events import timed_clip
+from tpcli.record import SUFFIX, Boundary, Record, Segment, read_record
+from tpcli.video.probe import find_videos, fingerprint, probe
+from tpcli.video.timeline import read_timeline
 
-LABELS = "events.json"
-SHAPE = '{"clip.mp4": {"boundaries": [seconds, ...]}}'
-EXPECTED = f"it needs videos, and {LABELS} or --labels like {SHAPE}"
-LONGEST_CLIP = 600  # seconds; a clip's descriptions are held whole, at 12 MB a minute
-VARIANTS = 7
+EVENTS = "events.json"
+SHAPE = 'JSON like {"clip.mp4": {"boundaries": [seconds, ...]}}'
+EXPECTED = f"it needs videos, each with a CSV, an EDL or a record of its name beside it, or {EVENTS} with {SHAPE}"
+
+log = logging.getLogger(__name__)
 
 
-class Clip(NamedTuple):
-    name: str
-    descriptions: Tensor  # [samples, ...]
-    positions: np.ndarray
-
-    def example(self) -> Example:
-        cues = sample_cues(Block(self.descriptions.float(), slice(None), 0))
-        return Example(self.name, cues, [[Mark(float(position)) for position in sorted(self.positions)]])
+def folder_task(source: Source, level: str) -> Task:
+    score = {"shot": score_shots, "event": _score_events, "scene": score_scenes}[level]
+    return Task(partial(_read, source, level), score, ("all",), ("all",), None, "all", EXPECTED)
 
 
-def load(source: Source, preset: Preset, progress: Progress) -> Split:
-    clips = read_clips(source, progress)
-    held_back = [clip for index, clip in enumerate(clips) if source.held_back(index, len(clips))]
-    originals = [clip for index, clip in enumerate(clips) if not source.held_back(index, len(clips))]
-    random = np.random.default_rng(source.seed)
-    return Split(training_examples(originals, random), [clip.example() for clip in held_back])
+def event_files(source: Source) -> list[Path]:
+    return [*(root / EVENTS for root in source.roots if (root / EVENTS).is_file()), *source.labels]
 
 
-def training_examples(clips: list[Clip], random: np.random.Generator) -> list[Example]:
-    return [variant.example() for clip in clips for variant in (clip, *(replay(clip, random) for _ in range(VARIANTS)))]
-
-
-def replay(clip: Clip, random: np.random.Generator) -> Clip:
-    """Part of the clip at another speed, perhaps backwards."""
-    count = len(clip.descriptions)
-    first, last = random.uniform(0, 0.15, 2) * (count - 1) * [1, -1] + [0, count - 1]
-    shown = np.arange(first, last + 1e-6, random.choice([1, random.uniform(1, 1.7)]))[:: random.choice([1, 1, -1])]
-    direction = np.sign(shown[-1] - shown[0]) or 1
-    positions = (
-        np.interp((clip.positions - 0.5) * direction, shown.round() * direction, np.arange(len(shown)), -1, -1) + 0.5
-    )
-    return Clip(clip.name, clip.descriptions[shown.round().astype(int)], positions[positions > 0])
-
-
-def read_clips(source: Source, progress: Progress) -> list[Clip]:
-    """Describe every labelled video. One that the labels do not list is left out, not taken for eventless."""
-    files = [*(root / LABELS for root in source.roots if (root / LABELS).is_file()), *source.labels]
-    labels = {name: times for file in files for name, times in read_labels(file).items()}
-    videos = [video for root in source.roots for video in find_videos(root) if video.name in labels]
-    missing = sorted(labels.keys() - {video.name for video in videos})
-    videos = source.keep(videos, EXPECTED)
-    if missing:
-        logging.getLogger(__name__).warning("%d labelled videos are missing, such as %s", len(missing), missing[0])
-    if len({video.name for video in videos}) < len(videos):
-        raise DatasetError(f"{source.roots[0]}: two labelled videos have the same file name")
-    encoder, clips = load_encoder(find_encoder(source.encoder), torch.device("cpu")), []
-    for video in videos:
-        clips.append(_read_clip(video, labels[video.name], encoder))
-        progress("Describing clips", len(clips), len(videos))
-    return clips
-
-
-def read_labels(path: Path) -> dict[str, list[float]]:
+def read_event_times(path: Path) -> dict[str, list[float]]:
     """A boundary is its time in seconds, or a list that starts with it."""
-    try:
+    with expecting(path, SHAPE):
         return {
-            name: [float(entry[0] if isinstance(entry, list) else entry) for entry in clip["boundaries"]]
-            for name, clip in json.loads(path.read_bytes()).items()
+            name: [finite(entry[0] if isinstance(entry, list) else entry) for entry in clip["boundaries"]]
+            for name, clip in json.loads(read_bytes(path)).items()
         }
-    except OSError as error:
-        raise DatasetError(f"{path}: {error.strerror}") from error
-    except (ValueError, TypeError, LookupError, AttributeError) as error:
-        raise DatasetError(f"{path}: expected JSON like {SHAPE} ({error})") from error
 
 
-def _read_clip(video: Path, times: list[float], encoder: ImageEncoder) -> Clip:
-    timeline, descriptions = Timeline(), []
-    with decoding(video, Sizes(picture=PICTURE)) as batches:
-        for frames in batches:
-            timeline.extend(frames)
-            if timeline.time(len(timeline)) > LONGEST_CLIP:
-                raise DatasetError(f"{video}: longer than the {LONGEST_CLIP} s that a training clip may be")
-            if pictures := [frame.picture for frame in frames if frame.picture is not None]:
-                descriptions.append(describe(encoder, pictures).half())
-    if outside := [time for time in times if not 0 <= time <= timeline.time(len(timeline))]:
-        raise DatasetError(f"{video}: it has a label at {outside[0]} s, outside the video")
-    return Clip(video.name, torch.cat(descriptions), np.array([timeline.sample_at_time(time) for time in times]))
+def _read(source: Source, level: str, root: Path, split: str) -> list[Item]:
+    """A video with no labels is left out, not taken for one with no boundary."""
+    check_split(split, ("all",))
+    files = event_files(source) if level == "event" else []
+    listed = {name: times for file in files for name, times in read_event_times(file).items()}
+    items, unlabelled = [], []
+    for video in find_videos(root):
+        name = video.relative_to(root).as_posix()
+        if video.name in listed:
+            items.append(_listed_item(name, video, listed[video.name]))
+        elif record := _labels_beside(video, level):
+            items += _items(name, video, record, level)
+        else:
+            unlabelled.append(name)
+    if not items:
+        raise DatasetError(f"{root}: no video in it has {level} labels; {EXPECTED}")
+    if unlabelled:
+        log.warning("%d videos have no %s labels and are left out: %s", len(unlabelled), level, some_of(unlabelled))
+    return items
+
+
+def _listed_item(name: str, video: Path, times: list[float]) -> Item:
+    timeline = read_timeline(video)
+    truth = Ratings([sorted(times)], timeline.time(len(timeline)), float(probe(video).rate))
+    return Item(name, "second", [Label(time) for time in sorted(times)], truth, video)
+
+
+def _labels_beside(video: Path, level: str) -> Record | None:
+    """`segment` writes several files at once, so the one that was corrected is the newest."""
+    endings = [
+        SUFFIX,
+        *(f"{part}{suffix}" for part in ("", f".{level}", f".{level}.psd") for suffix in cutlists.SUFFIXES),
+    ]
+    names = {f"{stem}{ending}".casefold() for stem in (video.stem, video.name) for ending in endings}
+    files = [path for path in video.parent.iterdir() if path.name.casefold() in names]
+    for path in sorted(files, key=lambda path: (path.stat().st_mtime_ns, path.name), reverse=True):
+        record = read_record(path) if path.suffix.lower() == ".json" else cutlists.read_cut_list(path, video)
+        if record.video.fingerprint != fingerprint(video):
+            raise DatasetError(f"{path}: it was made from another video than {video.name}")
+        if path.suffix.lower() != ".json" and path.stem.casefold() in (video.stem.casefold(), video.name.casefold()):
+            record = _as_level(record, level)
+        if level in record.levels:
+            if len(files) > 1:
+                log.info("%s: taking its labels from %s, the newest", video.name, path.name)
+            return record
+    return None
+
+
+def _as_level(record: Record, level: str) -> Record:
+    """A list that names no level is read as shots. Here it is of the level asked for."""
+    return replace(record, levels={level: record.levels["shot"]}) if list(record.levels) == ["shot"] else record
+
+
+def _items(name: str, video: Path, record: Record, level: str) -> Iterator[Item]:
+    """What a list leaves out was not checked, so each run of kept shots or events is an item of its own."""
+    if level == "scene":
+        scenes = np.array([(scene.start_frame, scene.end_frame - 1) for scene in record.segments(level)])
+        yield Item(name, "shot", [], video=video, scenes=scenes)
+        return
+    dropped = set(record.levels[level].dropped)
+    for left_out, run in groupby(record.segments(level), lambda segment: segment.start_frame in dropped):
+        if not left_out:
+            first, *rest = run
+            last = rest[-1] if rest else first
+            whole = Segment(first.start_frame, last.end_frame, first.start, last.end)
+            inside = [b for b in record.levels[level].boundaries if whole.start_frame < b.frame < whole.end_frame]
+            item = _shots(inside, whole) if level == "shot" else _events(inside, whole, float(record.video.rate))
+            part = (whole.start, whole.end) if dropped else None
+            yield replace(item, id=f"{name}@{whole.start_frame}" if dropped else name, video=video, part=part)
+
+
+def _shots(boundaries: list[Boundary], whole: Segment) -> Item:
+    spans = [(b.span[0] - whole.start_frame, b.span[1] - whole.start_frame, b.kind) for b in boundaries]
+    truth = Transitions([(start - 1, end) for start, end, _ in spans], whole.end_frame - whole.start_frame)
+    return Item("", "frame", [Label((start + end) / 2, end - start, kind) for start, end, kind in spans], truth)
+
+
+def _events(boundaries: list[Boundary], whole: Segment, rate: float) -> Item:
+    times = [boundary.time - whole.start for boundary in boundaries]
+    return Item("", "second", [Label(time) for time in times], Ratings([times], whole.end - whole.start, rate))
+
+
+def _score_events(items: Sequence[Item], predictions: Predictions) -> Scores:
+    pairs = pair_up(items, predictions)
+    clips = [timed_clip(item.truth.raters, hard(found), item.truth.duration, 1) for item, found in pairs]
+    return f1_scores(clips, f"within a share of each video's length; scores above {HARD}")

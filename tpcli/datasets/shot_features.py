@@ -8,6 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from tpcli.annotations.item import Item, Task
+from tpcli.annotations.scenes import score_scenes, with_endings
+from tpcli.annotations.splits import check_split
 from tpcli.cues.shots import GRADUAL_FRAMES, HUES, Shots, shot_cues
 from tpcli.datasets.example import Example, Mark, Split
 from tpcli.datasets.simulated_films import read_movienet, simulate
@@ -26,6 +29,7 @@ class Film(NamedTuple):
     name: str
     shots: Shots
     starts: np.ndarray  # [raters, shots]: whether a scene starts with the shot
+    frames: np.ndarray | None = None  # [shots, 2]: first and last
 
     def example(self) -> Example:
         raters = [[Mark(int(shot)) for shot in np.flatnonzero(flags) if shot] for flags in self.starts]
@@ -33,9 +37,7 @@ class Film(NamedTuple):
 
 
 def load(source: Source, preset: Preset, progress: Progress) -> Split:
-    films, random = read_films(source), np.random.default_rng(source.seed)
-    held_back = [film for index, film in enumerate(films) if source.held_back(index, len(films))]
-    originals = [film for index, film in enumerate(films) if not source.held_back(index, len(films))]
+    (originals, held_back), random = source.hold_back(read_films(source)), np.random.default_rng(source.seed)
     train = []
     for done, film in enumerate(originals, 1):
         train += [film.example(), *(vary(film, random).example() for _ in range(VARIANTS))]
@@ -50,7 +52,22 @@ def load(source: Source, preset: Preset, progress: Progress) -> Split:
     return Split(train, [film.example() for film in held_back])
 
 
+def read_items(root: Path, split: str) -> list[Item]:
+    check_split(split, ("all",))
+    return [
+        with_endings(Item(film.name, "shot", [], features=file), film.starts[0, 1:], film.frames)
+        for file, film in _by_file(Source((root,))).items()
+    ]
+
+
+TASK = Task(read_items, score_scenes, ("all",), ("all",), None, "all", EXPECTED)
+
+
 def read_films(source: Source) -> list[Film]:
+    return list(_by_file(source).values())
+
+
+def _by_file(source: Source) -> dict[Path, Film]:
     """Read every film that has features. Files with labels alone are passed over, with a warning."""
     files = source.keep([file for root in source.roots for file in sorted(root.rglob("*.npz"))], EXPECTED)
     films = {file: read_film(file) for file in files}
@@ -58,7 +75,7 @@ def read_films(source: Source) -> list[Film]:
         if len(lacking) == len(files):
             raise DatasetError(f"{source.roots[0]}: no file in it has features; {EXPECTED}")
         logging.getLogger(__name__).warning("left out %d files with no features, such as %s", len(lacking), lacking[0])
-    return [film for film in films.values() if film]
+    return {file: film for file, film in films.items() if film}
 
 
 def read_film(path: Path) -> Film | None:
@@ -82,7 +99,7 @@ def read_film(path: Path) -> Film | None:
     gradual = np.append(False, frames[1:, 0] - frames[:-1, 1] > GRADUAL_FRAMES)
     colours = None if hues is None else torch.from_numpy(hues[:, :HUES])
     shots = Shots(torch.from_numpy(features), colours, torch.from_numpy(seconds), torch.from_numpy(gradual))
-    return Film(path.stem, shots, np.pad(np.atleast_2d(labels) != 0, [(0, 0), (1, 0)]))
+    return Film(path.stem, shots, np.pad(np.atleast_2d(labels) != 0, [(0, 0), (1, 0)]), frames.astype(int))
 
 
 def vary(film: Film, random: np.random.Generator) -> Film:

@@ -1,26 +1,12 @@
-"""Scoring boundaries against labels: F1 within a tolerance, and average precision."""
+"""Scoring any model against its marks, during training: F1 within a tolerance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from tpcli.datasets.example import Mark
+from tpcli.metrics.counts import Counts
 from tpcli.segmentation.windows import Proposal
-
-
-@dataclass(frozen=True)
-class Counts:
-    hits: int = 0
-    found: int = 0
-    true: int = 0
-
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(self.hits + other.hits, self.found + other.found, self.true + other.true)
-
-    @property
-    def f1(self) -> float:
-        return 2 * self.hits / max(1, self.found + self.true)
 
 
 def count_hits(found: Sequence[float], marks: Sequence[Mark], tolerance: float) -> Counts:
@@ -55,18 +41,9 @@ def coherence_peaks(coherence: np.ndarray, distance: int) -> list[Proposal]:
     return [Proposal(float(position), float(coherence[position])) for position in peaks if position]
 
 
-def spread(proposals: Sequence[Proposal], length: int, deviation: float) -> np.ndarray:
-    """Give every position a score from Gaussians around sparse proposals, as the paper does for AP."""
+def spread(proposals: Sequence[tuple[float, float]], length: int, deviation: float) -> np.ndarray:
+    """Give every position a score from Gaussians around sparse positions and scores, as the paper does for AP."""
     scores = np.zeros(length)
-    for proposal in proposals:
-        bell = np.exp(-0.5 * ((np.arange(length) - proposal.position) / deviation) ** 2)
-        np.maximum(scores, proposal.score * bell, out=scores)
+    for position, score in proposals:
+        np.maximum(scores, score * np.exp(-0.5 * ((np.arange(length) - position) / deviation) ** 2), out=scores)
     return scores
-
-
-def average_precision(scores: np.ndarray, labels: np.ndarray) -> float:
-    """Precision times the gain in recall, summed over distinct scores from high to low, with no interpolation."""
-    order = np.argsort(-scores, kind="stable")
-    ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
-    hits = np.cumsum(labels[order])[ends]
-    return float((hits / (ends + 1) * np.diff(hits, prepend=0)).sum() / max(1, hits[-1]))

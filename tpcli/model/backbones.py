@@ -1,5 +1,6 @@
 """Backbones (section III-B): from one vector per position to features F and coherence scores S."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import torch
@@ -61,7 +62,7 @@ class Backbone(nn.Module):
 
     def __init__(self, preset: Preset) -> None:
         super().__init__()
-        shape = preset.backbone
+        shape, self.sparse_channels = preset.backbone, preset.sees != "cues"
         self.register_buffer("mean", torch.zeros(preset.cue_width))
         self.register_buffer("deviation", torch.ones(preset.cue_width))
         self.dropout = nn.Dropout(shape.dropout)
@@ -74,13 +75,14 @@ class Backbone(nn.Module):
         """Positions on each side that one position's output depends on."""
         return self.layers.context
 
-    def standardise_on(self, films: list[Tensor]) -> None:
-        """Learn each cue's range from a sample of the films, unless earlier training has."""
+    def standardise_on(self, sample: Iterable[Tensor]) -> None:
+        """Learn each channel's range, unless earlier training has."""
         if self.mean.any():
             return
-        cues = torch.cat(films[:: 1 + len(films) // 400]).float()
+        cues = torch.cat(list(sample)).float()
         self.mean.copy_(cues.mean(0))
-        self.deviation.copy_(cues.std(0) + 1e-3)
+        # An image encoder has channels that are nearly always silent, and must not be magnified.
+        self.deviation.copy_(cues.std(0) + 1e-3 + (cues.std(0).mean() if self.sparse_channels else 0))
 
     def forward(self, cues: Tensor, real: Tensor | None = None) -> Dense:
         """`cues` is [B, T, channels]; `real` [B, T] is 0 on padding, which then acts as the film's end does."""

@@ -7,6 +7,7 @@ from tpcli.errors import ModelError
 from tpcli.model.backbones import Backbone
 from tpcli.model.perceiver import TemporalPerceiver
 from tpcli.model.presets import Preset
+from tpcli.model.resnet import PictureEncoder
 
 
 class Detector(nn.Module):
@@ -15,6 +16,7 @@ class Detector(nn.Module):
         self.preset, self.name = preset, name
         self.backbone = Backbone(preset)
         self.perceiver = TemporalPerceiver(preset)
+        self.encoder = PictureEncoder() if preset.sees == "pictures" else None
 
     @property
     def device(self) -> torch.device:

@@ -45,7 +45,7 @@ class PaperHead(nn.Module):
         return learned.expand(len(latents), -1, -1)
 
     def forward(self, decoded: Tensor, ranked: Ranked) -> Proposals:
-        location, classes = self.locate(decoded)[..., 0].sigmoid() * self.window, self.classify(decoded)
+        location, classes = self.locate(decoded)[..., 0].float().sigmoid() * self.window, self.classify(decoded).float()
         return Proposals(location, classes[..., 0], location, classes[..., 1:])
 
 
@@ -59,6 +59,8 @@ class AnchoredHead(PaperHead):
         super().__init__(shape, kinds)
         if shape.proposals != shape.boundary_queries:
             raise ValueError("the anchored head needs one proposal for each boundary query")
+        if (shape.compression, shape.coherence) != ("ranked", "learned"):
+            raise ValueError("the anchored head needs the learned ranking; the studies take the paper's head")
         self.anchors = shape.boundary_queries
         self.peaks = nn.Linear(1 + len(PEAK_REACHES), shape.width)
         for parameter in (*self.locate[-1].parameters(), *self.classify.parameters()):
@@ -74,9 +76,9 @@ class AnchoredHead(PaperHead):
         return 0.1 * learned + latents[:, : self.anchors]
 
     def forward(self, decoded: Tensor, ranked: Ranked) -> Proposals:
-        anchor, classes = ranked.order[:, : self.anchors], self.classify(decoded)
+        anchor, classes = ranked.order[:, : self.anchors], self.classify(decoded).float()
         logit = ranked.coherence.gather(1, anchor) + classes[..., 0]
-        return Proposals(anchor + self.locate(decoded)[..., 0], logit, anchor.float(), classes[..., 1:])
+        return Proposals(anchor + self.locate(decoded)[..., 0].float(), logit, anchor.float(), classes[..., 1:])
 
 
 def _peaks(coherence: Tensor) -> Tensor:

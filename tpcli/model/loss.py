@@ -65,7 +65,7 @@ def classification_loss(proposals: Proposals, matches: Matches) -> Tensor:
 
 def alignment_loss(attention: Tensor, boundary_queries: int) -> Tensor:
     """Equation 7: boundary query m should attend to the m-th ranked position."""
-    diagonal = attention.diagonal(dim1=1, dim2=2)[:, :boundary_queries]
+    diagonal = attention.diagonal(dim1=1, dim2=2)[:, :boundary_queries].float()
     return -(diagonal.mean(1) + 1e-9).log().mean()
 
 
@@ -79,7 +79,9 @@ def transition_loss(proposals: Proposals, targets: Targets, matches: Matches) ->
 def perceiver_loss(prediction: Prediction, targets: Targets, preset: Preset) -> Tensor:
     """Equation 8. Every decoder layer is matched and supervised (the auxiliary losses); alignment counts once."""
     weights, length = preset.loss, preset.perceiver.window
-    total = weights.alignment * alignment_loss(prediction.attention, preset.perceiver.boundary_queries)
+    total = targets.location.new_zeros(())
+    if preset.perceiver.compression == "ranked":  # the baselines have no boundary queries to align
+        total = weights.alignment * alignment_loss(prediction.attention[-1], preset.perceiver.boundary_queries)
     for proposals in prediction.layers:
         matches = match(proposals, targets, weights, length)
         total = total + weights.location * location_loss(proposals, targets, matches, length)

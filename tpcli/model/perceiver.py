@@ -11,7 +11,7 @@ from tpcli.model.presets import PerceiverShape, Preset
 
 class Prediction(NamedTuple):
     layers: list[Proposals]  # after each decoder layer; the last is the answer, the rest are for auxiliary losses
-    attention: Tensor  # A: the last encoder layer's cross-attention [B, M, N], columns in ranked order
+    attention: list[Tensor]  # each encoder layer's cross-attention [B, M, N], columns in ranked order; the last is A
 
 
 def sine_positions(count: int, width: int) -> Tensor:
@@ -41,18 +41,26 @@ class CoupledLayer(nn.Module):
         return self.norms[2](queries + self.dropout(self.feed_forward(queries))), attention
 
 
+class PlainLayer(nn.TransformerEncoderLayer):
+    """The encoder layer of the Transformer baselines, which have no latents."""
+
+    def __init__(self, shape: PerceiverShape) -> None:
+        super().__init__(shape.width, shape.heads, 4 * shape.width, shape.dropout, batch_first=True)
+
+
 class TemporalPerceiver(nn.Module):
     positions: Tensor
 
     def __init__(self, preset: Preset) -> None:
         super().__init__()
-        shape = preset.perceiver
+        self.shape = shape = preset.perceiver
         self.project = nn.Linear(preset.backbone.width, shape.width)
         self.register_buffer("positions", sine_positions(shape.window, shape.width), persistent=False)
         # Q_e = [Q_b, Q_c]: K boundary queries, then M - K context queries.
         self.latent_queries = nn.Parameter(torch.randn(shape.latents, shape.width))
         self.proposal_queries = nn.Parameter(torch.randn(shape.proposals, shape.width))  # Q_d
-        self.encoder = nn.ModuleList(CoupledLayer(shape) for _ in range(shape.encoder_layers))
+        layer = PlainLayer if shape.compression in ("downsample", "none") else CoupledLayer
+        self.encoder = nn.ModuleList(layer(shape) for _ in range(shape.encoder_layers))
         self.decoder = nn.ModuleList(CoupledLayer(shape) for _ in range(shape.decoder_layers))
         self.head = (PaperHead if shape.head == "paper" else AnchoredHead)(shape, len(preset.kinds))
 
@@ -64,14 +72,26 @@ class TemporalPerceiver(nn.Module):
 
     def forward(self, features: Tensor, coherence: Tensor) -> Prediction:
         """`features` is [B, N, backbone width] and `coherence` [B, N], as logits."""
-        ranked = self.rank(features, coherence)
-
-        latents = self.head.first_latents(self.latent_queries, ranked)  # [B, M, C]
-        for layer in self.encoder:  # equation 2
-            latents, attention = layer(latents, ranked.features)
-
+        ranks = self.shape.compression in ("ranked", "concatenation")
+        if not ranks or (self.shape.coherence != "learned" and not self.training):
+            coherence = torch.zeros_like(coherence)  # equal scores leave the window in time order
+        ranked = self.rank(features, coherence.float())
+        latents, attention = self.compress(ranked)
         proposals, layers = self.head.first_proposals(self.proposal_queries, latents), []  # [B, N_p, C]
         for layer in self.decoder:  # equation 3
             proposals, _ = layer(proposals, latents)
             layers.append(self.head(proposals, ranked))
         return Prediction(layers, attention)
+
+    def compress(self, ranked: Ranked) -> tuple[Tensor, list[Tensor]]:
+        """The encoder: latents [B, M, C], and each layer's cross-attention."""
+        if self.shape.compression in ("downsample", "none"):
+            kept = ranked.features[:, :: 2 if self.shape.compression == "downsample" else 1]
+            return nn.Sequential(*self.encoder)(kept), []
+        # With concatenation, the K boundary features pass by the encoder in place of the boundary queries.
+        passed = self.shape.boundary_queries if self.shape.compression == "concatenation" else 0
+        latents, maps = self.head.first_latents(self.latent_queries, ranked)[:, passed:], []
+        for layer in self.encoder:  # equation 2
+            latents, attention = layer(latents, ranked.features[:, passed:])
+            maps.append(attention)
+        return torch.cat([ranked.features[:, :passed], latents], 1), maps

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 TRANSITION_KINDS = ("cut", "dissolve", "fade", "wipe", "other")
+KEYFRAMES_A_SHOT = 3  # positions of a scene model that sees pictures
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class BackboneShape:
 
 @dataclass(frozen=True)
 class PerceiverShape:
+    """`compression` and `coherence` choose the baselines and schemes of the paper's tables V and VI."""
+
     head: Literal["paper", "anchored"]
     window: int  # N
     latents: int  # M
@@ -30,6 +33,8 @@ class PerceiverShape:
     decoder_layers: int = 2
     dropout: float = 0.0
     margin: int = 0  # positions at each end of a window that are left to its neighbour
+    compression: Literal["ranked", "concatenation", "perceiver", "downsample", "none"] = "ranked"
+    coherence: Literal["learned", "learned-at-training", "gaussian-at-training"] = "learned"
 
 
 @dataclass(frozen=True)
@@ -46,10 +51,12 @@ class LossWeights:
 @dataclass(frozen=True)
 class Schedule:
     epochs: int
-    steps: int  # per epoch
+    steps: int  # per epoch; 0 for as many as cover the data once
     batch: int
     learning_rate: float
     weight_decay: float = 0.01
+    clip: float = 1.0  # the gradient's norm
+    cosine: bool = True  # or else a constant rate
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,13 @@ class Preset:
     kinds: tuple[str, ...] = ()
     threshold: float = 0.5  # gamma
     generated: int = 0  # synthetic films to make
+    # What a position is made of: its level's fixed cues, a picture seen by ResNet-50, or a row of ready features.
+    sees: Literal["cues", "pictures", "features"] = "cues"
+    stride: int = 1  # tau: frames from one picture to the next
+    picture_size: int = 224  # pixels each way
+    encoder_schedule: Schedule = Schedule(epochs=2, steps=0, batch=4, learning_rate=1e-4)
+    fixed_threshold: bool = False  # or else validation sets it
+    ap_spread: float = 0.5  # deviation, in shots, of the Gaussians that give every shot a score for AP
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Preset":
@@ -77,8 +91,7 @@ class Preset:
             "backbone": BackboneShape(**stored["backbone"] | {"dilations": tuple(stored["backbone"]["dilations"])}),
             "perceiver": PerceiverShape(**stored["perceiver"]),
             "loss": LossWeights(**stored["loss"]),
-            "backbone_schedule": Schedule(**stored["backbone_schedule"]),
-            "perceiver_schedule": Schedule(**stored["perceiver_schedule"]),
+            **{name: Schedule(**value) for name, value in stored.items() if name.endswith("_schedule")},
             "kinds": tuple(stored["kinds"]),
         }
         return cls(**stored | parts)
@@ -139,7 +152,7 @@ SCENE = Preset(
 )
 
 
-def as_in_the_paper(preset: Preset, snippet: int) -> Preset:
+def _with_paper_head(preset: Preset, snippet: int) -> Preset:
     """The same cues and sizes, with the paper's snippet backbone, head, losses and windows."""
     return replace(
         preset,
@@ -151,5 +164,55 @@ def as_in_the_paper(preset: Preset, snippet: int) -> Preset:
     )
 
 
-_PAPER_HEADS = (as_in_the_paper(SHOT, 9), as_in_the_paper(EVENT, 10), as_in_the_paper(SCENE, 12))
-PRESETS = {preset.name: preset for preset in (SHOT, EVENT, SCENE, *_PAPER_HEADS)}
+def _paper(
+    name: str, level: str, stride: int, k: int, n: int, m: int, boundary: int, layers: int, gamma: float
+) -> Preset:
+    """Section IV-B. What it leaves unsaid follows the authors' code, or is our choice; see docs/paper.md."""
+    return Preset(
+        name=name,
+        level=level,
+        cue_width=2048,
+        backbone=BackboneShape("snippet", width=2048, snippet=k),
+        perceiver=PerceiverShape(
+            "paper",
+            n,
+            m,
+            boundary,
+            proposals=10,
+            width=512,
+            heads=8,
+            encoder_layers=layers,
+            decoder_layers=6,
+            dropout=0.1,
+        ),
+        loss=LossWeights(),
+        backbone_schedule=Schedule(epochs=10, steps=0, batch=8, learning_rate=1e-4),
+        perceiver_schedule=Schedule(100, 0, batch=64, learning_rate=2e-4, weight_decay=1e-4, clip=0.1, cosine=False),
+        crop=32,
+        tolerance=2,
+        peak_distance=3,
+        label_spread=1,
+        keep_empty_windows=False,
+        threshold=gamma,
+        fixed_threshold=True,
+        sees="pictures",
+        stride=stride,
+    )
+
+
+PRESETS = {
+    preset.name: preset
+    for preset in (
+        SHOT,
+        EVENT,
+        SCENE,
+        _with_paper_head(SHOT, 9),
+        _with_paper_head(EVENT, 10),
+        _with_paper_head(SCENE, 12),
+        _paper("soccernet", "shot", stride=1, k=9, n=100, m=32, boundary=20, layers=3, gamma=0.9),
+        _paper("kinetics-gebd", "event", stride=3, k=10, n=100, m=60, boundary=48, layers=6, gamma=0.9),
+        _paper("tapos", "event", stride=3, k=10, n=100, m=60, boundary=48, layers=6, gamma=0.9),
+        _paper("moviescenes", "scene", stride=1, k=12, n=30, m=15, boundary=10, layers=3, gamma=0.7),
+        _paper("movienet", "scene", stride=1, k=12, n=30, m=15, boundary=10, layers=3, gamma=0.7),
+    )
+}

@@ -1,29 +1,49 @@
-"""Finding the image encoder's weights: in a folder that the user names, or fetched once from the Hugging Face hub."""
+"""Finding an image encoder's weights: in a folder that the user names, or fetched once from the Hugging Face hub."""
 
+import logging
 from pathlib import Path
+from typing import NamedTuple
 
 from tpcli.errors import ModelError
 
-REPOSITORY, FILE = "timm/resnet18.a1_in1k", "model.safetensors"
-ADVICE = f"download {FILE} from https://huggingface.co/{REPOSITORY} into a folder, and pass --encoder FOLDER"
+FILE = "model.safetensors"
+
+log = logging.getLogger(__name__)
 
 
-def find_encoder(folder: Path | None) -> Path:
-    path = _fetch() if folder is None else folder / FILE
+class Pretrained(NamedTuple):
+    name: str
+    repository: str
+
+    @property
+    def advice(self) -> str:
+        return f"download {FILE} from https://huggingface.co/{self.repository} into a folder, and pass --encoder FOLDER"
+
+
+RESNET_18 = Pretrained("ResNet-18", "timm/resnet18.a1_in1k")
+RESNET_50 = Pretrained("ResNet-50", "timm/resnet50.a1_in1k")
+
+
+def find_encoder(folder: Path | None, wanted: Pretrained = RESNET_18) -> Path:
+    path = _fetch(wanted) if folder is None else folder / FILE
     if not path.is_file():
-        raise ModelError(f"{path}: no such file; {ADVICE}")
+        raise ModelError(f"{path}: no such file; {wanted.advice}")
     return path
 
 
-def _fetch() -> Path:
+def _fetch(wanted: Pretrained) -> Path:
     """Use the cached copy without asking the network, or else download it with a progress bar."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import huggingface_hub as hub
 
-    if isinstance(cached := try_to_load_from_cache(REPOSITORY, FILE), str):
+    if isinstance(cached := hub.try_to_load_from_cache(wanted.repository, FILE), str):
         return Path(cached)
     try:
-        return Path(hf_hub_download(REPOSITORY, FILE))
+        # Offline, this fails at once, where the download would try again for half a minute.
+        url = hub.hf_hub_url(wanted.repository, FILE)
+        size = hub.get_hf_file_metadata(url, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT).size
+        log.info("Fetching the %s image encoder, once (%.0f MB)", wanted.name, (size or 0) / 1e6)
+        return Path(hub.hf_hub_download(wanted.repository, FILE))
     except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
         raise ModelError(
-            f"cannot fetch the image encoder ({type(error).__name__}); connect once, or {ADVICE}"
+            f"cannot fetch the image encoder ({type(error).__name__}); connect once, or {wanted.advice}"
         ) from error

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 DEFAULT_MODELS = {"shot": "shot-v1", "event": "event-v1", "scene": "scene-v1"}
 TRAINED_FILE = "model.safetensors"  # in the folder that `train` writes
+LEARNED_FROM = "learned-from.json"  # beside it: the names of its training data
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the weights inside the package; a checkout has them beside it.
@@ -32,6 +33,8 @@ def find_model(model: str | Path) -> Path:
     bundled, path = bundled_models(), Path(model)
     if isinstance(model, str) and model in bundled:
         return bundled[model]
+    if (path / "fold0").is_dir():
+        raise ModelError(f"{path}: it holds a model for each fold of a cross-validation; name one, as {path / 'fold0'}")
     path = path / TRAINED_FILE if path.is_dir() else path
     if not path.is_file():
         raise ModelError(f"{path}: no such model; the bundled ones are {', '.join(bundled)}")

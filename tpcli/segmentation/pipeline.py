@@ -3,13 +3,14 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
 import torch
 
 from tpcli.cues.encoder import load_encoder
-from tpcli.model.detector import choose_device
+from tpcli.model.detector import Detector, choose_device
 from tpcli.model.zoo import load_model
 from tpcli.record import Level
 from tpcli.segmentation.choices import Choice
@@ -25,15 +26,17 @@ def find_levels(
     encoder_file: Path | None,
     report: Callable[[int], None],
 ) -> tuple[Timeline, dict[str, Level]]:
-    """`choices` holds the shot level and any others, which need `encoder_file`. `report` gets the frames done."""
+    """`choices` holds the shot level and any others. `report` gets the frames done."""
     device = choose_device(device_name)
-    models = {level: (load_model(choice.path).to(device), choice.threshold) for level, choice in choices.items()}
-    shots, timeline = ShotFinder(*models["shot"]), Timeline()
-    encoder = encoder_file and load_encoder(encoder_file, device)
-    events = EventFinder(*models["event"], encoder) if encoder and "event" in models else None
-    scenes = SceneFinder(*models["scene"], encoder) if encoder and "scene" in models else None
+    models = {name: (_loaded(c.path, c.path.stat().st_mtime_ns, device), c.threshold) for name, c in choices.items()}
+    encoder = load_encoder(encoder_file, device) if encoder_file else None
+    shots, timeline = ShotFinder(*models["shot"], encoder), Timeline()
+    events = EventFinder(*models["event"], encoder) if "event" in models else None
+    scenes = SceneFinder(*models["scene"], encoder) if "scene" in models else None
+    cores = os.cpu_count() or 1
+    heavy = any(choice.preset.sees == "pictures" for choice in choices.values())
 
-    with torch.inference_mode(), _threads(max(1, (os.cpu_count() or 1) // 2) if encoder else 1):
+    with torch.inference_mode(), _threads(cores if heavy else max(1, cores // 2) if encoder else 1):
         for frames in chain(batches, [[]]):  # the empty batch flushes every stage
             cuts = shots.push(frames)
             if events:
@@ -51,6 +54,12 @@ def find_levels(
     return timeline, {
         level: Level(model.name, threshold, tuple(found[level])) for level, (model, threshold) in models.items()
     }
+
+
+@lru_cache(3)
+def _loaded(path: Path, changed: int, device: torch.device) -> Detector:
+    """A process loads its models once for all its videos, or again if a file has `changed`."""
+    return load_model(path).to(device)
 
 
 @contextmanager

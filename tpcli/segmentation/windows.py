@@ -1,5 +1,6 @@
 """The one window loop (section III-E): cues go through the backbone, then through the perceiver window by window."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor
 
 from tpcli.blocks import Block, Blocks
 from tpcli.model.detector import Detector
+from tpcli.rows import Rows, in_pieces
 
 BLOCK = 1024  # positions that go through a model at once
 NO_BOUNDARY = -12.0  # the coherence logit of padding, which therefore ranks last
@@ -27,7 +29,15 @@ def encode(detector: Detector, cues: Tensor) -> Tensor:
     return torch.cat([dense.features[0], dense.coherence[0, :, None]], 1)
 
 
-def window_at(encoded: Tensor, start: int, length: int) -> Tensor:
+@torch.no_grad()
+def encode_film(detector: Detector, cues: Rows) -> Iterator[Tensor]:
+    """`encode` for a film of any length, a block at a time."""
+    blocks = Blocks(BLOCK, detector.backbone.context)
+    for piece, last in in_pieces(cues, BLOCK):
+        yield from (encode(detector, block.rows)[block.own] for block in blocks.push(piece, last=last))
+
+
+def window_at(encoded: Rows, start: int, length: int) -> Tensor:
     """Rows [start, start + length) of `encode`'s result, zero-padded where they pass the film's ends."""
     rows, before = encoded[max(start, 0) : start + length].float(), max(-start, 0)
     padding = (before, length - before - len(rows))
@@ -70,9 +80,10 @@ class Detection:
         return sorted(Proposal(*row) for row in zip(*(column.tolist() for column in columns), strict=True))
 
 
-def detect(detector: Detector, cues: Tensor) -> list[Proposal]:
+def detect(detector: Detector, cues: Rows) -> list[Proposal]:
     """The boundaries of a whole film at every score; keep those that reach a threshold."""
-    return distinct(Detection(detector).push(cues, last=True), len(cues))
+    detection = Detection(detector)
+    return distinct([p for piece, last in in_pieces(cues, BLOCK) for p in detection.push(piece, last=last)], len(cues))
 
 
 def span(proposal: Proposal) -> tuple[int, int]:

@@ -1,123 +1,154 @@
-"""One training path for every level: the backbone on dense labels, then the perceiver, then the threshold."""
+"""Training a model on a data set, from its files to a folder that `segment` and `eval` take."""
 
 import json
 import logging
 from dataclasses import asdict, dataclass, replace
-from importlib import import_module
 from pathlib import Path
 
 import torch
 
-from tpcli.datasets import DATASETS
-from tpcli.datasets.example import Example, Split
+from tpcli import peers
+from tpcli.datasets.cache import Cache
+from tpcli.datasets.catalogue import Dataset, Parts
+from tpcli.datasets.example import Split
+from tpcli.datasets.features import read_features
+from tpcli.datasets.scoring import score_proposals
 from tpcli.datasets.source import Source
 from tpcli.errors import DatasetError, ModelError, OutputError
 from tpcli.files import prepare_folder, write_text
-from tpcli.metrics.validation import best_threshold, coherence_peaks, f1_at
 from tpcli.model.detector import Detector, choose_device
-from tpcli.model.presets import PRESETS
-from tpcli.model.zoo import TRAINED_FILE, find_model, load_model, save_model
+from tpcli.model.presets import Preset
+from tpcli.model.zoo import LEARNED_FROM, TRAINED_FILE, save_model
 from tpcli.progress import Progress, silent
-from tpcli.segmentation.windows import Proposal, detect, encode
-from tpcli.training.dense import BackboneStage
+from tpcli.training import checkpoint
+from tpcli.training.dense import EncoderStage
 from tpcli.training.loop import Run
-from tpcli.training.sparse import PerceiverStage
+from tpcli.training.recipe import Recipe
+from tpcli.training.stages import fit, fit_dense, is_validated
+from tpcli.training.validation import Report, model_f1
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Report:
-    """Scores on the validation films, each at the threshold that is best there."""
-
-    threshold: float
-    f1: float
-    peaks_threshold: float
-    peaks_f1: float
-
-
-def starting_model(
-    dataset: str,
-    preset: str | None = None,
-    model: str | None = None,
-    *,
-    epochs: int | None = None,
-    generated: int | None = None,
-    seed: int = 0,
-) -> Detector:
-    """A new model of a preset, or a stored one to train further, with any changes to the length of its training."""
-    level = DATASETS[dataset].level
-    if preset and model:
-        raise ModelError("--model brings its own preset; leave out --preset")
-    torch.manual_seed(seed)
-    detector = load_model(find_model(model)) if model else Detector(PRESETS[preset or level], preset or level)
-    chosen = detector.preset
-    if chosen.level != level:
-        raise ModelError(f"{model or preset}: it is for {chosen.level}s, and the {dataset} data set has {level}s")
-    detector.preset = replace(
-        chosen,
-        backbone_schedule=replace(chosen.backbone_schedule, epochs=epochs or chosen.backbone_schedule.epochs),
-        perceiver_schedule=replace(chosen.perceiver_schedule, epochs=epochs or chosen.perceiver_schedule.epochs),
-        generated=generated or chosen.generated,
-    )
-    return detector
+class Trained:
+    folder: Path
+    preset: Preset
+    reports: dict[str, Report | None]  # by fold; a set with no folds has one, with an empty name
 
 
 def train(
-    detector: Detector,
     dataset: str,
     source: Source,
-    folder: Path,
+    out: Path | None = None,
+    recipe: Recipe | None = None,
     *,
     resume: bool = False,
     device: str = "auto",
     progress: Progress = silent,
-) -> Report | None:
-    """Train on a data set and write the model, a checkpoint and a log into `folder`."""
-    data = json.dumps([dataset, source.roots, source.exclude, source.labels, source.validation], default=str)
-    run = Run(detector.to(choose_device(device)), folder, source.seed, progress, data)
-    if resume:
-        run.resume()
-    elif run.checkpoint.exists() or (folder / TRAINED_FILE).exists():
+) -> Trained:
+    """Write the model, a checkpoint, a log and its plot into `out`; under cross-validation, into a folder a fold."""
+    recipe, where = recipe or Recipe(), choose_device(device)
+    named = recipe.named_preset()
+    data = Dataset(dataset, source, recipe.level, named.level if named else None)
+    preset = recipe.preset_for(dataset, data.level)
+    folder = out or Path("runs", preset.name)
+    if not resume and any(
+        any(folder.glob(f"{fold}{name}")) for fold in ("", "fold?/") for name in (checkpoint.FILE, TRAINED_FILE)
+    ):
         raise OutputError(f"{folder}: it holds an earlier run; pass --resume, or another --out")
-    reader = import_module(DATASETS[dataset].module)
-    for root in source.roots:
-        if not root.is_dir():
-            raise DatasetError(f"{root}: no such folder; {reader.EXPECTED}")
-    prepare_folder(folder)
-    report = fit(run, reader.load(source, detector.preset, progress))
-    save_model(detector, folder / TRAINED_FILE)
-    if report:
-        write_text(folder / "validation.json", json.dumps(asdict(report)) + "\n")
-    return report
+    folds: dict[str, Parts | None] = {"": None} if data.maker(preset) else {**data.parts()}
+    if parts := next(iter(folds.values())):
+        preset = _fitted_to(parts, preset, source, recipe)
+    tune = _tunes_encoder(preset, recipe, where)
+    reports = {}
+    with peers.joined(where):
+        for fold, parts in folds.items():
+            if fold:
+                log.info("Training the model that is to be scored on %s", fold)
+            prepare_folder(folder / fold)
+            job = _Job(data, parts, source.cache or folder / "cache", progress)
+            run = Run(
+                recipe.start(preset, source.seed, source.encoder).to(where),
+                folder / fold,
+                source.seed,
+                progress,
+                job.identity(recipe, tune),
+            )
+            reports[fold] = job.run(run, resume, tune, compare=bool(recipe.model))
+    return Trained(folder, preset, reports)
 
 
-def fit(run: Run, split: Split) -> Report | None:
-    """Run both stages. With validation films, set the model's threshold by them."""
-    detector = run.detector
-    if not any(example.marks for example in split.train):
-        raise DatasetError("the training data has no labelled boundary")
-    detector.backbone.standardise_on([example.cues for example in split.train])
-    run.fit(BackboneStage(detector, split.train))
-    run.fit(PerceiverStage(detector, split.train, run.progress))
-    if not any(example.marks for example in split.validation):
-        log.info("No labelled film was held back, so the threshold stays at %s", detector.preset.threshold)
-        return None
-    report = validate(detector, split.validation)
-    detector.preset = replace(detector.preset, threshold=report.threshold)
-    return report
+def _fitted_to(parts: Parts, preset: Preset, source: Source, recipe: Recipe) -> Preset:
+    """Take ready features where they are asked for, or where a paper preset has nothing else."""
+    with_features = [item.features for item in parts.train if item.features]
+    pictured = any(item.video or item.keyframes for item in parts.train)
+    if source.features and not with_features:
+        example = parts.train[0].id if parts.train else "<id>"
+        raise DatasetError(f"{source.features}: it has no features of the training data, such as {example}.npy")
+    if recipe.model and source.features and preset.sees != "features":
+        raise ModelError(f"{recipe.model}: it does not take ready features; leave out --features")
+    if recipe.model or not (source.features or (with_features and not pictured and preset.sees == "pictures")):
+        return preset
+    width = read_features(with_features[0]).shape[1]
+    log.info("Training on ready features, %d wide, such as %s", width, with_features[0])
+    return replace(preset, sees="features", cue_width=width)
 
 
-def validate(detector: Detector, examples: list[Example]) -> Report:
-    figures, tolerance = [], detector.preset.tolerance
-    for find in (detect, detect_peaks):
-        films = [(find(detector, example.cues), example.marks) for example in examples]
-        threshold = best_threshold(films, tolerance)
-        figures += [threshold, f1_at(films, threshold, tolerance)]
-    return Report(*figures)
+def _tunes_encoder(preset: Preset, recipe: Recipe, device: torch.device) -> bool:
+    if preset.sees != "pictures":
+        if recipe.tune_encoder:
+            raise ModelError("--tune-encoder: this model has no image encoder of its own")
+        return False
+    if recipe.tune_encoder is None and device.type != "cuda":
+        log.info("No GPU is in use, so the ResNet-50 image encoder stays frozen; the layers above it are trained")
+    return device.type == "cuda" if recipe.tune_encoder is None else recipe.tune_encoder
 
 
-@torch.inference_mode()
-def detect_peaks(detector: Detector, cues: torch.Tensor) -> list[Proposal]:
-    """What the backbone would find with no perceiver."""
-    return coherence_peaks(encode(detector, cues)[:, -1].sigmoid().cpu().numpy(), detector.preset.peak_distance)
+@dataclass(frozen=True)
+class _Job:
+    """One model's data."""
+
+    data: Dataset
+    parts: Parts | None  # None where the data set makes its own examples
+    cache: Path
+    progress: Progress
+
+    def identity(self, recipe: Recipe, tune: bool) -> str:
+        source = replace(self.data.source, cache=None, encoder=None)
+        ids = self.parts and [item.id for item in self.parts.train]
+        return json.dumps([self.data.name, asdict(source), ids, recipe.model, tune, peers.count()], default=str)
+
+    def run(self, run: Run, resume: bool, tune: bool, compare: bool) -> Report | None:
+        detector = run.detector
+        split = self.split(detector) if compare else None
+        before = model_f1(detector, split.validation)[1] if split and is_validated(split) else None
+        if resume:
+            run.resume()
+        if tune:
+            fit_dense(run, self.split(detector, raw=True), EncoderStage)
+        split = split if split and not tune else self.split(detector)
+        report = fit(run, split)
+        report = report and replace(report, f1_before=before)
+        if peers.rank() == 0:
+            names = {"dataset": self.data.name, "items": sorted({example.name for example in split.train})}
+            write_text(run.folder / LEARNED_FROM, json.dumps(names) + "\n")
+            if report:
+                write_text(run.folder / "validation.json", json.dumps(asdict(report)) + "\n")
+            save_model(detector, run.folder / TRAINED_FILE)
+        return report
+
+    def split(self, detector: Detector, raw: bool = False) -> Split:
+        preset, task = detector.preset, self.data.task
+        if maker := self.data.maker(preset):
+            return maker(self.data.source, preset, self.progress)
+        assert self.parts and task
+        cache = Cache(self.cache, detector, self.data.source, self.progress, raw)
+        train = [film.example for film in cache.describe(self.parts.train, "training", task.expected)]
+        held = cache.describe(self.parts.validation, "validation", task.expected)
+        official = task.paper and preset.fixed_threshold
+        return Split(
+            train,
+            [film.example for film in held],
+            (lambda found: score_proposals(task, held, found, preset)) if official else None,
+        )

@@ -1,17 +1,20 @@
 """Stage one (section III-B): the backbone learns from a label at every position."""
 
+from itertools import accumulate
 from random import Random
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from tpcli.datasets.example import Example, Mark
 from tpcli.model.backbones import Dense
 from tpcli.model.detector import Detector
+from tpcli.rows import Rows, in_pieces
 
 CENTRE, INSIDE, LOG_WIDTH, OFFSET, KIND, REAL = range(6)  # the columns of dense labels
+REACH = 32  # positions past its span at which a mark no longer shows in them
 
 
 def dense_labels(marks: list[Mark], length: int, spread: float) -> Tensor:
@@ -48,23 +51,59 @@ def dense_loss(dense: Dense, labels: Tensor) -> Tensor:
 
 class BackboneStage:
     name = "backbone"
+    sample_values = 2**26  # by which to standardise
 
     def __init__(self, detector: Detector, examples: list[Example]) -> None:
-        preset = detector.preset
-        self.detector, self.module, self.schedule = detector, detector.backbone, preset.backbone_schedule
-        self.cues = [example.cues for example in examples]
-        self.lengths = [len(cues) for cues in self.cues]
-        self.labels = [[dense_labels(marks, len(e.cues), preset.label_spread) for marks in e.raters] for e in examples]
+        self.detector, self.examples, self.preset = detector, examples, detector.preset
+        self.module: nn.Module = detector.backbone
+        self.schedule = self.preset.backbone_schedule
+        self.ends = list(accumulate(len(example.cues) for example in examples))
+        self.samples = self.ends[-1] / self.preset.crop
 
-    def loss(self, random: Random) -> Tensor:
+    def standardise(self) -> None:
+        """Show the backbone the middles of up to 400 films."""
+        films = [example.cues for example in self.examples[:: 1 + len(self.examples) // 400]]
+        half = self.sample_values // (2 * len(films) * self.preset.cue_width) + 1
+        middles = (cues[max(0, len(cues) // 2 - half) : len(cues) // 2 + half + 1] for cues in films)
+        self.detector.backbone.standardise_on(self.features(middle)[:] for middle in middles)
+
+    def features(self, cues: Rows) -> Rows:
+        """What the backbone takes for a film's rows, outside training."""
+        return cues
+
+    def loss(self, random: Random, batch: int) -> Tensor:
         """Draw a batch of crops and return its loss."""
-        crop, cues, labels = self.detector.preset.crop, [], []
-        for film in random.choices(range(len(self.cues)), self.lengths, k=self.schedule.batch):
-            start = random.randint(0, max(0, self.lengths[film] - crop))
-            cues.append(self.cues[film][start : start + crop])
-            labels.append(random.choice(self.labels[film])[start : start + crop])
+        crops, labels = [], []
+        for example in random.choices(self.examples, cum_weights=self.ends, k=batch):
+            start = random.randint(0, max(0, len(example.cues) - self.preset.crop))
+            crops.append(self._inputs(example.cues[start : start + self.preset.crop]))
+            marks = [mark._replace(position=mark.position - start) for mark in random.choice(example.raters)]
+            near = [m for m in marks if -(reach := REACH + m.width) < m.position < self.preset.crop + reach]
+            labels.append(dense_labels(near, len(crops[-1]), self.preset.label_spread))
         inputs, wanted = (
-            torch.nn.utils.rnn.pad_sequence(rows, batch_first=True).to(self.detector.device, torch.float32)
-            for rows in (cues, labels)
+            nn.utils.rnn.pad_sequence(rows, batch_first=True).to(self.detector.device, torch.float32)
+            for rows in (crops, labels)
         )
-        return dense_loss(self.module(inputs, wanted[..., REAL]), wanted)
+        return dense_loss(self.detector.backbone(inputs, wanted[..., REAL]), wanted)
+
+    def _inputs(self, crop: Tensor) -> Tensor:
+        return crop
+
+
+class EncoderStage(BackboneStage):
+    """The same lesson from pictures, so that ResNet-50 learns with the layers above it."""
+
+    name = "encoder"
+    sample_values = 2**21
+
+    def __init__(self, detector: Detector, examples: list[Example]) -> None:
+        super().__init__(detector, examples)
+        assert detector.encoder
+        self.encoder, self.schedule = detector.encoder, self.preset.encoder_schedule
+        self.module = nn.ModuleList([detector.encoder, detector.backbone])
+
+    def features(self, cues: Rows) -> Rows:
+        return torch.cat([self.encoder.describe(pictures).cpu() for pictures, _ in in_pieces(cues, 256)])
+
+    def _inputs(self, crop: Tensor) -> Tensor:
+        return self.encoder(crop)

@@ -1,7 +1,9 @@
-"""The one training loop, with its checkpoint."""
+"""The one training loop."""
 
 import json
+import logging
 import math
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from random import Random
@@ -10,86 +12,122 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor, nn
 
+from tpcli import peers
 from tpcli.errors import ModelError
-from tpcli.files import replacing, write_text
+from tpcli.files import write_text
 from tpcli.model.detector import Detector
 from tpcli.model.presets import Schedule
 from tpcli.progress import Progress
+from tpcli.training import checkpoint
+from tpcli.training.checkpoint import Checkpoint, read_checkpoint
 
-CHECKPOINT_VERSION = 1
+log = logging.getLogger(__name__)
+
+Validate = Callable[[], tuple[str, float]]  # a figure's name, and its value for the model as it stands
 
 
 class Stage(Protocol):
-    name: str
     schedule: Schedule
+    samples: float  # that cover the data once
+
+    @property
+    def name(self) -> str: ...
 
     @property
     def module(self) -> nn.Module: ...
 
-    def loss(self, random: Random) -> Tensor: ...
+    def loss(self, random: Random, batch: int) -> Tensor: ...
 
 
 class Run:
     """A training run in its folder. Each epoch has its own seed, so a resumed run ends as an unbroken one does."""
 
     def __init__(self, detector: Detector, folder: Path, seed: int, progress: Progress, data: str = "") -> None:
-        """`data` describes what is trained on, so that a run is not resumed on something else."""
+        """`data` describes what is trained on."""
         self.detector, self.folder, self.seed, self.progress = detector, folder, seed, progress
-        self._settings = {
-            "format_version": CHECKPOINT_VERSION,
-            "preset": asdict(detector.preset),
-            "seed": seed,
-            "data": data,
-        }
-        self.checkpoint = folder / "checkpoint.pt"
-        self.log: list[dict[str, Any]] = []  # an entry for each finished epoch
-        self._optimiser_state: dict[str, Any] = {}
+        self.state = Checkpoint({"preset": asdict(detector.preset), "seed": seed, "data": data})
+        self.mixed_precision = detector.device.type == "cuda"
+
+    @property
+    def log(self) -> list[dict[str, Any]]:
+        return self.state.log
 
     def resume(self) -> None:
-        if not self.checkpoint.is_file():
-            raise ModelError(f"{self.checkpoint}: there is no checkpoint to resume from")
-        try:
-            saved = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
-            settings = saved["settings"]
-        except Exception as error:  # torch raises many kinds for a damaged file
-            raise ModelError(f"{self.checkpoint}: not a tpcli checkpoint") from error
-        if settings != self._settings:
-            raise ModelError(f"{self.checkpoint}: it was made with other settings; resume with the same options")
-        self.detector.load_state_dict(saved["weights"])
-        self.log, self._optimiser_state = saved["log"], saved["optimiser"]
+        """A run that was killed in its first epoch has no checkpoint, and starts again."""
+        if not (path := self.folder / checkpoint.FILE).is_file():
+            log.info("%s has no checkpoint yet, so training starts from the beginning", self.folder)
+            return
+        if (saved := read_checkpoint(path)).settings != self.state.settings:
+            raise ModelError(f"{path}: it was made with other settings; resume with the same options")
+        self.detector.load_state_dict(saved.weights)
+        self.state = saved
 
-    def fit(self, stage: Stage) -> None:
-        """Run whatever epochs of the stage are not yet in the log."""
-        schedule, parameters = stage.schedule, list(stage.module.parameters())
+    def entries(self, stage: str) -> list[dict[str, Any]]:
+        return [entry for entry in self.log if entry["stage"] == stage]
+
+    def fit(self, stage: Stage, validate: Validate | None = None) -> None:
+        """Run whatever epochs of the stage are not yet in the log, and end with the weights of the best."""
+        schedule, state, device = stage.schedule, self.state, self.detector.device.type
         optimiser = torch.optim.AdamW(
-            parameters, schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
+            stage.module.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
         )
-        first = sum(entry["stage"] == stage.name for entry in self.log)
+        scaler = torch.amp.GradScaler(device, enabled=self.mixed_precision)
+        first = len(self.entries(stage.name))
         if 0 < first < schedule.epochs:
-            optimiser.load_state_dict(self._optimiser_state)
-        total = schedule.epochs * schedule.steps
-        stage.module.train()
+            optimiser.load_state_dict(state.optimiser)
+            if state.scaler:
+                scaler.load_state_dict(state.scaler)
         for epoch in range(first, schedule.epochs):
-            random, losses = Random(f"{self.seed} {stage.name} {epoch}"), []
-            torch.manual_seed(random.getrandbits(32))
-            for step in range(epoch * schedule.steps, (epoch + 1) * schedule.steps):
-                optimiser.param_groups[0]["lr"] = schedule.learning_rate * warm_cosine((step + 0.5) / total)
-                loss = stage.loss(random)
-                optimiser.zero_grad()
-                loss.backward()
-                nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
-                optimiser.step()
-                losses.append(loss.item())
-                self.progress(f"Training the {stage.name}", step + 1, total)
-            self.log.append({"stage": stage.name, "epoch": epoch + 1, "loss": sum(losses) / len(losses)})
-            self._save(optimiser)
-        stage.module.eval()
+            entry = {"stage": stage.name, "epoch": epoch + 1, "loss": self._epoch(stage, epoch, optimiser, scaler)}
+            if validate:
+                entry["measure"], entry["validation"] = measure, score = validate()
+                if all(score >= earlier["validation"] for earlier in self.entries(stage.name)):
+                    state.best = {name: value.to("cpu", copy=True) for name, value in stage.module.state_dict().items()}
+            self.log.append(entry)
+            scored = f", validation {measure} {score:.3f}" if validate else ""
+            log.info(
+                "The %s, epoch %d of %d: loss %.4f%s", stage.name, epoch + 1, schedule.epochs, entry["loss"], scored
+            )
+            state.optimiser, state.scaler = optimiser.state_dict(), scaler.state_dict()
+            if epoch + 1 == schedule.epochs:
+                stage.module.load_state_dict(state.best or stage.module.state_dict())
+                state.best, state.optimiser, state.scaler = {}, {}, {}
+            self._save()
 
-    def _save(self, optimiser: torch.optim.Optimizer) -> None:
-        state = {"weights": self.detector.state_dict(), "optimiser": optimiser.state_dict(), "log": self.log}
-        with replacing(self.checkpoint) as temporary, temporary.open("wb") as file:
-            torch.save(state | {"settings": self._settings}, file)
-        write_text(self.folder / "log.jsonl", "".join(json.dumps(entry) + "\n" for entry in self.log))
+    def _epoch(self, stage: Stage, epoch: int, optimiser: torch.optim.Optimizer, scaler: torch.amp.GradScaler) -> float:
+        """Returns the mean loss. Several processes share each batch between them."""
+        schedule, batch = stage.schedule, math.ceil(stage.schedule.batch / peers.count())
+        steps = schedule.steps or math.ceil(stage.samples / schedule.batch)
+        random, losses = Random(f"{self.seed} {stage.name} {epoch}{'+' * peers.rank()}"), []
+        torch.manual_seed(random.getrandbits(32))
+        stage.module.train()
+        for step in range(epoch * steps, (epoch + 1) * steps):
+            share = warm_cosine((step + 0.5) / (schedule.epochs * steps)) if schedule.cosine else 1
+            optimiser.param_groups[0]["lr"] = schedule.learning_rate * share
+            with torch.autocast(self.detector.device.type, torch.float16, enabled=self.mixed_precision):
+                loss = stage.loss(random, batch)
+            optimiser.zero_grad()
+            scaler.scale(loss).backward()
+            peers.average_gradients(stage.module)
+            scaler.unscale_(optimiser)
+            nn.utils.clip_grad_norm_(stage.module.parameters(), schedule.clip, foreach=True)
+            scaler.step(optimiser)
+            scaler.update()
+            losses.append(loss.item())
+            self.progress(f"Training the {stage.name}", step + 1, schedule.epochs * steps)
+        stage.module.eval()
+        if not math.isfinite(sum(losses)):
+            raise ModelError(f"the {stage.name}'s loss is not finite in epoch {epoch + 1}; try a lower learning rate")
+        return sum(losses) / len(losses)
+
+    def _save(self) -> None:
+        from tpcli.plots.curves import plot_curves
+
+        if peers.rank() == 0:
+            self.state.weights = self.detector.state_dict()
+            self.state.save(self.folder / checkpoint.FILE)
+            write_text(self.folder / "log.jsonl", "".join(json.dumps(entry) + "\n" for entry in self.log))
+            plot_curves(self.log, self.folder / "curves.png")
 
 
 def warm_cosine(done: float) -> float:

@@ -1,46 +1,73 @@
 """Stage two (section III-D): the perceiver learns from windows of the finished backbone's output."""
 
+from itertools import accumulate
+from pathlib import Path
 from random import Random
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from tpcli import peers
 from tpcli.datasets.example import Example, Mark
+from tpcli.datasets.stored import StoredRows, digest
+from tpcli.files import prepare_folder
 from tpcli.model.detector import Detector
 from tpcli.model.loss import Targets, perceiver_loss
 from tpcli.progress import Progress
-from tpcli.segmentation.windows import encode, window_at
+from tpcli.segmentation.windows import encode_film, window_at
+
+KERNEL_DEVIATION = 2  # positions; the paper gives none for its summed Gaussian kernels
 
 
 class PerceiverStage:
     name = "perceiver"
 
-    def __init__(self, detector: Detector, examples: list[Example], progress: Progress) -> None:
+    def __init__(self, detector: Detector, examples: list[Example], folder: Path, progress: Progress) -> None:
+        """The backbone's features and coherence scores are computed once, into `folder`."""
         self.detector, self.module, self.schedule = detector, detector.perceiver, detector.preset.perceiver_schedule
-        self.examples, self.lengths = examples, [len(example.cues) for example in examples]
-        self.encoded: list[Tensor] = []
-        detector.eval()
-        with torch.no_grad():
-            for example in examples:
-                self.encoded.append(encode(detector, example.cues).to("cpu", example.cues.dtype))
-                progress("Computing features", len(self.encoded), len(examples))
+        self.examples, self.ends = examples, list(accumulate(len(example.cues) for example in examples))
+        self.samples = self.ends[-1] / detector.preset.perceiver.window
+        prepare_folder(folder)
+        prefix, width = digest(detector.backbone), detector.preset.backbone.width + 1
+        precision = np.float16 if examples[0].cues[:1].dtype == torch.float16 else np.float32
+        self.encoded = [StoredRows(folder / f"{prefix}-{n}.rows", width, precision) for n in range(len(examples))]
 
-    def loss(self, random: Random) -> Tensor:
+        def store(film: int) -> None:
+            if not self.encoded[film].path.exists():
+                self.encoded[film].write(encode_film(detector, examples[film].cues))
+            progress("Computing features", film + 1, len(examples))
+
+        peers.shared_out(store, range(len(examples)))
+
+    def loss(self, random: Random, batch: int) -> Tensor:
         """Draw a batch of windows and return its loss."""
-        drawn = [self._draw(random) for _ in range(self.schedule.batch)]
+        drawn = [self._draw(random) for _ in range(batch)]
         windows = torch.stack([window for window, _ in drawn]).to(self.detector.device)
         rows = [(index, *mark) for index, (_, marks) in enumerate(drawn) for mark in marks]
         window, location, width, kind = torch.tensor(rows, dtype=torch.float32, device=windows.device).view(-1, 4).T
-        targets = Targets(window.long(), location, width, kind.long())
-        return perceiver_loss(self.module(windows[..., :-1], windows[..., -1]), targets, self.detector.preset)
+        targets, coherence = Targets(window.long(), location, width, kind.long()), windows[..., -1]
+        if self.detector.preset.perceiver.coherence == "gaussian-at-training":
+            coherence = summed_kernels(targets, coherence)
+        return perceiver_loss(self.module(windows[..., :-1], coherence), targets, self.detector.preset)
 
     def _draw(self, random: Random) -> tuple[Tensor, list[Mark]]:
         preset = self.detector.preset
         length, margin = preset.perceiver.window, preset.perceiver.margin
         while True:
-            (film,) = random.choices(range(len(self.examples)), self.lengths)
-            start = random.randint(-margin, max(-margin, self.lengths[film] - (length + 1) // 2))
+            (film,) = random.choices(range(len(self.examples)), cum_weights=self.ends)
+            last = len(self.examples[film].cues) - (length + 1) // 2
+            # With no margins, a film's first window starts at its start, and a short clip has no other.
+            start = (
+                random.randint(-margin, max(-margin, last)) if margin else max(0, random.randint(-length, max(0, last)))
+            )
             marks = [m._replace(position=m.position - start) for m in random.choice(self.examples[film].raters)]
             marks = [mark for mark in marks if 0 <= mark.position < length]
             if marks or preset.keep_empty_windows:
                 return window_at(self.encoded[film], start, length), marks
+
+
+def summed_kernels(targets: Targets, like: Tensor) -> Tensor:
+    """Table VI's other coherence score, [B, N]: a Gaussian on each true boundary."""
+    distance = torch.arange(like.shape[1], device=like.device) - targets.location[:, None]
+    return torch.zeros_like(like).index_add_(0, targets.window, torch.exp(-0.5 * (distance / KERNEL_DEVIATION) ** 2))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tpcli.errors import VideoError
 from tpcli.video.decode import decode
 from tpcli.video.display import Display, Size, Window
 from tpcli.video.index import Index, decode_parts
@@ -31,12 +32,14 @@ class Frame(NamedTuple):
     thumbnail: np.ndarray  # [height, width, RGB], uint8
     picture: np.ndarray | None  # a larger copy, on PICTURES_PER_SECOND frames a second, if asked for
     jumped: bool = False  # whether the file's clock was reset before this frame
+    square: np.ndarray | None = None  # for a model with its own image encoder, if asked for
 
 
 @dataclass(frozen=True)
 class Sizes:
     thumbnail: Size = THUMBNAIL
     picture: Size | None = None
+    square: int | None = None  # pixels each way
     # Deblocking is a quarter of the decoding time. Without it errors build up until each keyframe, which is
     # faint in the thumbnail of a large picture and looks like a jump cut in that of a small one.
     deblock_below: int = 900_000  # pixels
@@ -57,13 +60,15 @@ WHOLE = Excerpt()
 def read_frames(path: Path, sizes: Sizes, excerpt: Excerpt = WHOLE) -> Generator[Frame]:
     """Yield every frame in presentation order, numbered from 0. None is repeated or dropped to fit a rate."""
     header = probe(path)
-    small, large = Display(header, excerpt.window), Display(header, excerpt.window)
-    deblock = bool(excerpt.window) or header.width * header.height / header.pixel_aspect < sizes.deblock_below
+    small, large, squared = (Display(header, excerpt.window) for _ in range(3))
+    deblock = (
+        bool(excerpt.window or sizes.square) or header.width * header.height / header.pixel_aspect < sizes.deblock_below
+    )
     if excerpt.frames is None:
         images = decode(path, header, deblock=deblock)
     else:
         images = decode_parts(path, header, [excerpt.frames], excerpt.index, deblock)
-    last_slot, origin = -1, Fraction(0)
+    number, last_slot, origin = -1, -1, Fraction(0)
     with closing(images):
         for number, (_, time, duration, image, jumped) in enumerate(images):
             if number == 0:
@@ -71,7 +76,10 @@ def read_frames(path: Path, sizes: Sizes, excerpt: Excerpt = WHOLE) -> Generator
             slot = int((time - origin) * PICTURES_PER_SECOND)
             picture = large(image, sizes.picture) if sizes.picture and slot > last_slot else None
             last_slot = slot
-            yield Frame(number, float(time), float(duration), small(image, sizes.thumbnail), picture, jumped)
+            square = squared(image, (sizes.square, sizes.square)) if sizes.square else None
+            yield Frame(number, float(time), float(duration), small(image, sizes.thumbnail), picture, jumped, square)
+    if number < 0:
+        raise VideoError(f"{path}: no frame of the part asked for could be decoded")
 
 
 @contextmanager

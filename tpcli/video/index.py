@@ -81,7 +81,7 @@ def decode_parts(
             if index and index.number(index.entry(part.start).keyframe) > (image.number if image else 0) + WORTH_A_SEEK:
                 images.close()
                 images, image = _decode_from(path, header, part.start, index, deblock), None
-            held = [image] if image and image.number >= part.start else []
+            held: list[Image] = [image] if image and image.number >= part.start else []
             for image in chain(held, images):
                 if image.number in part:
                     yield image

@@ -29,7 +29,9 @@ class Faults:
 
     def cut_short(self, end: float, stated: float) -> None:
         lengths = (max(0, end - self.origin), stated - self.origin)
-        log.warning("%s: cut short: it ends at %.2f s, of %.2f s in its header; using what is there", self.path, *lengths)
+        log.warning(
+            "%s: cut short: it ends at %.2f s, of %.2f s in its header; using what is there", self.path, *lengths
+        )
 
     def report(self) -> None:
         if self._places:
@@ -42,7 +44,8 @@ def read_packets(container: InputContainer, stream: VideoStream, faults: Faults)
     """Yield the picture's packets from where the container stands to its end."""
     index, unit, name = stream.index, float(stream.time_base or 0), container.format.name
     others: dict[int, av.Packet] = {}  # the last packet of each other stream
-    reached, failures, expected = stream.start_time or 0, 0, None
+    reached, failures = stream.start_time or 0, 0
+    expected: tuple[int, int] | None = None  # where the last packet began and ended
     matroska = name.startswith("matroska")
     while failures < MOST_FAILED_READS:
         try:
@@ -51,10 +54,14 @@ def read_packets(container: InputContainer, stream: VideoStream, faults: Faults)
                     continue
                 failures = 0
                 if matroska and packet.pos is not None:  # its reader skips to the next cluster without a word
-                    if expected is not None and packet.pos - expected[1] > SKIPPED_BYTES and not any(packet.iter_sidedata()):
+                    if (
+                        expected is not None
+                        and packet.pos - expected[1] > SKIPPED_BYTES
+                        and not any(packet.iter_sidedata())
+                    ):
                         faults.damaged(reached * unit)
-                    laced = expected is not None and packet.pos == expected[0]
-                    expected = (packet.pos, (expected[1] if laced else packet.pos) + packet.size)
+                    start = expected[1] if expected and packet.pos == expected[0] else packet.pos  # laced, or not
+                    expected = (packet.pos, start + packet.size)
                 if packet.stream_index != index:
                     others[packet.stream_index] = packet
                     continue

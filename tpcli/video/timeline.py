@@ -1,13 +1,18 @@
 """What decoding reveals about a video's clock."""
 
 from array import array
+from bisect import bisect_left
 from pathlib import Path
 
 import numpy as np
 
+from tpcli.errors import RecordError
 from tpcli.record import Video
-from tpcli.video.frames import Frame, Sizes, decoding
-from tpcli.video.probe import Header, fingerprint
+from tpcli.video.decode import decode
+from tpcli.video.frames import Frame
+from tpcli.video.index import Index, index_of
+from tpcli.video.probe import Header, fingerprint, probe
+from tpcli.video.times import SLACK, Ruler
 
 
 class Timeline:
@@ -15,7 +20,14 @@ class Timeline:
 
     def __init__(self) -> None:
         self._times, self._pictured = array("d"), array("q")
-        self._end = 0.0
+        self._end, self._jumped = 0.0, False
+
+    @classmethod
+    def from_index(cls, index: Index) -> "Timeline":
+        timeline = cls()
+        timeline._times.frombytes((index.stamps * index.unit.numerator / index.unit.denominator).tobytes())
+        timeline._end = float(index.end * index.unit)
+        return timeline
 
     def __len__(self) -> int:
         return len(self._times)
@@ -24,22 +36,25 @@ class Timeline:
         self._times.extend(frame.time for frame in frames)
         self._pictured.extend(frame.number for frame in frames if frame.picture is not None)
         self._end = frames[-1].time + frames[-1].duration
+        self._jumped |= frames[-1].jumped
+
+    def add(self, time: float, duration: float, jumped: bool) -> None:
+        self._times.append(time)
+        self._end = time + duration
+        self._jumped |= jumped
+
+    def number_in(self, whole: "Timeline", frame: int) -> int:
+        """Where a frame of this excerpt lies in the whole video."""
+        return bisect_left(whole._times, (self._times[frame] if frame < len(self) else self._end) - SLACK / 2)
 
     def time(self, frame: int) -> float:
         """Seconds since the first frame. One frame past the last is the video's end."""
         return round((self._times[frame] if frame < len(self) else self._end) - self._times[0], 6)
 
-    @property
-    def pictures(self) -> int:
-        return len(self._pictured)
-
-    def frame_at_sample(self, position: float) -> int:
-        """Position n, on the scale of pictures, is the gap between picture n - 1 and picture n."""
-        return int(np.interp(position - 0.5, np.arange(self.pictures), self._pictured) + 1)
-
     def sample_at_time(self, time: float) -> float:
+        """Position n, on the scale of pictures, is the gap between picture n - 1 and picture n."""
         times = np.asarray(self._times)[self._pictured] - self._times[0]
-        return float(np.interp(time, times, np.arange(self.pictures))) + 0.5
+        return float(np.interp(time, times, np.arange(len(times)))) + 0.5
 
     def video(self, path: Path, header: Header) -> Video:
         lateness = (np.asarray(self._times) - self._times[0]) * float(header.rate) - np.arange(len(self))
@@ -52,13 +67,24 @@ class Timeline:
             origin=round(self._times[0], 6),
             variable_rate=bool(np.abs(lateness).max() > 0.5),
             fingerprint=fingerprint(path),
+            clock_jumps=self._jumped,
         )
 
 
 def read_timeline(path: Path) -> Timeline:
     """The times of a video that is not being segmented."""
     timeline = Timeline()
-    with decoding(path, Sizes()) as batches:
-        for frames in batches:
-            timeline.extend(frames)
+    for image in decode(path, probe(path), deblock=False):
+        timeline.add(float(image.time), float(image.duration), image.jumped)
     return timeline
+
+
+def ruler_of(video: Video, index: Index | None = None) -> Ruler:
+    """Measure a video that has a record. Only at a variable rate must the file be read for that."""
+    if not video.variable_rate:
+        return Ruler(video, lambda frame: float(frame / video.rate))
+    index = index or index_of(video.path, probe(video.path), video.frames)
+    timeline = Timeline.from_index(index) if index else read_timeline(video.path)
+    if len(timeline) != video.frames:
+        raise RecordError(f"{video.path}: it has {len(timeline)} frames, its record {video.frames}; segment it again")
+    return Ruler(video, timeline.time)

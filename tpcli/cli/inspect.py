@@ -1,0 +1,46 @@
+"""`tpcli inspect`."""
+
+from pathlib import Path
+
+import click
+
+from tpcli.cli import options
+from tpcli.cli.terminal import plain, progress_bar
+from tpcli.errors import OutputError
+from tpcli.files import prepare_folder
+from tpcli.record import LEVELS
+
+
+@click.command()
+@click.argument("video", type=options.PATH)
+@click.option("--level", type=click.Choice(LEVELS, case_sensitive=False), help="[default: the model's, or shot]")
+@click.option("--model", metavar="NAME|PATH", help="[default: the level's bundled model]")
+@click.option("--at", metavar="TIME", help="The middle of the window to draw.  [default: the busiest window]")
+@click.option(
+    "--out", type=options.PATH, metavar="FILE", help="A .png, .svg or .pdf file.  [default: STEM.LEVEL.inspect.png]"
+)
+@options.threshold
+@options.device
+@options.encoder
+def inspect(
+    video: Path,
+    level: str | None,
+    model: str | None,
+    at: str | None,
+    out: Path | None,
+    threshold: float | None,
+    device: str,
+    encoder: Path | None,
+) -> None:
+    """Draw what a model sees in one window of a video: coherence scores, predictions and attention."""
+    from tpcli.inspection import look_inside
+    from tpcli.plots.window import SUFFIXES, plot_window
+
+    if out and out.suffix.lower() not in SUFFIXES:
+        raise OutputError(f"{out}: give --out a file that ends in {', '.join(SUFFIXES)}")
+    prepare_folder(out.parent if out else Path())
+    with progress_bar() as progress:
+        view = look_inside(video, level, model, at, threshold, device=device, encoder=encoder, progress=progress)
+    out = out or Path(f"{video.stem}.{view.preset.level}.inspect.png")
+    plot_window(view, out)
+    click.echo(plain(f"Wrote {out}: frames {view.frames[0]} to {view.frames[-1]}"))

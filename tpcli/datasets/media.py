@@ -1,0 +1,169 @@
+"""Reading an item's video, keyframes or features into the rows that a model takes."""
+
+from collections.abc import Callable, Generator, Iterator
+from functools import lru_cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tpcli.annotations.item import Item
+from tpcli.cues.encoder import ImageEncoder, load_encoder
+from tpcli.cues.shots import GRADUAL_FRAMES
+from tpcli.cues.streams import SceneStream, Stream, open_stream
+from tpcli.datasets.features import feature_places, read_features, shot_count
+from tpcli.datasets.keyframes import read_keyframes
+from tpcli.datasets.shot_features import read_film
+from tpcli.datasets.source import Source
+from tpcli.datasets.stored import StoredPictures, StoredRows
+from tpcli.errors import VideoError
+from tpcli.model.detector import Detector
+from tpcli.model.presets import Preset
+from tpcli.model.pretrained import find_encoder
+from tpcli.segmentation import segment
+from tpcli.segmentation.choices import needs_encoder, sizes_for
+from tpcli.video.frames import PICTURE, WHOLE, Excerpt, Frame, decoding
+from tpcli.video.index import Index, read_index
+from tpcli.video.probe import probe
+from tpcli.video.timeline import Timeline, read_timeline
+
+KEYFRAME_RATE = 24  # MovieNet states none; its metrics assume this
+SHOTS_AT_ONCE = 40  # whose keyframes are described
+
+
+class Layout(NamedTuple):
+    """What is known once all of an item's rows have been read."""
+
+    places: np.ndarray  # of each row, in the item's unit
+    shots: np.ndarray  # [shots, 2], first and last frames; empty unless they had to be detected
+
+
+Reading = Generator[Tensor, None, Layout]
+NO_SHOTS = np.empty((0, 2), int)
+
+
+def medium(item: Item, preset: Preset) -> Path | None:
+    """The file or folder that a model of this preset reads for an item."""
+    if preset.sees == "features" or (preset.sees == "cues" and item.features and item.features.suffix == ".npz"):
+        return item.features
+    return item.keyframes or item.video
+
+
+class Reader:
+    def __init__(self, detector: Detector, source: Source, raw: bool, report: Callable[[int], None]) -> None:
+        """`raw` gives pictures in place of their features. `report` gets the frames done, or keyframes' shots."""
+        self.detector, self.preset, self.source, self.raw, self.report = detector, detector.preset, source, raw, report
+        self.encoder: ImageEncoder | None = None
+        self.sizes = sizes_for([self.preset])
+
+    def store(self, item: Item, path: Path, rows: StoredRows | StoredPictures) -> Layout:
+        layouts = []
+
+        def pieces() -> Iterator[Tensor]:
+            layouts.append((yield from self._read(item, path)))
+
+        rows.write(pieces())
+        return layouts[0]
+
+    def _read(self, item: Item, path: Path) -> Reading:
+        if self.preset.sees == "features":
+            return self._features(item, path)
+        if path == item.features:
+            return self._shot_features(path)
+        if needs_encoder(self.preset):
+            self.encoder = load_encoder(find_encoder(self.source.encoder), self.detector.device)
+        if item.unit != "shot":
+            return self._frames(item, path, open_stream(self.detector, self.encoder, self.raw))
+        stream = SceneStream(self.detector, self.encoder, self.raw)
+        return self._keyframes(item, path, stream) if path == item.keyframes else self._shots(item, path, stream)
+
+    def _features(self, item: Item, path: Path) -> Reading:
+        rows = read_features(path)
+        if rows.shape[1] != self.preset.cue_width:
+            raise VideoError(f"{path}: its rows are {rows.shape[1]} wide, and the model takes {self.preset.cue_width}")
+        layout = Layout(feature_places(item, len(rows), self.source, self.preset.stride), NO_SHOTS)
+        yield torch.from_numpy(rows.astype(np.float16))
+        return layout
+
+    def _shot_features(self, path: Path) -> Reading:
+        if (film := read_film(path)) is None:
+            raise VideoError(f"{path}: it has no features")
+        yield (cues := film.example().cues[:])
+        return Layout(np.arange(len(cues)) - 1, NO_SHOTS)
+
+    def _frames(self, item: Item, video: Path, stream: Stream) -> Reading:
+        timeline = Timeline()
+        for frames in self._decoded(video, timeline, _excerpt(video, item.part)):
+            yield from stream.push(frames)
+        places, numbers = stream.places(len(timeline)), range(len(timeline))
+        seconds = np.interp(places, numbers, [timeline.time(number) for number in numbers])
+        return Layout(seconds if item.unit == "second" else places, NO_SHOTS)
+
+    def _shots(self, item: Item, video: Path, stream: SceneStream) -> Reading:
+        shots = self._detect_shots(video) if item.shots is None else item.shots
+        timeline, starts = Timeline(), shots[1:, 0]
+        for frames in self._decoded(video, timeline, WHOLE):
+            cuts = starts[(starts >= len(timeline) - len(frames)) & (starts < len(timeline))]
+            stream.push(frames, cuts.tolist(), len(timeline))
+        edges = np.minimum([0, *starts, shots[-1, 1] + 1], len(timeline)).tolist()
+        seconds = torch.tensor([timeline.time(edge) for edge in edges]).diff()
+        yield (rows := stream.rows(stream.keyframes.by_shot(edges), seconds, _gradual(shots)))
+        return Layout(_shot_places(len(rows), len(shots)), shots if item.shots is None else NO_SHOTS)
+
+    def _keyframes(self, item: Item, path: Path, stream: SceneStream) -> Reading:
+        count = shot_count(item)
+        if item.shots is None and not stream.pictures:
+            raise VideoError(f"{path}: this model needs the shots' lengths, from shot_movie318/")
+        shots = np.zeros((count, 2), int) if item.shots is None else item.shots
+        pictures = read_keyframes(path, count, (self.sizes.square,) * 2 if self.sizes.square else PICTURE)
+        described: list[Tensor] = []
+        while batch := list(islice(pictures, SHOTS_AT_ONCE)):
+            described += stream.describe(np.concatenate(batch)).chunk(len(batch))
+            self.report(len(described))
+        seconds = torch.from_numpy((shots[:, 1] - shots[:, 0] + 1) / KEYFRAME_RATE)
+        yield (rows := stream.rows(described, seconds, _gradual(shots)))
+        return Layout(_shot_places(len(rows), count), NO_SHOTS)
+
+    def _decoded(self, video: Path, timeline: Timeline, excerpt: Excerpt) -> Iterator[list[Frame]]:
+        """Batches of frames, then the empty batch that ends a stream."""
+        with decoding(video, self.sizes, excerpt) as batches:
+            for frames in chain(batches, [[]]):
+                if frames:
+                    timeline.extend(frames)
+                yield frames
+                self.report(len(timeline))
+
+    def _detect_shots(self, video: Path) -> np.ndarray:
+        """As the published lists do, leave a gradual transition's frames out of both its shots."""
+        record = segment(video, device=self.detector.device.type)
+        edges = [0, *(edge for b in record.levels["shot"].boundaries for edge in b.span), record.video.frames]
+        return np.reshape(edges, (-1, 2)) - [0, 1]
+
+
+def _gradual(shots: np.ndarray) -> Tensor:
+    return torch.from_numpy(np.append(False, shots[1:, 0] - shots[:-1, 1] > GRADUAL_FRAMES))
+
+
+def _shot_places(rows: int, shots: int) -> np.ndarray:
+    """A scene that starts with a shot's first row ends with the shot before."""
+    return np.arange(rows) * shots / rows - 1
+
+
+def _excerpt(video: Path, part: tuple[float, float] | None) -> Excerpt:
+    if part is None:
+        return WHOLE
+    index, times = _frame_times(video)
+    first, end = np.searchsorted(times, np.subtract(part, 1e-4)).tolist()
+    if first >= end:
+        raise VideoError(f"{video}: it has no frame from {part[0]:g} s to {part[1]:g} s")
+    return Excerpt(range(first, end), index)
+
+
+@lru_cache(1)  # a video's parts come one after another
+def _frame_times(video: Path) -> tuple[Index | None, list[float]]:
+    index = read_index(video, probe(video))
+    timeline = Timeline.from_index(index) if index else read_timeline(video)
+    return index, [timeline.time(frame) for frame in range(len(timeline))]

@@ -1,0 +1,51 @@
+"""Scoring a model's proposals by a data set's own rule, which takes them as a `--predictions` file would give them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tpcli.annotations.item import Scores, Task
+from tpcli.annotations.predictions import HARD
+from tpcli.datasets.cache import Described
+from tpcli.metrics.validation import spread
+from tpcli.model.presets import Preset
+from tpcli.segmentation.windows import Proposal, span
+
+SPREAD_FIGURES = ("ap", "ap_per_film")
+
+
+def score_proposals(task: Task, films: Sequence[Described], found: Sequence[list[Proposal]], preset: Preset) -> Scores:
+    """Scene AP needs a score for every shot, so for that alone the proposals are spread by Gaussians."""
+    items, pairs = [film.item for film in films], list(zip(films, found, strict=True))
+    scores = task.score(items, {film.item.id: _predictions(film, own, preset.threshold) for film, own in pairs})
+    rule = scores.rule.replace(f"above {HARD}", f"of {preset.threshold:g} or more")
+    if preset.level != "scene":
+        return replace(scores, rule=rule)
+    dense = task.score(items, {film.item.id: _spread(film, own, preset.ap_spread) for film, own in pairs}).figures
+    figures = scores.figures | {name: dense[name] for name in SPREAD_FIGURES}
+    return replace(scores, figures=figures, rule=f"{rule}; for AP, spread by Gaussians of {preset.ap_spread:g} shots")
+
+
+def _predictions(film: Described, proposals: list[Proposal], threshold: float) -> list[tuple[float, float]]:
+    """Scores are stretched, in the same order, so that the model's threshold falls where the rules draw their line."""
+    predictions = []
+    for proposal in proposals:
+        if proposal.score >= threshold:
+            score = float(np.interp(proposal.score, [threshold, 1], [HARD + 1e-6, 1]))
+        else:
+            score = proposal.score / threshold * HARD
+        start, end = span(proposal)
+        whole = film.item.unit == "frame" and end > start  # a gradual transition is given as all its frames
+        places = {film.place(position) for position in (range(start, end + 1) if whole else [proposal.position])}
+        predictions += [(place, score) for place in sorted(places) if _is_inside(film, place)]
+    return predictions
+
+
+def _is_inside(film: Described, place: float) -> bool:
+    return film.item.unit != "shot" or -0.5 <= place < len(film.item.truth) - 0.5
+
+
+def _spread(film: Described, proposals: list[Proposal], deviation: float) -> list[tuple[float, float]]:
+    sparse = [(film.place(proposal.position), proposal.score) for proposal in proposals]
+    return list(enumerate(spread(sparse, len(film.item.truth), deviation).tolist()))

@@ -1,0 +1,57 @@
+"""ImageNet ResNets: the ResNet-50 at the foot of the paper's backbone (section III-B), and what every ResNet needs."""
+
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from tpcli.errors import ModelError
+from tpcli.model.pretrained import RESNET_50, Pretrained
+
+IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+def standardise(images: Tensor) -> Tensor:
+    """Prepare [B, 3, H, W] images that run from 0 to 1."""
+    mean, deviation = (images.new_tensor(values)[:, None, None] for values in (IMAGENET_MEAN, IMAGENET_DEVIATION))
+    return ((images - mean) / deviation).contiguous(memory_format=torch.channels_last)
+
+
+def load_imagenet(resnet: nn.Module, path: Path, wanted: Pretrained) -> nn.Module:
+    try:
+        resnet.load_state_dict(load_file(path), assign=True)
+    except (SafetensorError, RuntimeError, OSError) as error:
+        raise ModelError(f"{path}: not the weights of a {wanted.name}; {wanted.advice}") from error
+    return resnet.to(memory_format=torch.channels_last)
+
+
+class PictureEncoder(nn.Module):
+    """It is stored with the model, since training may have changed it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        from torchvision.models import resnet50  # two seconds that the shot level must not pay
+
+        self.resnet = resnet50().to(memory_format=torch.channels_last).eval()
+
+    def start_from(self, path: Path) -> None:
+        load_imagenet(self.resnet, path, RESNET_50)
+
+    def train(self, mode: bool = True) -> "PictureEncoder":
+        """Batch statistics stay ImageNet's: a batch's pictures are neighbours, too alike to estimate them."""
+        return super().train(False)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        """From uint8 [B, H, W, RGB] to [B, 2048]."""
+        *layers, _ = self.resnet.children()  # all but ImageNet's classifier
+        images = pictures.to(self.resnet.conv1.weight.device).permute(0, 3, 1, 2) / 255
+        return nn.Sequential(*layers)(standardise(images)).flatten(1)
+
+    @torch.no_grad()
+    def describe(self, pictures: Tensor) -> Tensor:
+        """`forward` for any number of pictures, in batches that suit the device."""
+        on_gpu = self.resnet.conv1.weight.is_cuda
+        with torch.autocast("cuda", enabled=on_gpu):
+            return torch.cat([self(batch) for batch in pictures.split(128 if on_gpu else 8)]).float()

@@ -1,0 +1,1 @@
+"""Figures, drawn with matplotlib and saved without a display."""

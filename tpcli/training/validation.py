@@ -1,0 +1,65 @@
+"""Judging a model on the films held back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+
+from tpcli import peers
+from tpcli.datasets.example import Example, Split
+from tpcli.metrics.validation import best_threshold, coherence_peaks, f1_at
+from tpcli.model.detector import Detector
+from tpcli.rows import Rows
+from tpcli.segmentation.windows import Proposal, detect, encode_film
+
+
+@dataclass(frozen=True)
+class Report:
+    """F1 on the validation films. Each threshold is the best there, unless the preset fixes the model's."""
+
+    films: int
+    threshold: float
+    f1: float
+    peaks_threshold: float
+    peaks_f1: float
+    f1_before: float | None = None  # of the model that training started from
+
+
+def detect_peaks(detector: Detector, cues: Rows) -> list[Proposal]:
+    """What the backbone would find with no perceiver."""
+    coherence = torch.cat([block[:, -1].sigmoid().cpu() for block in encode_film(detector, cues)])
+    return coherence_peaks(coherence.numpy(), detector.preset.peak_distance)
+
+
+def peaks_f1(
+    detector: Detector, examples: list[Example], features: Callable[[Rows], Rows] | None = None
+) -> tuple[float, float]:
+    """The best threshold for the coherence score's peaks, and their F1 at it."""
+    found = peers.shared_out(lambda e: detect_peaks(detector, features(e.cues) if features else e.cues), examples)
+    return _f1(found, examples, None, detector.preset.tolerance)
+
+
+def model_f1(detector: Detector, examples: list[Example]) -> tuple[float, float]:
+    preset, found = detector.preset, peers.shared_out(lambda example: detect(detector, example.cues), examples)
+    return _f1(found, examples, preset.threshold if preset.fixed_threshold else None, preset.tolerance)
+
+
+def headline(detector: Detector, split: Split) -> tuple[str, float]:
+    """A benchmark's first figure where the split has its rule, and otherwise F1."""
+    if split.judge is None:
+        return "F1", model_f1(detector, split.validation)[1]
+    scores = split.judge(peers.shared_out(lambda example: detect(detector, example.cues), split.validation))
+    name, value = next(iter(scores.figures.items()))
+    return scores.titles[name], value
+
+
+def validate(detector: Detector, examples: list[Example]) -> Report:
+    return Report(len(examples), *model_f1(detector, examples), *peaks_f1(detector, examples))
+
+
+def _f1(
+    found: list[list[Proposal]], examples: list[Example], threshold: float | None, tolerance: float
+) -> tuple[float, float]:
+    films = [(proposals, example.marks) for proposals, example in zip(found, examples, strict=True)]
+    threshold = best_threshold(films, tolerance) if threshold is None else threshold
+    return threshold, f1_at(films, threshold, tolerance)

@@ -1,0 +1,48 @@
+"""Looking at a finished clip: whether it has its frames, and what it has lost of its source."""
+
+from contextlib import closing
+from pathlib import Path
+
+from tpcli.video.decode import decode
+from tpcli.video.probe import open_video, probe
+
+UNSTATED_COLOUR = 2
+SIDE_DATA = {
+    "MASTERING_DISPLAY_METADATA": "HDR mastering data",
+    "DYNAMIC_HDR_PLUS": "HDR10+ data",
+    "DOVI_METADATA": "Dolby Vision data",
+    "A53_CC": "closed captions",
+}
+
+
+def count_frames(path: Path) -> int:
+    with open_video(path) as (container, stream):
+        return sum(1 for packet in container.demux(stream) if packet.size and not packet.is_discard)
+
+
+def losses(source: Path, clip: Path) -> list[str]:
+    kept = _traits(clip)
+    return [name for name, value in _traits(source).items() if value and not _keeps(name, value, kept.get(name))]
+
+
+def _keeps(name: str, value: object, kept: object) -> bool:
+    return kept == value or (name == "bit depth" and isinstance(kept, int) and isinstance(value, int) and kept > value)
+
+
+def _traits(path: Path) -> dict[str, object]:
+    header = probe(path)
+    with closing(decode(path, header)) as images:
+        frame = next(images).frame
+    colour = {"colour primaries": frame.color_primaries, "colour transfer": frame.color_trc}
+    colour["colour matrix"] = UNSTATED_COLOUR if frame.format.is_rgb else frame.colorspace
+    return {
+        "bit depth": max(component.bits for component in frame.format.components),
+        "alpha": any(component.is_alpha for component in frame.format.components),
+        **{name: value for name, value in colour.items() if value != UNSTATED_COLOUR},
+        "full range": frame.color_range == 2 and not frame.format.is_rgb,
+        "rotation": header.matrix[:2] + header.matrix[3:5],
+        "pixel aspect": round(float(header.pixel_aspect), 2),
+        "interlacing": frame.interlaced_frame,
+        "timecode": header.timecode is not None,
+        **{name: frame.side_data.get(kind) is not None for kind, name in SIDE_DATA.items()},
+    }
