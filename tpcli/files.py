@@ -54,5 +54,10 @@ def write_bytes(path: Path, content: bytes) -> None:
         temporary.write_bytes(content)
 
 
+def encoded(text: str) -> bytes:
+    """UTF-8. A file name that is not valid in it gets question marks."""
+    return text.encode("utf-8", "replace")
+
+
 def write_text(path: Path, text: str) -> None:
-    write_bytes(path, text.encode("utf-8", "replace"))
+    write_bytes(path, encoded(text))

@@ -1,4 +1,4 @@
-"""Saving a record and its exports."""
+"""Writing a record and its exports into a folder."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,10 +6,12 @@ from os import PathLike
 from pathlib import Path
 
 from tpcli.errors import OutputError, RecordError
-from tpcli.files import prepare_folder, write_text
+from tpcli.files import encoded, prepare_folder
 from tpcli.formats import FOLDER_WRITERS, FORMATS, WRITERS
+from tpcli.ledger import Ledger
 from tpcli.progress import Progress, silent
 from tpcli.record import LEVELS, SUFFIX, Record, read_record
+from tpcli.settings import DEFAULT_CLIPS, ClipSettings
 from tpcli.video.clips import write_clips
 
 
@@ -19,25 +21,65 @@ def save(
     formats: Sequence[str] = ("csv",),
     *,
     stem: str | None = None,
+    clips: ClipSettings = DEFAULT_CLIPS,
+    overwrite: bool = False,
     progress: Progress = silent,
 ) -> list[Path]:
-    """Write `<stem>.tpcli.json`, and `<stem>.<level>.<format>` for each level asked for, into the folder `out`."""
+    """Export the formats and then write `<stem>.tpcli.json`, whose presence therefore means that all is there."""
+    folder, stem = Path(out), stem or record.video.path.stem
+    prepare_folder(folder)
+    ledger, name = Ledger(folder, record.video.path, overwrite), stem + SUFFIX
+    content = encoded(_with_earlier_levels(record, folder / name).to_json())
+    ledger.check(name, content)
+    paths = export(record, folder, formats, stem=stem, clips=clips, overwrite=overwrite, progress=progress)
+    return [*paths, ledger.write(name, content)]
+
+
+def export(
+    record: Record,
+    out: str | PathLike[str] = ".",
+    formats: Sequence[str] = ("csv",),
+    *,
+    stem: str | None = None,
+    clips: ClipSettings = DEFAULT_CLIPS,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> list[Path]:
+    """Write each format of each level asked for into the folder `out`, under names that start `<stem>.<level>`.
+
+    A file that someone has edited, or that tpcli did not write, is replaced only with `overwrite`.
+    """
     folder, stem = Path(out), stem or record.video.path.stem
     if unknown := set(formats) - set(FORMATS):
         raise OutputError(f"unknown format {min(unknown)!r}; choose from {', '.join(FORMATS)}")
     prepare_folder(folder)
-    paths = [folder / f"{stem}{SUFFIX}"]
-    write_text(paths[0], _with_earlier_levels(record, paths[0]).to_json())
-    for name in dict.fromkeys(formats):
-        for level in record.asked_levels:
-            if name == "clips":
-                paths += write_clips(record, level, folder, stem, progress)
-            elif name in FOLDER_WRITERS:
-                paths += FOLDER_WRITERS[name](record, level, folder, stem, progress)
-            else:
-                paths.append(folder / f"{stem}.{level}.{WRITERS[name].suffix}")
-                write_text(paths[-1], WRITERS[name].write(record, level))
+    ledger = Ledger(folder, record.video.path, overwrite)
+    wanted = [(name, level) for name in dict.fromkeys(formats) for level in record.asked_levels]
+    texts = {
+        text_name(stem, level, name): encoded(WRITERS[name].write(record, level))
+        for name, level in wanted
+        if name in WRITERS
+    }
+    for name, content in texts.items():
+        ledger.check(name, content)
+    paths = [ledger.write(name, content) for name, content in texts.items()]
+    for name, level in wanted:
+        if name in FOLDER_WRITERS:
+            paths += [ledger.write(*file) for file in FOLDER_WRITERS[name](record, level, stem, progress)]
+        elif name == "clips":
+            paths += write_clips(record, level, ledger, stem, clips, progress)
     return paths
+
+
+def text_name(stem: str, level: str, format_name: str) -> str:
+    return f"{stem}.{level}.{WRITERS[format_name].suffix}"
+
+
+def refuse_edited(video: Path, folder: Path, stem: str, levels: Sequence[str], formats: Sequence[str]) -> None:
+    """Raise now, before a video is segmented, what `save` would raise for an edited record or text."""
+    ledger = Ledger(folder, video)
+    for name in (stem + SUFFIX, *(text_name(stem, level, f) for f in formats if f in WRITERS for level in levels)):
+        ledger.check(name)
 
 
 def _with_earlier_levels(record: Record, path: Path) -> Record:

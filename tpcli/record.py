@@ -73,7 +73,7 @@ class Record:
 
     @property
     def asked_levels(self) -> tuple[str, ...]:
-        return LEVELS if self.asked == "all" else (self.asked,)
+        return tuple(name for name in LEVELS if name in self.levels) if self.asked == "all" else (self.asked,)
 
     def segments(self, level: str) -> list[Segment]:
         """The stretches between a level's boundaries. They cover the video with no gap."""
@@ -148,7 +148,7 @@ def _parse(stored: dict[str, Any]) -> Record:
     )
     if record.video.counter.rate <= 0:  # making the counter checks the timecode too
         raise ValueError("its frame rate is not positive")
-    if not set(record.asked_levels) <= set(record.levels):
+    if not record.levels or not set(record.asked_levels) <= set(record.levels):
         raise ValueError(f"it lacks the level {record.asked!r}")
     return record
 

@@ -11,7 +11,7 @@ from tpcli.video.times import Time, parse_time
 
 CONTAINERS = ("mp4", "mov", "mkv", "webm", "mxf", "avi", "ts")
 CODECS = ("h264", "hevc", "vp9", "av1", "prores", "dnxhd", "mpeg2video")
-PRESETS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
+SPEEDS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
 NAME_FIELDS = ("stem", "level", "number", "start_frame", "end_frame", "timecode")
 DEFAULT_NAME = "{stem}.{level}-{number}"
 
@@ -66,19 +66,19 @@ class ClipSettings:
     container: str | None = None
     codec: str | None = None
     crf: int | None = None
-    preset: str | None = None
+    speed: str | None = None
     name: str = DEFAULT_NAME
     trim_transitions: bool = False
     trim: Time | None = None  # off both ends
 
     def __post_init__(self) -> None:
-        for value, choices in ((self.container, CONTAINERS), (self.codec, CODECS), (self.preset, PRESETS)):
+        for value, choices in ((self.container, CONTAINERS), (self.codec, CODECS), (self.speed, SPEEDS)):
             if value not in (None, *choices):
                 raise SettingError(f"{value!r} is not one of {', '.join(choices)}")
         if self.crf is not None and not 0 <= self.crf <= 51:
             raise SettingError(f"--crf must lie between 0 and 51, not {self.crf}")
-        if self.copy and (self.codec, self.crf, self.preset) != (None, None, None):
-            raise SettingError("--copy encodes nothing, so it takes no --codec, --crf or --preset")
+        if self.copy and (self.codec, self.crf, self.speed) != (None, None, None):
+            raise SettingError("--copy encodes nothing, so it takes no --codec, --crf or --speed")
         if self.trim is not None:
             parse_time(self.trim)
         _check_name(self.name)

@@ -1,18 +1,18 @@
-"""From a video or a saved record to clips."""
+"""From a video, a record or a cut list to clips."""
 
 import logging
-from contextlib import suppress
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from tpcli.errors import RecordError, VideoError
+from tpcli import cutlists, loading
+from tpcli.errors import SettingError
 from tpcli.files import prepare_folder
+from tpcli.outputs import export
 from tpcli.progress import Progress, silent
-from tpcli.record import SUFFIX, Record, read_record
+from tpcli.record import Record
 from tpcli.segmentation import segment
-from tpcli.video.clips import require_ffmpeg, write_clips
-from tpcli.video.probe import fingerprint, probe
+from tpcli.settings import DEFAULT_CLIPS, NO_CONTROLS, ClipSettings, Controls
+from tpcli.video.clips import require_ffmpeg
 
 log = logging.getLogger(__name__)
 
@@ -22,69 +22,48 @@ def split(
     out: str | PathLike[str],
     level: str | None = None,
     *,
+    video: str | PathLike[str] | None = None,
+    controls: Controls = NO_CONTROLS,
+    clips: ClipSettings = DEFAULT_CLIPS,
+    overwrite: bool = False,
     device: str = "auto",
     encoder: str | PathLike[str] | None = None,
     progress: Progress = silent,
 ) -> list[Path]:
     """Write a clip for each segment into the folder `out`, and return their paths in film order.
 
-    `source` is a record, a record's file, a video, or None for the newest record in the current folder.
+    `source` is a record, a record's file, a CSV or EDL, a video, or None for the newest record in the current folder.
     `level` defaults to the one last asked for. A video is segmented now unless a saved record has that level.
+    `video` names the video of a record or a list, where that has moved or is not named.
     """
     require_ffmpeg()
-    video, record = _resolve(source)
+    path, record = _resolve(source, None if video is None else Path(video))
     level = level or (record.asked_levels[0] if record else "shot")
     prepare_folder(Path(out))
-    if record is None or level not in record.levels:
-        log.info("%s: finding its %ss first", video, level)
-        record = segment(video, level, device=device, encoder=encoder, progress=progress)
-    log.info("Splitting %s at the %s level", video, level)
-    return write_clips(record, level, Path(out), video.stem, progress)
-
-
-def _resolve(source: Record | str | PathLike[str] | None) -> tuple[Path, Record | None]:
-    """The video to cut, and a record that still describes it, if there is one."""
-    if isinstance(source, Record):
-        record = _located(source, source.video.path)
-    elif source is None or Path(source).suffix.lower() == ".json":
-        path = _newest_record() if source is None else Path(source)
-        record = _located(read_record(path), path)
-        log.info("Using the record %s", path)
+    if record and (level in record.levels or path.suffix.lower() in cutlists.SUFFIXES):
+        stem, record = loading.stem_of(path, record), loading.chosen(record, path, level, controls)
     else:
-        return Path(source), _saved_record(Path(source))
-    return record.video.path, record
+        film = record.video.path if record else path
+        log.info("%s: finding its %ss first", film, level)
+        record = segment(film, level, device=device, encoder=encoder, controls=controls, progress=progress)
+        stem = loading.stem_of(path, record)
+    log.info("Splitting %s at the %s level", record.video.path, level)
+    return export(record, out, ["clips"], stem=stem, clips=clips, overwrite=overwrite, progress=progress)
 
 
-def _newest_record() -> Path:
-    records = [path for path in Path().glob(f"*{SUFFIX}") if path.is_file()]
-    if not records:
-        raise RecordError(f"no record (*{SUFFIX}) in the current folder; name a video, or run tpcli segment first")
-    return max(records, key=lambda path: path.stat().st_mtime_ns)
-
-
-def _located(record: Record, path: Path) -> Record:
-    """Find the record's video where it was or, if both were moved, beside the record at `path`."""
-    places = [place for place in (record.video.path, path.with_name(record.video.path.name)) if place.is_file()]
-    if not places:
-        raise VideoError(f"{record.video.path}: the record's video is no longer there; name the video instead")
-    for place in places:
-        if fingerprint(place) == record.video.fingerprint:
-            return _moved(record, place)
-    raise RecordError(f"{places[0]}: it has changed since its record was made; segment it again")
-
-
-def _saved_record(video: Path) -> Record | None:
-    """Look in the current folder, then beside the video."""
-    probe(video)
-    for folder in (Path(), video.parent):
-        for name in (video.stem, video.name):
-            with suppress(RecordError):
-                record = read_record(path := folder / f"{name}{SUFFIX}")
-                if record.video.fingerprint == fingerprint(video):
-                    log.info("Using the record %s", path)
-                    return _moved(record, video)
-    return None
-
-
-def _moved(record: Record, video: Path) -> Record:
-    return replace(record, video=replace(record.video, path=video.absolute()))
+def _resolve(source: Record | str | PathLike[str] | None, video: Path | None) -> tuple[Path, Record | None]:
+    """The file that says where to cut and its record, or a video that has none."""
+    if isinstance(source, Record):
+        return source.video.path, loading.located(source, source.video.path, video)
+    path = Path(source) if source is not None else video or loading.newest_record()
+    if path.suffix.lower() not in loading.SUFFIXES:
+        if video not in (None, path):
+            raise SettingError(f"{path}: --video goes with a record, a CSV or an EDL, and this is none of them")
+        video, saved = path, loading.record_of(path)
+        if saved is None:
+            return video, None
+        path = saved
+    record = loading.load(path, video)
+    if path.suffix.lower() == ".json":
+        log.info("Using the record %s", path)
+    return path, record

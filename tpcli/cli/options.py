@@ -1,8 +1,16 @@
 """Options that mean the same in every command."""
 
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
+
+from tpcli.settings import CODECS, CONTAINERS, DEFAULT_NAME, NAME_FIELDS, SPEEDS, ClipSettings, Controls
+
+Command = Callable[..., Any]
 
 PATH = click.Path(path_type=Path, readable=False)  # unchecked: the command names what is wrong, in one line
 
@@ -22,4 +30,71 @@ encoder = click.option(
 )
 threshold = click.option(
     "--threshold", type=float, metavar="P", help="The lowest score to keep. Lower finds more.  [default: the model's]"
+)
+crop = click.option("--crop", metavar="W:H:LEFT:TOP", help="Let the models see only this part of the picture.")
+video = click.option(
+    "--video", type=PATH, metavar="FILE", help="The video of a record or a list, if it has moved or is not named."
+)
+overwrite = click.option("--overwrite", is_flag=True, help="Replace files even if someone has edited them.")
+
+
+def _gathered(name: str, settings: type, *options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Add an option for each field of the dataclass `settings`, and hand the command one of those as `name`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gather(**given: Any) -> Any:
+            values = {field.name: given.pop(field.name) for field in fields(settings)}
+            return command(**given, **{name: settings(**values)})
+
+        decorated: Command = gather
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+controls = _gathered(
+    "controls",
+    Controls,
+    click.option(
+        "--start",
+        metavar="TIME",
+        help="Leave out what lies before. A TIME is frames (120), seconds (4.8s), 00:00:04.800 or 00:00:04:20.",
+    ),
+    click.option("--end", metavar="TIME", help="Leave out what lies from here on."),
+    click.option("--min-length", metavar="TIME", help="Merge a shorter segment with a neighbour."),
+    click.option("--max-length", metavar="TIME", help="Divide a longer segment evenly."),
+    click.option("--drop-short", is_flag=True, help="Leave short segments out, rather than merge them."),
+    click.option("--timecode", metavar="HH:MM:SS:FF", help="The first frame's timecode.  [default: the video's own]"),
+)
+clips = _gathered(
+    "clips",
+    ClipSettings,
+    click.option("--copy", is_flag=True, help="Copy clips without encoding. Cuts move to the nearest keyframes."),
+    click.option(
+        "--container", type=click.Choice(CONTAINERS, case_sensitive=False), help="Of clips.  [default: the video's]"
+    ),
+    click.option(
+        "--codec", type=click.Choice(CODECS, case_sensitive=False), help="Of clips.  [default: suits the video]"
+    ),
+    click.option("--crf", type=int, metavar="N", help="Quality of clips, from 0 (best) to 51.  [default: 18 in H.264]"),
+    click.option(
+        "--speed",
+        type=click.Choice(SPEEDS, case_sensitive=False),
+        metavar="NAME",
+        help=f"Of encoding, from {SPEEDS[0]} to {SPEEDS[-1]} as in x264.  [default: veryfast]",
+    ),
+    click.option(
+        "--name",
+        default=DEFAULT_NAME,
+        show_default=True,
+        metavar="TEMPLATE",
+        help=f"Of clips, with the fields {', '.join(NAME_FIELDS)}.",
+    ),
+    click.option(
+        "--trim-transitions", is_flag=True, help="Leave the frames of dissolves, fades and wipes out of clips."
+    ),
+    click.option("--trim", metavar="TIME", help="Take this much off both ends of each clip."),
 )

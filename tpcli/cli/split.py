@@ -1,12 +1,13 @@
 """`tpcli split`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 import tpcli
 from tpcli.cli import options
-from tpcli.cli.terminal import counted, plain, progress_bar
+from tpcli.cli.terminal import progress_bar, say, wrote
 from tpcli.record import LEVELS
 
 
@@ -16,14 +17,17 @@ from tpcli.record import LEVELS
 @click.option(
     "--level", type=click.Choice(LEVELS, case_sensitive=False), help="[default: the level last asked for, or shot]"
 )
+@options.video
+@options.clips
+@options.controls
+@options.overwrite
 @options.device
 @options.encoder
-def split(source: Path | None, out: Path, level: str | None, device: str, encoder: Path | None) -> None:
+def split(source: Path | None, out: Path, level: str | None, **settings: Any) -> None:
     """Cut a video into one clip for each segment.
 
-    INPUT is a video or a record. Without it, the newest record in the current folder is used.
+    INPUT is a video, a record, or an edited CSV or EDL. Without it, the newest record in the current folder is used.
     """
     with progress_bar() as progress:
-        clips = tpcli.split(source, out, level, device=device, encoder=encoder, progress=progress)
-    names = clips[0].name if len(clips) == 1 else f"{clips[0].name} to {clips[-1].name}"
-    click.echo(plain(f"Wrote {counted(len(clips), 'clip')} in {out}: {names}"))
+        paths = tpcli.split(source, out, level, progress=progress, **settings)
+    say(wrote(paths))

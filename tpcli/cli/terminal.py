@@ -3,13 +3,18 @@
 import logging
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 
 import click
 
 from tpcli.progress import Progress
+from tpcli.settings import CONTAINERS
+
+COUNTED = {".jpg": "still"} | {f".{container}": "clip" for container in CONTAINERS}
 
 
 def plain(text: str) -> str:
@@ -27,6 +32,15 @@ def complain(text: str) -> None:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def wrote(paths: Sequence[Path]) -> str:
+    """The line that tells what was written. Clips and stills are counted, and other files named."""
+    counts = Counter((COUNTED[path.suffix], path.parent) for path in paths if path.suffix in COUNTED)
+    parts = [str(path) for path in paths if path.suffix not in COUNTED]
+    for (noun, folder), count in counts.items():
+        parts.append(f"{counted(count, noun)} in {'the current folder' if folder == Path() else folder}")
+    return f"Wrote {', '.join(parts) or 'nothing'}"
 
 
 class _Notes(logging.Handler):

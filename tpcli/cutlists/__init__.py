@@ -53,7 +53,7 @@ def _read(path: Path, video: Path | None) -> Record:
     if len(notes) > MOST_NOTES:
         log.warning("%s: and likewise in %d more places", path, len(notes) - MOST_NOTES)
     levels = {name: built[name][0] for name in LEVELS if name in built}
-    return Record(clock.video, levels, "all" if len(levels) == len(LEVELS) else next(iter(levels)))
+    return Record(clock.video, levels, "all" if len(levels) > 1 else next(iter(levels)))
 
 
 def _text(path: Path) -> str:

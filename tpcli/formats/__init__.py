@@ -1,7 +1,6 @@
 """The formats, by name. Importing them must stay quick, so those that read the video import the decoder late."""
 
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tpcli.formats.av1an import write_av1an
@@ -47,9 +46,10 @@ WRITERS = {
     "pyscenedetect": Format("psd.csv", write_pyscenedetect),
     "transnet": Format("scenes.txt", write_transnet),
 }
-# These write several files, given a record, a level, a folder and a stem.
-FOLDER_WRITERS: dict[str, Callable[[Record, str, Path, str, Progress], list[Path]]] = {
+# These yield the names and contents of several files, given a record, a level and a stem.
+FOLDER_WRITERS: dict[str, Callable[[Record, str, str, Progress], Iterator[tuple[str, bytes]]]] = {
     "edl-parts": write_edl_parts,
     "stills": write_stills,
 }
 FORMATS = (*WRITERS, *FOLDER_WRITERS, "clips")
+WITH_PICTURES = frozenset({"html", "stills", "clips"})  # these cannot do without the video

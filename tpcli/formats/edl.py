@@ -1,9 +1,9 @@
 """CMX 3600 edit decision lists."""
 
 import logging
-from pathlib import Path
+from collections.abc import Iterator
 
-from tpcli.files import write_text
+from tpcli.files import encoded
 from tpcli.formats.edits import Edit, list_edits
 from tpcli.formats.text import one_line
 from tpcli.progress import Progress
@@ -22,12 +22,10 @@ def write_edl(record: Record, level: str) -> str:
     return _text(record.video, edits)
 
 
-def write_edl_parts(record: Record, level: str, folder: Path, stem: str, progress: Progress) -> list[Path]:
-    edits, paths = list_edits(record, level), []
+def write_edl_parts(record: Record, level: str, stem: str, progress: Progress) -> Iterator[tuple[str, bytes]]:
+    edits = list_edits(record, level)
     for number, first in enumerate(range(0, len(edits), MOST_EVENTS), 1):
-        paths.append(folder / f"{stem}.{level}.part{number:02}.edl")
-        write_text(paths[-1], _text(record.video, edits[first : first + MOST_EVENTS]))
-    return paths
+        yield f"{stem}.{level}.part{number:02}.edl", encoded(_text(record.video, edits[first : first + MOST_EVENTS]))
 
 
 def _text(video: Video, edits: list[Edit]) -> str:

@@ -2,10 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from tpcli.errors import VideoError
-from tpcli.files import prepare_folder, write_bytes
 from tpcli.formats.edits import clear_frames
 from tpcli.progress import Progress
 from tpcli.record import Record, Video
@@ -13,19 +11,17 @@ from tpcli.record import Record, Video
 QUALITY = 92
 
 
-def write_stills(record: Record, level: str, folder: Path, stem: str, progress: Progress) -> list[Path]:
+def write_stills(record: Record, level: str, stem: str, progress: Progress) -> Iterator[tuple[str, bytes]]:
     """The first, middle and last frame outside transitions, at full size, numbered as the clips are."""
-    folder, ranges = folder / f"{stem}.{level}.stills", clear_frames(record, level)
-    prepare_folder(folder)
+    ranges = clear_frames(record, level)
     digits, names = max(3, len(str(len(ranges)))), defaultdict(list)
     for number, frames in enumerate(ranges, 1):
         for place, frame in enumerate((frames[0], frames[len(frames) // 2], frames[-1]), 1):
-            names[frame].append(folder / f"{stem}.{level}-{number:0{digits}}-{place}.jpg")
+            names[frame].append(f"{stem}.{level}.stills/{stem}.{level}-{number:0{digits}}-{place}.jpg")
     for done, (frame, content) in enumerate(jpegs(record.video, names, None, QUALITY), 1):
-        for path in names[frame]:
-            write_bytes(path, content)
+        for name in names[frame]:
+            yield name, content
         progress(f"Stills of {record.video.path.name}", done, len(names))
-    return [path for paths in names.values() for path in paths]
 
 
 def jpegs(video: Video, frames: Iterable[int], width: int | None, quality: int) -> Iterator[tuple[int, bytes]]:

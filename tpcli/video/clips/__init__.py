@@ -15,11 +15,11 @@ from pathlib import Path
 import av
 
 from tpcli.errors import OutputError, VideoError
-from tpcli.files import prepare_folder, workshop
+from tpcli.files import workshop
 from tpcli.ledger import Ledger
-from tpcli.progress import Progress, silent
+from tpcli.progress import Progress
 from tpcli.record import Record, Video
-from tpcli.settings import DEFAULT_CLIPS, ClipSettings
+from tpcli.settings import ClipSettings
 from tpcli.video.clips.checks import count_frames, losses
 from tpcli.video.clips.copying import copy_picture
 from tpcli.video.clips.encoding import Encoder, Picture
@@ -36,19 +36,12 @@ log = logging.getLogger(__name__)
 
 
 def write_clips(
-    record: Record,
-    level: str,
-    folder: Path,
-    stem: str,
-    progress: Progress = silent,
-    settings: ClipSettings = DEFAULT_CLIPS,
-    overwrite: bool = False,
+    record: Record, level: str, ledger: Ledger, stem: str, settings: ClipSettings, progress: Progress
 ) -> list[Path]:
     """Write a clip for each kept segment, but for those that an earlier run finished, and return all in film order."""
     require_ffmpeg()
-    prepare_folder(folder)
     video, cutter = record.video, _Cutter(record.video, settings)
-    names, ledger = Names(settings.name, stem, level, cutter.target.suffix), Ledger(folder, video.path, overwrite)
+    folder, names = ledger.folder, Names(settings.name, stem, level, cutter.target.suffix)
     clips = names.clips(cutter.possible(clip_frames(record, level, settings, cutter.ruler)), cutter.ruler)
     if not clips:
         raise OutputError(f"{video.path}: no {level} is left to make a clip of")
@@ -91,7 +84,7 @@ class _Cutter:
             self.video.timecode,
             self.target,
             self.settings.crf,
-            self.settings.preset,
+            self.settings.speed,
         )
         return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 

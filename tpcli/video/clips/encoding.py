@@ -13,7 +13,7 @@ from av.container import OutputContainer
 from av.video.frame import PictureType
 from av.video.stream import VideoStream
 
-from tpcli.settings import PRESETS, ClipSettings
+from tpcli.settings import SPEEDS, ClipSettings
 from tpcli.video.clips.target import Target
 from tpcli.video.decode import Image
 from tpcli.video.display import Filter
@@ -22,7 +22,7 @@ from tpcli.video.times import Ruler
 
 ENCODERS = {"h264": "libx264", "hevc": "libx265", "vp9": "libvpx-vp9", "av1": "libsvtav1", "prores": "prores_ks"}
 DEFAULT_CRF = {"h264": 18, "hevc": 20, "vp9": 24, "av1": 24}
-DEFAULT_PRESET = "veryfast"
+DEFAULT_SPEED = "veryfast"
 PRORES_PROFILES = {"Proxy": "proxy", "LT": "lt", "Standard": "standard", "XQ": "4444xq"}
 VARIABLE_UNIT = Fraction(1, 90000)
 
@@ -102,8 +102,8 @@ class Encoder:
         return stream
 
     def _options(self, frame: av.VideoFrame, layout: str) -> dict[str, str]:
-        codec, preset = self.target.codec, self.settings.preset or DEFAULT_PRESET
-        effort = PRESETS.index(preset)
+        codec, preset = self.target.codec, self.settings.speed or DEFAULT_SPEED
+        effort = SPEEDS.index(preset)
         crf = str(DEFAULT_CRF.get(codec) if self.settings.crf is None else self.settings.crf)
         fields = {"flags": "+ildct+ilme"} if frame.interlaced_frame else {}
         # Reordered frames would start these containers after zero, and lose the last duration of a variable rate.

@@ -81,8 +81,8 @@ def choose_target(video: Video, header: Header, settings: ClipSettings) -> Targe
 
     with open_video(video.path) as (source, picture):
         codec = "copy" if settings.copy else settings.codec or _picture_codec(picture, suffix)
-        if codec in ("prores", "dnxhd", "mpeg2video") and (settings.crf is not None or settings.preset):
-            raise SettingError(f"{video.path}: {codec} clips take no --crf or --preset; add --codec h264 or hevc")
+        if codec in ("prores", "dnxhd", "mpeg2video") and (settings.crf is not None or settings.speed):
+            raise SettingError(f"{video.path}: {codec} clips take no --crf or --speed; add --codec h264 or hevc")
         sounds = []
         for index, channels in zip(header.sound_streams, header.sound_channels, strict=True):
             name = source.streams[index].codec.canonical_name
