@@ -1,0 +1,57 @@
+"""What `--out` means: a folder, one file, or standard output. The last two take one text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tpcli.errors import OutputError
+from tpcli.files import encoded
+from tpcli.formats import WRITERS
+from tpcli.record import Record
+
+JOINABLE = ("csv", "json")  # the formats in which one text can hold several levels or videos
+
+
+@dataclass(frozen=True)
+class Destination:
+    folder: Path | None  # None for standard output
+    formats: tuple[str, ...] = ()  # written into the folder under their usual names
+    text_format: str = ""  # of the file or of standard output
+    file: Path | None = None
+
+    @classmethod
+    def parse(cls, out: str, formats: Sequence[str]) -> "Destination":
+        """A name is a file's if it ends as some format's does. The longest suffix that fits gives the format."""
+        path, formats = Path(out), tuple(dict.fromkeys(formats))
+        endings = {f".{writer.suffix.rpartition('.')[2]}" for writer in WRITERS.values()}
+        if out != "-" and (path.suffix.lower() not in endings or path.is_dir() or out.endswith("/")):
+            return cls(path, formats or ("csv",))
+        formats = formats or (("csv",) if out == "-" else (_format_of(path),))
+        if len(formats) > 1 or formats[0] not in WRITERS:
+            raise OutputError(f"{'standard output' if out == '-' else path} takes one text format; give --out a folder")
+        return cls(None, (), formats[0]) if out == "-" else cls(path.parent, (), formats[0], path)
+
+    def check(self, videos: int, levels: int) -> None:
+        place = self.file or "standard output"
+        if self.file and videos > 1:
+            raise OutputError(f"{place} takes the results of one video; give --out a folder, and --manifest for a list")
+        if self.text_format not in ("", *JOINABLE) and videos * levels > 1:
+            raise OutputError(f"{place} takes one video at one level as {self.text_format}; give --out a folder")
+
+    def text(self, record: Record) -> bytes:
+        """Every level asked for as one text: the whole record for JSON, and rows under one header for CSV."""
+        if self.text_format == "json":
+            return encoded(record.to_json())
+        first, *others = (encoded(WRITERS[self.text_format].write(record, level)) for level in record.asked_levels)
+        return first + b"".join(map(self.continuation, others))
+
+    def continuation(self, text: bytes) -> bytes:
+        """A text as it follows another."""
+        return text.partition(b"\n")[2] if self.text_format == "csv" else text
+
+
+def _format_of(file: Path) -> str:
+    fitting = [name for name, writer in WRITERS.items() if f".{file.name.lower()}".endswith(f".{writer.suffix}")]
+    if not fitting:
+        raise OutputError(f"{file}: its name does not tell the format; add --format")
+    return max(fitting, key=lambda name: len(WRITERS[name].suffix))

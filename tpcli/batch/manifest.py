@@ -1,0 +1,65 @@
+"""One list of every segment of a batch: the columns of the CSV format, and each segment's clip."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from tpcli.batch.spool import Spool
+from tpcli.batch.work import Finished
+from tpcli.errors import OutputError
+from tpcli.files import encoded, prepare_folder, workshop
+from tpcli.formats.csv import COLUMNS, _cell, write_csv
+from tpcli.ledger import Ledger
+
+TYPES: dict[str, type] = {
+    **dict.fromkeys(("number", "start_frame", "end_frame", "frames", "transition_frames"), int),
+    **dict.fromkeys(("start", "end", "score"), float),
+}
+
+
+class Manifest:
+    """Rows wait on disk, and the file appears whole when the batch has ended."""
+
+    def __init__(self, path: Path, overwrite: bool) -> None:
+        if path.suffix.lower() not in (".csv", ".jsonl"):
+            raise OutputError(f"{path}: a manifest's name must end in .csv or .jsonl")
+        self.path, self._as_csv, self._overwrite = path, path.suffix.lower() == ".csv", overwrite
+        prepare_folder(path.parent)
+        self._ledger().check(path.name)
+        self._spool = Spool(path.parent)
+
+    def add(self, position: int, finished: Finished | None, folder: Path) -> None:
+        """Every position must be added, with None for a video that failed. `folder` holds the video's clips."""
+        rows = _rows(finished, folder.absolute()) if finished else ()
+        self._spool.put(position, encoded("".join(map(_csv_line if self._as_csv else _json_line, rows))))
+
+    def write(self) -> None:
+        with workshop(self.path.parent, self.path.name) as bench:
+            with (bench / "manifest").open("wb") as file:
+                file.write(encoded(",".join((*COLUMNS, "clip")) + "\r\n" if self._as_csv else ""))
+                file.writelines(self._spool.take())
+            self._ledger().adopt(bench / "manifest", self.path.name, "")
+
+    def close(self) -> None:
+        self._spool.close()
+
+    def _ledger(self) -> Ledger:
+        return Ledger(self.path.parent, self.path.parent, self._overwrite)  # no one video is its source
+
+
+def _rows(finished: Finished, folder: Path) -> Iterator[dict[str, str]]:
+    for level in finished.record.asked_levels:
+        clips = finished.clips.get(level)
+        for index, row in enumerate(csv.DictReader(io.StringIO(write_csv(finished.record, level), newline=""))):
+            name = clips and clips[index]
+            yield row | {"clip": str(folder / name) if name else ""}
+
+
+def _csv_line(row: dict[str, str]) -> str:
+    return ",".join(map(_cell, row.values())) + "\r\n"
+
+
+def _json_line(row: dict[str, str]) -> str:
+    return json.dumps({key: TYPES.get(key, str)(text) if text else None for key, text in row.items()}) + "\n"

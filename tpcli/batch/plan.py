@@ -1,0 +1,71 @@
+"""What is asked of every video in a batch."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tpcli.model.pretrained import find_encoder
+from tpcli.model.zoo import bundled_models, model_name
+from tpcli.record import LEVELS
+from tpcli.segmentation.choices import Choice, choose_models, needs_encoder, sizes_for
+from tpcli.settings import ClipSettings, Controls, Crop
+from tpcli.video.clips import require_ffmpeg
+from tpcli.video.probe import fingerprint
+
+
+@dataclass(frozen=True)
+class Plan:
+    level: str
+    model: tuple[str, ...]
+    threshold: float | None
+    device: str
+    encoder: Path | None
+    controls: Controls
+    crop: str | None
+    out: Path | None  # None saves nothing
+    formats: tuple[str, ...]
+    clips: ClipSettings
+    overwrite: bool
+    redo: bool
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return LEVELS if self.level == "all" else (self.level,)
+
+    def check(self) -> None:
+        """Refuse once what would fail for every video, and fetch the image encoder before workers race for it."""
+        if "clips" in self.formats:
+            require_ffmpeg()
+        if self.crop is not None:
+            Crop.parse(self.crop)
+        choices, _ = self._models()
+        sizes_for(choice.preset for choice in choices)
+
+    def recipe(self, video: Path) -> str:
+        """A digest of all that decides a video's results. They name the video, so its place is part of that."""
+        choices, encoder = self._models()
+        facts = (
+            str(video.absolute()),
+            fingerprint(video),
+            self.level,
+            [(model_name(choice.path), fingerprint(choice.path), choice.threshold) for choice in choices],
+            encoder and fingerprint(encoder),
+            self.controls,
+            self.crop,
+            sorted(set(self.formats)),
+            self.clips if "clips" in self.formats else None,
+        )
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
+
+    def absolute(self) -> "Plan":
+        """The same plan for a worker that does not share the current folder."""
+        return replace(
+            self,
+            model=tuple(name if name in bundled_models() else str(Path(name).absolute()) for name in self.model),
+            encoder=self.encoder and self.encoder.absolute(),
+            out=self.out and self.out.absolute(),
+        )
+
+    def _models(self) -> tuple[list[Choice], Path | None]:
+        choices = list(choose_models(self.level, self.model, self.threshold).values())
+        return choices, find_encoder(self.encoder) if any(needs_encoder(c.preset) for c in choices) else None

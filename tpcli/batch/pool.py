@@ -1,0 +1,151 @@
+"""Workers on this machine.
+
+The standard library's pools hang or give up when a worker dies, and cannot say which video it had. Here each worker
+has a pipe of its own and one video at a time.
+"""
+
+import multiprocessing
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+
+from tpcli import cores
+from tpcli.batch.jobs import Job
+from tpcli.batch.plan import Plan
+from tpcli.batch.work import Outcome, attempt
+from tpcli.errors import TpcliError
+
+GRACE = 10  # seconds for a worker to remove its unfinished files
+
+
+def run_here(jobs: Sequence[Job], plan: Plan, count: int) -> Generator[tuple[int, Outcome]]:
+    """Yield each job's position and outcome, as they finish."""
+    waiting, busy = enumerate(jobs), dict[Connection, tuple[_Worker, int]]()
+    workers = [_Worker(plan, share) for share in shares(min(count, len(jobs)), plan.device)]
+
+    def employ(worker: _Worker) -> None:
+        if entry := next(waiting, None):
+            busy[worker.give(entry[1])] = worker, entry[0]
+        else:
+            worker.dismiss()
+
+    try:
+        for worker in workers:
+            employ(worker)
+        while busy:
+            ready = wait(list(busy))
+            for pipe in [pipe for pipe in busy if pipe in ready]:
+                worker, position = busy.pop(pipe)
+                outcome = worker.receive(jobs[position])
+                employ(worker)
+                yield position, outcome
+    finally:
+        for worker in workers:
+            worker.dismiss()
+        for worker in workers:
+            worker.join()
+
+
+def shares(count: int, device: str) -> list[dict[str, str]]:
+    """The environment that gives each worker its part of the cores, and one of the GPUs where there are several."""
+    each, spare = divmod(cores.available(), count)
+    gpus = _gpus() if count > 1 and device in ("auto", "cuda") else []
+    return [
+        dict.fromkeys(("TPCLI_CORES", "OMP_NUM_THREADS"), str(max(1, each + (number < spare))))
+        | ({"CUDA_VISIBLE_DEVICES": gpus[number % len(gpus)]} if len(gpus) > 1 else {})
+        for number in range(count)
+    ]
+
+
+def _gpus() -> list[str]:
+    """Asking torch would cost this process seconds and hundreds of megabytes."""
+    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        return [name.strip() for name in visible.split(",") if name.strip()]
+    if not (program := shutil.which("nvidia-smi")):
+        return []
+    lines = subprocess.run([program, "--list-gpus"], capture_output=True, text=True).stdout.splitlines()
+    return [str(number) for number in range(sum(line.startswith("GPU ") for line in lines))]
+
+
+class _Worker:
+    """A process that is started for its first video, and again after it has died."""
+
+    def __init__(self, plan: Plan, environment: dict[str, str]) -> None:
+        self._plan, self._environment = plan, environment
+        self._process: multiprocessing.process.BaseProcess | None = None
+
+    def give(self, job: Job) -> Connection:
+        if self._process is None:
+            self._start()
+        with suppress(OSError):  # if it has just died, `receive` says so
+            self._pipe.send(job)
+        return self._pipe
+
+    def receive(self, job: Job) -> Outcome:
+        try:
+            return self._pipe.recv()
+        except (EOFError, OSError):
+            status = self.join()
+            cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+            return Outcome(TpcliError(f"{job.video}: its worker died ({cause})"))
+
+    def dismiss(self) -> None:
+        if self._process:
+            self._process.terminate()
+
+    def join(self) -> int:
+        """Wait for the process to end, and return its exit status."""
+        if self._process is None:
+            return 0
+        self._process.join(GRACE)
+        self._process.kill()
+        self._process.join()
+        status, self._process = self._process.exitcode, None
+        self._pipe.close()
+        return status or 0
+
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")  # a fork would copy the progress bar's thread in mid-step
+        self._pipe, far_end = context.Pipe()
+        process = context.Process(target=_serve, args=(far_end, self._plan, self._environment))
+        # Ctrl-C reaches every process of the terminal. Workers inherit deafness to it, and are dismissed from here.
+        before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            process.start()
+            self._process = process
+        finally:
+            signal.signal(signal.SIGINT, before)
+            far_end.close()
+
+
+def _serve(pipe: Connection, plan: Plan, environment: dict[str, str]) -> None:
+    os.environ.update(environment)
+    signal.signal(signal.SIGTERM, _unwind)
+    threading.Thread(target=_follow_parent, daemon=True).start()
+    with suppress(SystemExit, EOFError, ConnectionError):
+        while True:
+            pipe.send(attempt(pipe.recv(), plan))
+    os._exit(128 + signal.SIGTERM)  # nothing is left to tidy, and unloading torch is slow
+
+
+def _unwind(number: int, frame: object) -> None:
+    """Leave through the `finally` blocks that remove unfinished files, and let no second signal cut those short."""
+    signal.signal(number, signal.SIG_IGN)
+    sys.exit()
+
+
+def _follow_parent() -> None:
+    """A parent that is killed cannot dismiss its workers."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(GRACE)
+    os._exit(1)

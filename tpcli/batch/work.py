@@ -1,0 +1,129 @@
+"""One video of a batch, from its file to its saved results. Every kind of worker runs this."""
+
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tpcli.batch.jobs import Job
+from tpcli.batch.plan import Plan
+from tpcli.batch.receipts import ClipNames, Receipt
+from tpcli.errors import ModelError, TpcliError
+from tpcli.outputs import refuse_edited, save
+from tpcli.progress import Progress, silent
+from tpcli.record import Record
+from tpcli.segmentation import segment
+from tpcli.settings import ClipSettings
+from tpcli.video.clips.plan import Names, at_keyframes, clip_frames
+from tpcli.video.clips.target import choose_target
+from tpcli.video.index import index_of
+from tpcli.video.probe import probe
+from tpcli.video.timeline import ruler_of
+
+Notes = list[tuple[int, str]]
+"""Log messages, each with its level."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    record: Record
+    written: Sequence[Path] = ()
+    clips: ClipNames = field(default_factory=dict)
+    skipped: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a worker sends back."""
+
+    result: Finished | TpcliError
+    notes: Notes = field(default_factory=list)
+
+
+def process(job: Job, plan: Plan, progress: Progress = silent) -> Finished:
+    video = Path(job.video)
+    if plan.out is None:
+        return Finished(_segment(video, plan, progress))
+    if not video.is_file():
+        probe(video)  # says what it is instead
+    folder = plan.out / job.folder
+    receipt = Receipt(folder, job.stem, plan.recipe(video))
+    if not plan.redo and (saved := receipt.results()):
+        return Finished(saved[0], clips=saved[1], skipped=True)
+    if not plan.overwrite:
+        refuse_edited(video, folder, job.stem, plan.levels, plan.formats)
+    record = _segment(video, plan, progress)
+    receipt.withdraw()
+    paths = save(
+        record, folder, plan.formats, stem=job.stem, clips=plan.clips, overwrite=plan.overwrite, progress=progress
+    )
+    clips = _clip_names(record, job.stem, plan.clips, paths) if "clips" in plan.formats else {}
+    receipt.issue(paths, clips)
+    return Finished(record, paths, clips)
+
+
+def attempt(job: Job, plan: Plan) -> Outcome:
+    """Process a video where no one is watching: errors and log messages are returned."""
+    result: Finished | TpcliError
+    with _collected_log() as notes:
+        try:
+            result = replace(process(job, plan), written=())
+        except ModelError as error:
+            result = error
+        except Exception as error:  # whatever one file provokes must not end a night's work
+            cause = str(error) if isinstance(error, TpcliError) else f"{type(error).__name__}: {error}"
+            result = TpcliError(cause if cause.startswith(f"{job.video}: ") else f"{job.video}: {cause}")
+    return Outcome(result, notes)
+
+
+def _segment(video: Path, plan: Plan, progress: Progress) -> Record:
+    # The decoder's thread needs the interpreter for a moment each frame, also while torch is being imported.
+    sys.setswitchinterval(0.0002)
+    return segment(
+        video,
+        plan.level,
+        model=plan.model,
+        threshold=plan.threshold,
+        device=plan.device,
+        encoder=plan.encoder,
+        controls=plan.controls,
+        crop=plan.crop,
+        progress=progress,
+    )
+
+
+def _clip_names(record: Record, stem: str, settings: ClipSettings, written: Sequence[Path]) -> ClipNames:
+    """Trimming and copying can leave a segment without a clip, so the two cannot be paired by counting."""
+    video, header, present = record.video, probe(record.video.path), {path.name for path in written}
+    index, found = index_of(video.path, header, video.frames), ClipNames()
+    with _collected_log():  # writing the clips gave the same warnings
+        ruler, suffix = ruler_of(video, index), choose_target(video, header, settings).suffix
+        for level in record.asked_levels:
+            ranges = clip_frames(record, level, settings, ruler)
+            if settings.copy and index:
+                ranges = at_keyframes(video.path, ranges, index, ruler)
+            clips = zip(ranges, Names(settings.name, stem, level, suffix).clips(ranges, ruler), strict=True)
+            names = {number: clip.name for number, clip in clips if clip.name in present}
+            found[level] = [names.get(number) for number, _ in enumerate(record.openings(level), 1)]
+    return found
+
+
+@contextmanager
+def _collected_log() -> Iterator[Notes]:
+    """Keep tpcli's log messages in a list, in place of showing them."""
+    logger, notes = logging.getLogger("tpcli"), Notes()
+
+    class Collector(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            notes.append((record.levelno, record.getMessage()))
+
+    before = logger.handlers, logger.propagate, logger.level
+    logger.handlers, logger.propagate = [Collector()], False
+    logger.setLevel(logging.INFO)
+    try:
+        yield notes
+    finally:
+        logger.handlers, logger.propagate, level = before
+        logger.setLevel(level)
