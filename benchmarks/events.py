@@ -16,15 +16,19 @@ from pathlib import Path
 import numpy as np
 
 import tpcli
-from tpcli import training
+from tpcli.datasets.event_clips import read_clips, training_examples
 from tpcli.datasets.example import Mark, Split
-from tpcli.datasets.folder import read_clips, read_labels, training_examples
+from tpcli.datasets.folder import read_event_times
 from tpcli.datasets.source import Source
 from tpcli.metrics.validation import Counts, best_threshold, count_hits, f1_at
+from tpcli.model.presets import EVENT
 from tpcli.model.zoo import TRAINED_FILE, save_model
 from tpcli.progress import silent
 from tpcli.segmentation.windows import detect
+from tpcli.training import Recipe
 from tpcli.training.loop import Run
+from tpcli.training.stages import fit
+from tpcli.training.validation import detect_peaks
 
 FOLDS = 4
 MORE_LABELS = Path(__file__).parents[1] / "labels" / "footage-events.json"  # for training only
@@ -42,14 +46,14 @@ def assign_folds(folder: Path, scored: dict) -> dict[str, int | None]:
 
 
 def main(folder: Path, work: Path) -> None:
-    labels = read_labels(folder / "events.json")
+    labels = read_event_times(folder / "events.json")
     folds, clips = assign_folds(folder, labels), read_clips(Source((folder,), labels=(MORE_LABELS,)), silent)
     examples = training_examples(clips, np.random.default_rng(0))
-    unseen = {find: {} for find in (detect, training.detect_peaks)}
+    unseen = {find: {} for find in (detect, detect_peaks)}
     for fold in range(FOLDS):
-        detector, out = training.starting_model("folder"), work / f"fold-{fold}"
+        detector, out = Recipe().start(EVENT), work / f"fold-{fold}"
         out.mkdir()
-        training.fit(Run(detector, out, 0, silent), Split([e for e in examples if folds[e.name] != fold]))
+        fit(Run(detector, out, 0, silent), Split([e for e in examples if folds[e.name] != fold]))
         save_model(detector, out / TRAINED_FILE)
         for example in (clip.example() for clip in clips if clip.name in labels and folds[clip.name] == fold):
             for find, films in unseen.items():

@@ -16,9 +16,12 @@ import torch.nn.functional as F
 from tpcli import training
 from tpcli.datasets.shot_features import Film, read_films
 from tpcli.datasets.source import Source
-from tpcli.metrics.validation import average_precision, best_threshold, f1_at, spread
+from tpcli.metrics.scenes import average_precision
+from tpcli.metrics.validation import best_threshold, f1_at, spread
 from tpcli.model.detector import Detector
+from tpcli.model.zoo import find_model, load_model
 from tpcli.segmentation.windows import detect, encode
+from tpcli.training.validation import detect_peaks
 
 SETS = ("bbc", "ovsd", "rai")
 DEVIATIONS = (0.3, 0.5, 0.8)  # of the Gaussians, in shots; chosen on the training films
@@ -36,20 +39,23 @@ def pooled_ap(scores: list[np.ndarray], films: list[Film]) -> float:
 
 def sparse_ap(find, detector: Detector, train: list[Film], test: list[Film]) -> float:
     def ap(films: list[Film], deviation: float) -> float:
-        return pooled_ap([spread(find(detector, f.example().cues), f.starts.shape[1], deviation) for f in films], films)
+        found = [[(p.position, p.score) for p in find(detector, film.example().cues)] for film in films]
+        return pooled_ap(
+            [spread(own, f.starts.shape[1], deviation) for own, f in zip(found, films, strict=True)], films
+        )
 
     return ap(test, max(DEVIATIONS, key=lambda deviation: ap(train, deviation)))
 
 
 def main(folder: Path) -> None:
-    unseen = {find: {} for find in (detect, training.detect_peaks)}
+    unseen = {find: {} for find in (detect, detect_peaks)}
     for held_out in SETS:
         roots = tuple(folder / name for name in SETS if name != held_out)
         exclude = () if held_out == "ovsd" else ("big_buck_bunny",)
         source = Source(roots, exclude, (folder / "movienet318-labels.tar.xz",), validation=0)
-        detector = training.starting_model("shot-features")
         with tempfile.TemporaryDirectory() as out:
-            training.train(detector, "shot-features", source, Path(out), device="cpu")
+            training.train("shot-features", source, Path(out), device="cpu")
+            detector = load_model(find_model(out))
         train, test = read_films(source), read_films(Source((folder / held_out,)))
         examples = [film.example() for film in test]
         with torch.no_grad():

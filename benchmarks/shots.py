@@ -19,7 +19,7 @@ from tpcli.cues.frames import CONTEXT, frame_cues
 from tpcli.model.presets import TRANSITION_KINDS
 from tpcli.model.zoo import find_model, load_model
 from tpcli.segmentation.windows import Proposal, detect, span
-from tpcli.training import detect_peaks
+from tpcli.training.validation import detect_peaks
 from tpcli.video.frames import Sizes, read_frames
 
 

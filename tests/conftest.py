@@ -5,11 +5,12 @@ import films
 import pytest
 import torch
 from click.testing import CliRunner
+from safetensors.torch import load_file
 
 from tpcli.cli import main
 from tpcli.cues.encoder import load_encoder
 from tpcli.errors import ModelError
-from tpcli.model.pretrained import find_encoder
+from tpcli.model.pretrained import RESNET_50, find_encoder
 from tpcli.record import Boundary, Level, Record, Video
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -57,6 +58,14 @@ def encoder():
         return load_encoder(find_encoder(None), torch.device("cpu"))
     except ModelError as error:
         pytest.skip(f"the image encoder cannot be fetched here: {error}")
+
+
+@pytest.fixture(scope="session")
+def resnet_50():
+    try:
+        return load_file(find_encoder(None, RESNET_50))
+    except ModelError as error:
+        pytest.skip(f"ResNet-50 cannot be fetched here: {error}")
 
 
 @pytest.fixture(scope="session")

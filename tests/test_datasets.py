@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 
-from tpcli.datasets import folder, shot_features, simulated_films
+from tpcli.datasets import event_clips, shot_features, simulated_films
 from tpcli.datasets.source import Source
 from tpcli.datasets.synthetic import footage
 from tpcli.datasets.synthetic.chance import Dice
@@ -97,8 +97,8 @@ def test_simulated_shots_look_more_alike_within_a_scene():
 
 @pytest.mark.parametrize("seed", range(20))
 def test_a_replayed_clip_keeps_its_label_on_the_change(seed):
-    clip = folder.Clip("a", (torch.arange(60) >= 25)[:, None].float(), np.array([25.0]))
-    replayed = folder.replay(clip, np.random.default_rng(seed))
+    clip = event_clips.Clip("a", (torch.arange(60) >= 25)[:, None].float(), np.array([25.0]))
+    replayed = event_clips.replay(clip, np.random.default_rng(seed))
     assert replayed.positions.tolist() == pytest.approx(
         [replayed.descriptions[:, 0].diff().abs().argmax().item() + 1], abs=0.3
     )

@@ -86,14 +86,14 @@ def test_total_loss_supervises_every_layer_and_aligns_once():
     preset = replace(SHOT, loss=PAPER, kinds=(), perceiver=replace(SHOT.perceiver, boundary_queries=2))
     early, last = proposals([[90, 30]], [[0.5, 0.5]]), proposals([[22, 70]], [[0.9, 0.2]])  # matched differently
     expected = -log(0.4) + (0.10 + 2 * log(2)) + (0.02 - (log(0.9) + log(0.8)))
-    assert loss.perceiver_loss(Prediction([early, last], ATTENTION), targets((0, 20)), preset).item() == approx(
+    assert loss.perceiver_loss(Prediction([early, last], [ATTENTION]), targets((0, 20)), preset).item() == approx(
         expected
     )
 
 
 def test_a_batch_with_no_boundary_has_only_negatives():
     preset = replace(SHOT, loss=replace(PAPER, alignment=0), kinds=())
-    value = loss.perceiver_loss(Prediction([proposals([[5]], [[0.25]])], ATTENTION), targets(), preset)
+    value = loss.perceiver_loss(Prediction([proposals([[5]], [[0.25]])], [ATTENTION]), targets(), preset)
     assert value.item() == approx(-2 * log(0.75))
 
 

@@ -25,4 +25,4 @@ def test_the_best_threshold_parts_right_from_wrong():
 
 def test_peaks_and_spreading():
     assert coherence_peaks(np.array([0, 0.2, 0.7, 0.7, 0.1, 0, 0.3]), 2) == [Proposal(2, 0.7), Proposal(6, 0.3)]
-    assert spread([Proposal(1, 0.8)], 3, 1).tolist() == approx([0.8 * np.exp(-0.5), 0.8, 0.8 * np.exp(-0.5)])
+    assert spread([(1, 0.8)], 3, 1).tolist() == approx([0.8 * np.exp(-0.5), 0.8, 0.8 * np.exp(-0.5)])

@@ -37,7 +37,7 @@ def test_the_paper_head_gives_its_own_number_of_proposals_from_every_layer():
         torch.randn(2, 100, SHOT.backbone.width), torch.randn(2, 100)
     )
     assert [layer.location.shape for layer in prediction.layers] == [(2, 7)] * 3
-    torch.testing.assert_close(prediction.attention.sum(-1), torch.ones(2, 32))
+    torch.testing.assert_close(prediction.attention[-1].sum(-1), torch.ones(2, 32))
 
 
 def test_the_anchored_head_starts_at_the_ranked_frames():
@@ -60,9 +60,9 @@ def test_padding_in_a_batch_acts_as_the_end_of_the_film():
     torch.testing.assert_close(padded.coherence[:, :30], backbone(cues[:, :30]).coherence)
 
 
-@pytest.mark.parametrize("preset", PRESETS.values(), ids=PRESETS)
+@pytest.mark.parametrize("preset", ["shot", "event", "scene-paper-head", "movienet"])
 def test_a_saved_model_comes_back_whole(preset):
-    detector = Detector(preset, "mine")
+    detector = Detector(preset := PRESETS[preset], "mine")
     zoo.save_model(detector, Path("mine.safetensors"))
     loaded = zoo.load_model(Path("mine.safetensors"))
     assert (loaded.preset, loaded.name) == (preset, "mine")

@@ -83,12 +83,12 @@ def test_shot_cues_ignore_the_encoders_scale_and_axes(count):
     torch.testing.assert_close(shots.shot_cues(turned), shots.shot_cues(film), atol=1e-3, rtol=0)
 
 
-def test_keyframes_span_a_long_shot_from_a_bounded_buffer(encoder):
-    keyframes, picture = Keyframes(encoder), np.zeros((32, 32, 3), np.uint8)
+def test_keyframes_span_a_long_shot_from_a_bounded_buffer():
+    keyframes, picture = Keyframes(torch.from_numpy), np.zeros((32, 32, 3), np.uint8)
     for frame in range(0, 6000, 3):
         keyframes.add([(frame, picture)])
         keyframes.advance([], frame)
         assert len(keyframes._shot) + len(keyframes._waiting) <= CANDIDATES + 1
-    features, _ = keyframes.describe([0, 5998, 6000])  # the second shot has no picture of its own
+    shots = keyframes.by_shot([0, 5998, 6000])  # the second shot has no picture of its own
     assert keyframes._frames == pytest.approx([1000, 3000, 5000], abs=500)
-    assert len(features) == 2 and features.isfinite().all()
+    assert [len(shot) for shot in shots] == [3, 1]

@@ -44,7 +44,7 @@ class Run:
 
     def __init__(self, detector: Detector, folder: Path, seed: int, progress: Progress, data: str = "") -> None:
         """`data` describes what is trained on."""
-        self.detector, self.folder, self.seed, self.progress = detector, folder, seed, progress
+        self.detector, self.folder, self.seed, self.progress = detector.eval(), folder, seed, progress
         self.state = Checkpoint({"preset": asdict(detector.preset), "seed": seed, "data": data})
         self.mixed_precision = detector.device.type == "cuda"
 
