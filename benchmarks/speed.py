@@ -16,8 +16,6 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from matplotlib.figure import Figure
-
 from tpcli import cores
 
 BIN, RUNS = Path(sys.executable).parent, Path("runs").absolute()
@@ -94,6 +92,8 @@ def time_film(name: str, film: Path) -> dict[str, float]:
 
 
 def plot(ratios: dict[str, dict[str, float]]) -> None:
+    from matplotlib.figure import Figure  # late, as a child's peak memory is never below its parent's
+
     figure, jobs = Figure((8, 3.2), layout="constrained"), [DECODE, *LEVELS]
     axes = figure.subplots()
     for place, job in enumerate(jobs):

@@ -14,8 +14,8 @@ from tpcli.datasets.cache import Cache
 from tpcli.datasets.catalogue import Dataset
 from tpcli.datasets.scoring import score_proposals
 from tpcli.datasets.source import Source
+from tpcli.devices import choose_device
 from tpcli.errors import DatasetError, ModelError
-from tpcli.model.detector import choose_device
 from tpcli.model.zoo import DEFAULT_MODELS, LEARNED_FROM, find_model, load_model, read_preset
 from tpcli.progress import Progress, silent
 from tpcli.segmentation.windows import detect

@@ -11,8 +11,9 @@ from tpcli.annotations.item import Item
 from tpcli.datasets.media import Layout, Reader
 from tpcli.datasets.source import Source
 from tpcli.datasets.stored import StoredRows
+from tpcli.devices import choose_device
 from tpcli.errors import ModelError, SettingError
-from tpcli.model.detector import Detector, choose_device
+from tpcli.model.detector import Detector
 from tpcli.model.presets import Preset
 from tpcli.model.zoo import find_model, load_model
 from tpcli.progress import Progress, silent

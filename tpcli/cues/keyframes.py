@@ -11,6 +11,7 @@ from torch import Tensor
 
 from tpcli.cues.encoder import ImageEncoder
 from tpcli.cues.shots import HUES
+from tpcli.devices import upload
 from tpcli.model.presets import KEYFRAMES_A_SHOT
 
 CANDIDATES = 16  # pictures held for the shot in progress
@@ -69,6 +70,6 @@ def describe_pictures(encoder: ImageEncoder, pictures: np.ndarray) -> Tensor:
 
     The fourth stage names the objects, which change from shot to shot; the third says more of the place.
     """
-    _, maps = encoder(torch.from_numpy(pictures).permute(0, 3, 1, 2) / 255)
+    _, maps = encoder(upload(pictures, encoder.device).permute(0, 3, 1, 2) / 255)
     hues = [np.bincount(cv2.cvtColor(p, cv2.COLOR_RGB2HSV)[..., 0].ravel(), minlength=HUES) for p in pictures]
     return torch.cat([F.normalize(maps.mean((2, 3))).cpu(), torch.from_numpy(np.stack(hues)).float()], 1)

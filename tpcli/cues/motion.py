@@ -46,7 +46,8 @@ def best_matches(sources: list[Tensor], targets: Tensor) -> Tensor:
     left = (width - 5 * side) // 2
     wanted = torch.cat([cells(source[..., left : left + 5 * side], 3, 5) for source in sources], 1)
     nearest = []
-    for patches, images in zip(wanted.split(32), targets.split(32), strict=True):  # pieces that stay in the cache
+    piece = 32 if targets.is_cpu else len(targets)  # small enough to stay in a CPU's cache
+    for patches, images in zip(wanted.split(piece), targets.split(piece), strict=True):
         places = images.unfold(2, height - side + 1, 1).unfold(3, width - side + 1, 1).flatten(4).flatten(1, 3)
         # |patch - place|^2 = |place|^2 - 2 patch.place + |patch|^2
         nearest.append(torch.baddbmm(places.square().sum(1, keepdim=True), patches, places, alpha=-2).amin(-1))

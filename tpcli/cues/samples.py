@@ -12,6 +12,7 @@ from tpcli.blocks import Block, Blocks
 from tpcli.cues.encoder import ImageEncoder
 from tpcli.cues.measures import halve, log_level, mean_square, summary
 from tpcli.cues.motion import local_flow
+from tpcli.devices import Batches, batch_size, upload
 
 REACHES = (1, 2, 4, 7, 12)  # samples on each side of the gap
 CONTEXT = max(REACHES) + 1
@@ -22,17 +23,21 @@ class SampleCues:
     """Turns a stream of pictures into a stream of cues."""
 
     def __init__(self, encoder: ImageEncoder) -> None:
-        self.encoder = encoder
-        self._descriptions = Blocks(128, CONTEXT)
+        self.encoder, self._batches = encoder, Batches(batch_size(32, encoder.device))
+        self._waiting: list[np.ndarray] = []  # for a full batch
+        self._descriptions = Blocks(batch_size(128, encoder.device), CONTEXT)
 
     def push(self, pictures: list[np.ndarray], last: bool = False) -> list[Tensor]:
-        described = [describe(self.encoder, pictures[start : start + 16]) for start in range(0, len(pictures), 16)]
+        waiting = self._waiting + pictures
+        ready = len(waiting) if last else len(waiting) - len(waiting) % self._batches.size
+        described = self._batches.map(lambda part: describe(self.encoder, waiting[part]), slice(0, ready))
+        self._waiting = waiting[ready:]
         return [sample_cues(block) for block in self._descriptions.push(*described, last=last)]
 
 
 def describe(encoder: ImageEncoder, pictures: list[np.ndarray]) -> Tensor:
     """One flat row for each uint8 [128, 224, 3] picture."""
-    images = halve(torch.from_numpy(np.stack(pictures)).to(encoder.device).permute(0, 3, 1, 2) / 255)
+    images = halve(upload(pictures, encoder.device).permute(0, 3, 1, 2) / 255)
     layout, objects = encoder(images)
     return torch.cat([part.flatten(1) for part in (F.avg_pool2d(layout, 2), objects, F.avg_pool2d(images, 4))], 1)
 

@@ -15,6 +15,7 @@ from tpcli.cues.encoder import ImageEncoder
 from tpcli.cues.keyframes import Describe, Keyframes, describe_pictures
 from tpcli.cues.samples import SampleCues
 from tpcli.cues.shots import HUES, Shots, shot_cues
+from tpcli.devices import Batches, batch_size, upload
 from tpcli.model.detector import Detector
 from tpcli.model.presets import KEYFRAMES_A_SHOT
 from tpcli.model.resnet import PictureEncoder
@@ -31,11 +32,13 @@ class Stream(Protocol):
 
 class FrameStream:
     def __init__(self, device: torch.device) -> None:
-        self.device, self._thumbnails = device, Blocks(256, frame_cues.CONTEXT)
+        self.device, self._batches = device, Batches(batch_size(256, device))
+        self._thumbnails = Blocks(self._batches.size, frame_cues.CONTEXT)
 
     def push(self, frames: list[Frame]) -> list[Tensor]:
-        new = [torch.from_numpy(np.stack([frame.thumbnail for frame in frames])).to(self.device)] if frames else []
-        return [frame_cues.frame_cues(block.rows, block.own) for block in self._thumbnails.push(*new, last=not frames)]
+        new = [upload([frame.thumbnail for frame in frames], self.device)] if frames else []
+        blocks = self._thumbnails.push(*new, last=not frames)
+        return [cues for b in blocks for cues in self._batches.map(partial(frame_cues.frame_cues, b.rows), b.own)]
 
     def places(self, frames: int) -> np.ndarray:
         return np.arange(frames)

@@ -7,8 +7,9 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from tpcli.devices import Batches, batch_size
 from tpcli.errors import ModelError
-from tpcli.model.pretrained import RESNET_50, Pretrained
+from tpcli.model.pretrained import RESNET_50
 
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -19,25 +20,21 @@ def standardise(images: Tensor) -> Tensor:
     return ((images - mean) / deviation).contiguous(memory_format=torch.channels_last)
 
 
-def load_imagenet(resnet: nn.Module, path: Path, wanted: Pretrained) -> nn.Module:
-    try:
-        resnet.load_state_dict(load_file(path), assign=True)
-    except (SafetensorError, RuntimeError, OSError) as error:
-        raise ModelError(f"{path}: not the weights of a {wanted.name}; {wanted.advice}") from error
-    return resnet.to(memory_format=torch.channels_last)
-
-
 class PictureEncoder(nn.Module):
     """It is stored with the model, since training may have changed it."""
 
     def __init__(self) -> None:
         super().__init__()
-        from torchvision.models import resnet50  # two seconds that the shot level must not pay
+        from torchvision.models import resnet50  # two seconds that the bundled models must not pay
 
         self.resnet = resnet50().to(memory_format=torch.channels_last).eval()
+        self._batches: Batches | None = None
 
     def start_from(self, path: Path) -> None:
-        load_imagenet(self.resnet, path, RESNET_50)
+        try:
+            self.resnet.load_state_dict(load_file(path))
+        except (SafetensorError, RuntimeError, OSError) as error:
+            raise ModelError(f"{path}: not the weights of a {RESNET_50.name}; {RESNET_50.advice}") from error
 
     def train(self, mode: bool = True) -> "PictureEncoder":
         """Batch statistics stay ImageNet's: a batch's pictures are neighbours, too alike to estimate them."""
@@ -52,6 +49,7 @@ class PictureEncoder(nn.Module):
     @torch.no_grad()
     def describe(self, pictures: Tensor) -> Tensor:
         """`forward` for any number of pictures, in batches that suit the device."""
-        on_gpu = self.resnet.conv1.weight.is_cuda
-        with torch.autocast("cuda", enabled=on_gpu):
-            return torch.cat([self(batch) for batch in pictures.split(128 if on_gpu else 8)]).float()
+        device = self.resnet.conv1.weight.device
+        self._batches = self._batches or Batches(batch_size(16, device))
+        with torch.autocast("cuda", enabled=device.type == "cuda"):
+            return torch.cat(self._batches.map(lambda part: self(pictures[part]), slice(0, len(pictures)))).float()

@@ -1,6 +1,5 @@
 """One pass over a video's frames, through the models of every level asked for."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -9,8 +8,10 @@ from pathlib import Path
 
 import torch
 
+from tpcli.cores import available
 from tpcli.cues.encoder import load_encoder
-from tpcli.model.detector import Detector, choose_device
+from tpcli.devices import choose_device
+from tpcli.model.detector import Detector
 from tpcli.model.zoo import load_model
 from tpcli.record import Level
 from tpcli.segmentation.choices import Choice
@@ -33,7 +34,7 @@ def find_levels(
     shots, timeline = ShotFinder(*models["shot"], encoder), Timeline()
     events = EventFinder(*models["event"], encoder) if "event" in models else None
     scenes = SceneFinder(*models["scene"], encoder) if "scene" in models else None
-    cores = os.cpu_count() or 1
+    cores = available()
     heavy = any(choice.preset.sees == "pictures" for choice in choices.values())
 
     with torch.inference_mode(), _threads(cores if heavy else max(1, cores // 2) if encoder else 1):

@@ -14,9 +14,10 @@ from tpcli.datasets.example import Split
 from tpcli.datasets.features import read_features
 from tpcli.datasets.scoring import score_proposals
 from tpcli.datasets.source import Source
+from tpcli.devices import choose_device
 from tpcli.errors import DatasetError, ModelError, OutputError
 from tpcli.files import prepare_folder, write_text
-from tpcli.model.detector import Detector, choose_device
+from tpcli.model.detector import Detector
 from tpcli.model.presets import Preset
 from tpcli.model.zoo import LEARNED_FROM, TRAINED_FILE, save_model
 from tpcli.progress import Progress, silent

@@ -1,12 +1,11 @@
 """`synthetic`: shot boundaries made by editing a folder of raw footage."""
 
-import os
-
 import cv2
 import numpy as np
 import torch
 from torch.utils.data import DataLoader, Dataset
 
+from tpcli.cores import available
 from tpcli.cues.frames import frame_cues
 from tpcli.datasets.example import Example, Split
 from tpcli.datasets.source import Source
@@ -51,7 +50,7 @@ def make_examples(takes: list[np.ndarray], seeds: range, task: str, progress: Pr
     if not takes:
         return []
     # Workers share the footage only where processes fork.
-    workers = min(os.cpu_count() or 1, 8) if torch.multiprocessing.get_start_method() == "fork" else 0
+    workers = min(available(), 8) if torch.multiprocessing.get_start_method() == "fork" else 0
     examples = []
     reels = DataLoader(_Reels(Editor(takes), seeds), None, num_workers=workers, worker_init_fn=_one_thread)
     for example in reels:
