@@ -1,13 +1,19 @@
 """Small films with known cuts. Every frame carries its own number, so a clip can be checked frame for frame."""
 
+import json
 import subprocess
 
 import av
 import cv2
 import numpy as np
 
+from tpcli.record import Boundary, Level, Record
+from tpcli.video.probe import probe
+from tpcli.video.timeline import read_timeline
+
 WIDTH, HEIGHT = 192, 108
 BITS = 12
+VARIABLE = ("-vf", "setpts='(N+2*max(0,N-50))/25/TB'", "-fps_mode", "vfr")  # 25 a second, then a third of that
 
 
 def shot(seed, frames, speed=1.0):
@@ -37,7 +43,7 @@ def numbered(frames):
 
 def frame_numbers(path):
     with av.open(f"file:{path}") as container:
-        greys = (frame.to_ndarray(format="gray") for frame in container.decode(video=0))
+        greys = (frame.to_ndarray(width=WIDTH, height=HEIGHT, format="gray") for frame in container.decode(video=0))
         return [
             sum(int(grey[1:3, 4 * bit + 1 : 4 * bit + 3].mean() > 128) << bit for bit in range(BITS)) for grey in greys
         ]
@@ -47,6 +53,22 @@ def ffmpeg(*arguments, data=None):
     return subprocess.run(
         ["ffmpeg", "-v", "error", "-y", *map(str, arguments)], input=data, check=True, stdout=subprocess.PIPE
     ).stdout
+
+
+def ffprobe(path, *options):
+    command = ["ffprobe", "-v", "error", "-of", "json", *options, f"file:{path}"]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def record_of(path, cuts=(37, 90)):
+    """A record with these cuts, made with no model."""
+    timeline = read_timeline(path)
+    boundaries = tuple(Boundary(cut, timeline.time(cut), 0.9, "cut", (cut, cut)) for cut in cuts)
+    return Record(timeline.video(path, probe(path)), {"shot": Level("shot-v1", 0.5, boundaries)}, "shot")
+
+
+def kept(record, level=None):
+    return [(segment.start_frame, segment.end_frame) for segment, _ in record.openings(level or record.asked)]
 
 
 def encode(path, frames, *options, rate="25", sound=None):

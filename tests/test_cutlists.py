@@ -11,6 +11,7 @@ from random import Random
 
 import films
 import pytest
+from films import kept, record_of
 
 from tpcli.cutlists import LARGEST_LIST, cells, read_cut_list
 from tpcli.errors import RecordError
@@ -26,12 +27,6 @@ CLEAN = [(0, 37), (37, 90), (90, 150)]
 WRITERS = {"a.csv": write_csv, "a-Scenes.csv": write_pyscenedetect, "a.edl": write_edl}
 
 
-def record_of(path, cuts=(37, 90)):
-    timeline = read_timeline(path)
-    boundaries = tuple(Boundary(cut, timeline.time(cut), 0.9, "cut", (cut, cut)) for cut in cuts)
-    return Record(timeline.video(path, probe(path)), {"shot": Level("shot-v1", 0.5, boundaries)}, "shot")
-
-
 @pytest.fixture(scope="module")
 def record(movie):
     return record_of(movie)
@@ -44,10 +39,6 @@ def read(movie):
         return read_cut_list(Path(name), video)
 
     return invoke
-
-
-def kept(record):
-    return [(segment.start_frame, segment.end_frame) for segment, _ in record.openings(record.asked)]
 
 
 def table(rows, **dialect):
@@ -297,7 +288,7 @@ def test_one_table_of_several_videos_and_levels(read, record, make_record):
         write_csv(make_record([9], 900, Fraction(30)), "shot") + write_csv(scenes, "scene") + write_csv(record, "shot")
     )
     again = read(text)
-    assert (kept(again), kept(replace(again, asked="scene"))) == (CLEAN, [(0, 90), (90, 150)])
+    assert (kept(again, "shot"), kept(again, "scene")) == (CLEAN, [(0, 90), (90, 150)])
     with pytest.raises(RecordError, match="several videos"):
         read(text, video=None)
 

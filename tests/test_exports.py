@@ -22,13 +22,11 @@ import opentimelineio as otio
 import pycmx
 import pytest
 import webvtt
-from click.testing import CliRunner
-from test_cutlists import record_of
+from films import record_of
 from timecode import Timecode
 
-from tpcli.cli.export import export
+from tpcli import outputs
 from tpcli.formats import FOLDER_WRITERS, WRITERS
-from tpcli.progress import silent
 from tpcli.record import Boundary, Level
 
 CLOCKS = [
@@ -67,8 +65,7 @@ def sources(track, first=0):
 
 
 def probed_chapters(path):
-    shown = subprocess.run(["ffprobe", "-v", "error", "-show_chapters", "-of", "json", path], capture_output=True)
-    chapters = json.loads(shown.stdout)["chapters"]
+    chapters = films.ffprobe(path, "-show_chapters")["chapters"]
     return [(c["tags"]["title"], float(c["start_time"]), float(c["end_time"])) for c in chapters]
 
 
@@ -119,7 +116,7 @@ def test_timelines_state_the_picture_s_size_and_the_sound(record):
 
 def test_a_long_edl_comes_in_parts_that_a_second_parser_reads(make_record):
     record = make_record(range(100, 150_000, 100), 150_000, Fraction(30000, 1001), "00:00:00;00")
-    parts = FOLDER_WRITERS["edl-parts"](record, "shot", Path(), "a", silent)
+    parts = outputs.export(record, ".", ["edl-parts"], stem="a")
     assert [path.name for path in parts] == ["a.shot.part01.edl", "a.shot.part02.edl"]
     lists = [list(pycmx.parse_cmx3600(io.StringIO(path.read_text())).events) for path in parts]
     assert [len(events) for events in lists] == [999, 501]
@@ -192,7 +189,7 @@ def test_transnet_lines_leave_transitions_out(blended):
 
 
 def test_stills_are_the_first_middle_and_last_clear_frames(blended):
-    paths = FOLDER_WRITERS["stills"](dropping(blended, 90), "shot", Path(), "a", silent)
+    paths = outputs.export(dropping(blended, 90), ".", ["stills"], stem="a")
     assert paths == sorted(Path("a.shot.stills").iterdir())
     assert paths[-1].name == "a.shot-003-3.jpg"
     assert [films.frame_numbers(path)[0] for path in paths] == [0, 15, 29, 43, 43, 43, 55, 72, 89]
@@ -224,60 +221,54 @@ def test_listing_the_formats_imports_no_decoder():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 
-def run_export(*arguments, status=0):
-    result = CliRunner().invoke(export, [str(argument) for argument in arguments], catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
-
-
-def test_a_record_is_exported_without_its_video(make_record):
+def test_a_record_is_exported_without_its_video(run, make_record):
     record = make_record([20], 50)
     Path("demo.tpcli.json").write_text(record.to_json())
     names = [name for name in WRITERS if name != "html"]
-    run_export("demo.tpcli.json", *(f"--format={name}" for name in names), "--out", "out")
-    assert len(list(Path("out").iterdir())) == len(names)
+    run("export", "demo.tpcli.json", *(f"--format={name}" for name in names), "--out", "out")
+    assert len(list(Path("out").glob("demo.*"))) == len(names)
     assert Path("out/demo.shot.qpfile").read_text() == "0 I -1\n20 I -1\n"
-    assert run_export("demo.tpcli.json", "--format", "TransNet", "--out", "-").stdout == "0 19\n20 49\n"
-    assert "name the video with --video" in run_export("demo.tpcli.json", "--format", "stills", status=1).stderr
-    assert "it has no scenes" in run_export("demo.tpcli.json", "--format=csv", "--level=scene", status=1).stderr
+    assert run("export", "demo.tpcli.json", "--format", "TransNet", "--out", "-").stdout == "0 19\n20 49\n"
+    assert "name the video with --video" in run("export", "demo.tpcli.json", "--format", "stills", status=1).stderr
+    assert "it has no scenes" in run("export", "demo.tpcli.json", "--format=csv", "--level=scene", status=1).stderr
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
-def test_every_format_takes_a_hostile_name_that_is_not_even_utf8(record):
+def test_every_format_takes_a_hostile_name_that_is_not_even_utf8(run, record):
     video = shutil.copy(record.video.path, os.fsdecode(b"\xff") + HOSTILE)
     Path("a.tpcli.json").write_text(record.to_json())
-    run_export("a.tpcli.json", *(f"--format={name}" for name in [*WRITERS, *FOLDER_WRITERS]), "--video", video)
+    run("export", "a.tpcli.json", *(f"--format={name}" for name in [*WRITERS, *FOLDER_WRITERS]), "--video", video)
     assert len(list(Path().glob("a.shot.*"))) == len(WRITERS) + len(FOLDER_WRITERS)
     for path in Path().glob("*xml"):
         assert len(ElementTree.parse(path).getroot())
 
 
-def test_an_edited_list_is_exported_and_nothing_is_overwritten_unasked(record):
+def test_an_edited_list_is_exported_and_nothing_is_overwritten_unasked(run, record):
     Path("movie.tpcli.json").write_text(record.to_json())
     Path("movie.shot.csv").write_text("start_frame\n0\n50\n")
     assert (
         "Wrote movie.shot.qpfile, 6 stills in"
-        in run_export("movie.shot.csv", "--format=qpfile", "--format=stills").stderr
+        in run("export", "movie.shot.csv", "--format=qpfile", "--format=stills").stderr
     )
     assert Path("movie.shot.qpfile").read_text() == "0 I -1\n50 I -1\n"
-    assert "add --overwrite" in run_export("movie.tpcli.json", "--format", "csv", status=1).stderr
+    assert "add --overwrite" in run("export", "movie.tpcli.json", "--format", "csv", status=1).stderr
     assert Path("movie.shot.csv").read_text() == "start_frame\n0\n50\n"
     assert Path("movie.tpcli.json").read_text() == record.to_json()
-    run_export("movie.tpcli.json", "--format", "qpfile", "--overwrite")
+    run("export", "movie.tpcli.json", "--format", "qpfile", "--overwrite")
     assert Path("movie.shot.qpfile").read_text() == "0 I -1\n37 I -1\n90 I -1\n"
 
 
-def test_a_batch_goes_past_its_bad_inputs(record):
+def test_a_batch_goes_past_its_bad_inputs(run, record):
     Path("b").mkdir()
     for path in ("a.tpcli.json", "b/a.tpcli.json"):
         Path(path).write_text(record.to_json())
     inputs = ["none.json", record.video.path, "a.tpcli.json", "b/a.tpcli.json"]
-    lines = run_export(*inputs, "--format", "vtt", status=1).stderr.splitlines()
+    lines = run("export", *inputs, "--format", "vtt", status=1).stderr.splitlines()
     causes = ["none.json: No such file", "run tpcli segment", "Wrote a.shot.vtt", "would replace those of a.tpcli.json"]
     assert all(cause in line for cause, line in zip(causes, lines, strict=True))
 
 
-def test_another_video_is_refused(record):
+def test_another_video_is_refused(run, record):
     Path("a.tpcli.json").write_text(record.to_json())
     other = films.encode(Path("b.mp4"), films.cut_together(5))
-    assert "not the video that" in run_export("a.tpcli.json", "--format=edl", "--video", other, status=1).stderr
+    assert "not the video that" in run("export", "a.tpcli.json", "--format=edl", "--video", other, status=1).stderr

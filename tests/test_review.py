@@ -7,8 +7,8 @@ from random import Random
 
 import films
 import pytest
+from films import VARIABLE, kept, record_of
 from playwright.sync_api import expect, sync_playwright
-from test_cutlists import kept, record_of
 
 import tpcli
 from tpcli.errors import OutputError
@@ -16,7 +16,6 @@ from tpcli.formats.review import write_html
 from tpcli.record import Boundary, Level, read_record
 from tpcli.video.timeline import read_timeline
 
-VARIABLE = ["-vf", "setpts='(N+2*max(0,N-50))/25/TB'", "-fps_mode", "vfr"]
 # Reads the number that `films.numbered` drew, from a video, an image or a canvas.
 NUMBER_SHOWN = f"""source => {{
     const pen = new OffscreenCanvas({films.WIDTH}, {films.HEIGHT}).getContext("2d");

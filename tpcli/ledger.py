@@ -26,7 +26,7 @@ class Ledger:
     def holds(self, name: str, recipe: str = "") -> bool:
         """Whether the file is there as tpcli wrote it and, if a recipe is given, made from that."""
         path = self.folder / name
-        return path.is_file() and _line(path, name, recipe) in self._entries
+        return os.path.isfile(path) and _line(path, name, recipe) in self._entries
 
     def check(self, name: str, content: bytes | None = None) -> None:
         """Refuse to go on if writing this file, with this content if it is known yet, would lose something."""

@@ -44,8 +44,19 @@ def wrote(paths: Sequence[Path]) -> str:
 
 
 class _Notes(logging.Handler):
+    """Each warning is given once, though several formats or passes over a video may raise it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._given: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+        text = record.getMessage()
+        if record.levelno < logging.WARNING:
+            say(text)
+        elif text not in self._given:
+            self._given.add(text)
+            say(f"Warning: {text}")
 
 
 @contextmanager

@@ -12,6 +12,7 @@ MOST_FAILED_READS = 100  # in a row, after which nothing more can be read
 PLACES_NAMED = 5
 SHORTFALL = 0.25  # seconds by which a header may overstate the length
 SKIPPED_BYTES = 512  # more than Matroska puts between two packets
+TRANSPORT_PACKETS = (188, 192, 204)  # bytes; a whole transport stream is a multiple of one of these
 
 log = logging.getLogger(__name__)
 
@@ -22,18 +23,23 @@ class Faults:
     def __init__(self, path: Path, origin: float) -> None:
         self.path, self.origin = path, origin
         self._places: list[float] = []
+        self._short: tuple[float, float] | None = None
 
     def damaged(self, moment: float) -> None:
         if not self._places or abs(moment - self._places[-1]) > 2:
             self._places.append(moment)
 
     def cut_short(self, end: float, stated: float) -> None:
-        lengths = (max(0, end - self.origin), stated - self.origin)
-        log.warning(
-            "%s: cut short: it ends at %.2f s, of %.2f s in its header; using what is there", self.path, *lengths
-        )
+        self._short = (end, stated)
 
     def report(self) -> None:
+        if self._short:
+            end, stated = self._short
+            self._places = [moment for moment in self._places if moment < end - 1]  # the broken end is no news
+            whole = f", of {stated - self.origin:.2f} s in its header" if stated > end else ""
+            log.warning(
+                "%s: cut short: it ends at %.2f s%s; using what is there", self.path, max(0, end - self.origin), whole
+            )
         if self._places:
             named = ", ".join(f"{max(0, moment - self.origin):.1f} s" for moment in self._places[:PLACES_NAMED])
             more = f" and {len(self._places) - PLACES_NAMED} more places" if self._places[PLACES_NAMED:] else ""
@@ -77,7 +83,8 @@ def read_packets(container: InputContainer, stream: VideoStream, faults: Faults)
             failures += 1
     stated = _stated_end(container, stream)
     end = max([reached * unit, *(float(_end(p) * p.time_base) for p in others.values() if matroska or name == "flv")])
-    if stated - end > SHORTFALL:
+    torn = name == "mpegts" and all(container.size % size for size in TRANSPORT_PACKETS)
+    if torn or stated - end > SHORTFALL:
         faults.cut_short(reached * unit, stated)
 
 

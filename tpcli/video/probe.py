@@ -90,7 +90,9 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     try:
         container = av.open(ffmpeg_url(path), metadata_errors="replace")
     except av.FFmpegError as error:
-        raise VideoError(f"{path}: not a readable video ({error.strerror})") from error
+        unfinished = isinstance(error, av.InvalidDataError) and _starts_as_mp4(path)
+        cause = "its index is missing or damaged; was it cut short?" if unfinished else error.strerror
+        raise VideoError(f"{path}: not a readable video ({cause})") from error
     with container:
         pictures = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
         if not pictures or container.format.name.endswith(NOT_VIDEO_FORMATS):
@@ -101,6 +103,11 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
             size = f"{pictures[0].width}x{pictures[0].height}"
             raise VideoError(f"{path}: its picture, {size}, has more pixels than {LARGEST_SIDE}x{LARGEST_SIDE}")
         yield container, pictures[0]
+
+
+def _starts_as_mp4(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(8)[4:] == b"ftyp"
 
 
 def probe(path: Path) -> Header:

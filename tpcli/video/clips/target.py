@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from av.container import InputContainer
+from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from tpcli.errors import SettingError
@@ -34,7 +35,7 @@ CONTAINERS = {
     "mov": Container("mov", "mov", ("h264", "hevc", "prores", "dnxhd", "mpeg2video"), "aac", ("mov_text",)),
     "mkv": Container("matroska", "matroska", CODECS, "flac", MATROSKA_SUBTITLES),  # AAC would start before zero
     "webm": Container("webm", "matroska", ("vp9", "av1"), "libopus", ("webvtt",)),
-    "mxf": Container("mxf", "mov", ("h264", "prores", "dnxhd", "mpeg2video"), "pcm_s24le", any_rate=False),
+    "mxf": Container("mxf", "mov", ("dnxhd", "prores", "mpeg2video"), "pcm_s24le", any_rate=False),
     "avi": Container("avi", "avi", ("h264",), "pcm_s16le", any_rate=False),
     "ts": Container("mpegts", "mp4", ("h264", "hevc", "mpeg2video"), "aac", ("dvb_subtitle",)),
 }
@@ -81,6 +82,16 @@ def choose_target(video: Video, header: Header, settings: ClipSettings) -> Targe
 
     with open_video(video.path) as (source, picture):
         codec = "copy" if settings.copy else settings.codec or _picture_codec(picture, suffix)
+        if (
+            settings.copy
+            and suffix not in (own, "mkv")
+            and picture.codec.canonical_name not in CONTAINERS[suffix].codecs
+        ):
+            raise SettingError(
+                f"{video.path}: {suffix} cannot hold {picture.codec.canonical_name}; pass --container mkv"
+            )
+        if codec == "dnxhd" and (picture.width < 256 or picture.height < 120):
+            raise SettingError(f"{video.path}: dnxhd needs a picture of at least 256x120")
         if codec in ("prores", "dnxhd", "mpeg2video") and (settings.crf is not None or settings.speed):
             raise SettingError(f"{video.path}: {codec} clips take no --crf or --speed; add --codec h264 or hevc")
         sounds = []
@@ -99,7 +110,7 @@ def _picture_codec(picture: VideoStream, suffix: str) -> str:
     own, depth, possible = picture.codec.canonical_name, bit_depth(picture), CONTAINERS[suffix].codecs
     if own in possible and (own in ("prores", "dnxhd", "hevc") or (own, suffix) == ("mpeg2video", "mxf")):
         return own
-    liked = ("h264", "vp9") if depth <= 8 else ("h264", "av1") if own == "h264" else ("hevc", "av1")
+    liked = ("h264", "vp9", "mpeg2video") if depth <= 8 else ("h264", "av1") if own == "h264" else ("hevc", "av1")
     return next(codec for codec in (*liked, *possible) if codec in possible)
 
 
@@ -127,5 +138,6 @@ def _left_out(source: InputContainer, kept: set[int], suffix: str) -> tuple[str,
         written_anew = stream.type == "data" and ("timecode" in stream.metadata or source.format.name == "mpeg")
         if stream.index not in kept and not written_anew and (stream.type, suffix) != ("attachment", "mkv"):
             codec = f" ({stream.codec.canonical_name})" if stream.codec_context else ""
-            names.append(f"{stream.type} track {stream.index}{codec}")
+            cover = stream.disposition & Disposition.attached_pic
+            names.append("cover art" if cover else f"{stream.type} track {stream.index}{codec}")
     return tuple(names)

@@ -64,6 +64,8 @@ def join(video: Video, target: Target, picture: Picture, timecode: str, files: t
         )
     if target.suffix == "mkv":
         streams.append(source["t?"])
+    if not target.container.any_rate:
+        options["r"] = str(video.rate)  # which ffmpeg cannot tell from a short picture
     if video.timecode:
         options["timecode"] = timecode
     if target.codec == "hevc" and target.suffix in ("mp4", "mov"):
