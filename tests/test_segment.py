@@ -14,6 +14,8 @@ import pytest
 import torch
 
 import tpcli
+from tpcli.batch.destination import Destination
+from tpcli.formats import WRITERS
 
 
 def cuts(record, level="shot"):
@@ -21,7 +23,9 @@ def cuts(record, level="shot"):
 
 
 def files():
-    return sorted(str(path) for path in Path().rglob("*") if path.is_file())
+    """All but the hidden ledgers and receipts."""
+    paths = (path for path in Path().rglob("*") if path.is_file())
+    return sorted(str(path) for path in paths if path.name != ".tpcli-written" and path.suffix != ".done")
 
 
 def test_the_defaults_write_a_csv_and_the_record(run, movie):
@@ -52,6 +56,48 @@ def test_a_named_file_sets_the_format(run, movie):
     run("segment", movie, "--out", "edit/cuts.EDL")
     assert files() == ["edit/cuts.EDL", "edit/movie.tpcli.json"]
     assert Path("edit/cuts.EDL").read_text().startswith("TITLE: movie.mp4")
+
+
+@pytest.mark.parametrize(
+    ("name", "chosen", "expected"),
+    [
+        *((f"cuts.{writer.suffix}", (), name) for name, writer in WRITERS.items()),
+        ("psd.csv", (), "pyscenedetect"),
+        ("tipsd.csv", (), "csv"),
+        ("cuts.xml", ("fcp7",), "fcp7"),
+        ("cuts.csv", ("pyscenedetect",), "pyscenedetect"),
+    ],
+)
+def test_the_longest_suffix_names_the_format_unless_one_is_given(name, chosen, expected):
+    assert Destination.parse(name, chosen) == Destination(Path(), (), expected, Path(name))
+
+
+def test_a_name_with_another_suffix_or_a_slash_is_a_folder():
+    for name in ("v1.2", "cuts.csv/"):
+        assert Destination.parse(name, ()) == Destination(Path(name), ("csv",))
+
+
+@pytest.mark.parametrize(("out", "edited"), [("cuts.csv", "cuts.csv"), (".", "movie.shot.csv")])
+def test_an_edited_file_is_replaced_only_when_asked(run, refused, movie, out, edited):
+    run("segment", movie, "--out", out, "--threshold", 1)
+    run("segment", movie, "--out", out)
+    written = Path(edited).read_text()
+    Path(edited).write_text("mine")
+    assert "--overwrite" in refused("segment", movie, "--out", out)
+    assert Path(edited).read_text() == "mine"
+    run("segment", movie, "--out", out, "--overwrite")
+    assert Path(edited).read_text() == written
+
+
+def test_one_csv_holds_every_level_under_one_header(run, movie, encoder):
+    rows = list(csv.DictReader(io.StringIO(run("segment", movie, "--level", "all", "--out", "-").stdout)))
+    assert list(dict.fromkeys(row["level"] for row in rows)) == ["shot", "event", "scene"]
+
+
+def test_controls_and_clip_options_reach_the_results(run, movie):
+    result = run("segment", movie, "--start", 37, "--format", "clips", "--trim", 2, "--name", "take{number}")
+    assert [films.frame_numbers(f"take00{n}.mp4") for n in (1, 2)] == [[*range(39, 88)], [*range(92, 148)]]
+    assert "2 clips" in result.stderr
 
 
 def test_a_folder_is_mirrored_and_a_bad_file_does_not_stop_the_rest(run, movie):
@@ -86,10 +132,10 @@ def test_a_video_of_one_frame_is_one_segment_at_every_level(encoder):
 
 
 def test_all_levels_nest_and_come_from_one_decode(run, movie, encoder, monkeypatch):
-    from tpcli.video import frames
+    from tpcli import segmentation
 
-    decodes, decode = [], frames._decode
-    monkeypatch.setattr(frames, "_decode", lambda *arguments: decodes.append(1) or decode(*arguments))
+    decodes, decode = [], segmentation.decoding
+    monkeypatch.setattr(segmentation, "decoding", lambda *arguments: decodes.append(1) or decode(*arguments))
     run("segment", movie, "--level", "all")
     record = json.loads(Path("movie.tpcli.json").read_text())
     assert [level["model"] for level in record["levels"].values()] == ["shot-v1", "event-v1", "scene-v1"]
@@ -155,6 +201,13 @@ class TestBadInput:
             (["--threshold", "nan"], "between 0 and 1"),
             (["--level", "scene", "--encoder", "."], "huggingface.co/timm/resnet18.a1_in1k"),
             (["--format", "clips", "--out", "-"], "one text format"),
+            (["--format", "stills", "--out", "cuts.csv"], "one text format"),
+            (["--format", "csv", "--format", "edl", "--out", "-"], "one text format"),
+            (["--level", "all", "--out", "cuts.otio"], "one video at one level"),
+            (["--out", "cuts.xml"], "add --format"),
+            (["--crop", "wide"], "not a crop"),
+            (["--crop", "500:50:0:0"], "passes the edge"),
+            (["--manifest", "all.txt"], ".csv or .jsonl"),
         ],
     )
     def test_options(self, refused, movie, options, cause):
@@ -165,6 +218,11 @@ class TestBadInput:
     def test_no_videos_or_clashing_names(self, refused, movie):
         assert "no video in this folder" in refused("segment", ".")
         assert "would replace" in refused("segment", movie, shutil.copy(movie, "."))
+
+    def test_several_videos_in_one_text(self, refused, movie):
+        other = shutil.copy(movie, "b.mp4")
+        assert "one video at one level" in refused("segment", movie, other, "--format", "vtt", "--out", "-")
+        assert "--manifest" in refused("segment", movie, other, "--out", "cuts.csv")
 
     def test_no_cuda(self, refused, movie, monkeypatch):
         monkeypatch.setattr(torch.cuda, "is_available", lambda: False)

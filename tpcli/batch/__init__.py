@@ -4,10 +4,8 @@ import logging
 from collections.abc import Generator, Sequence
 from contextlib import closing
 
-from tpcli.batch.cluster import run_on_ray
 from tpcli.batch.jobs import Job
 from tpcli.batch.plan import Plan
-from tpcli.batch.pool import run_here
 from tpcli.batch.work import Finished
 from tpcli.errors import ModelError, TpcliError
 
@@ -21,6 +19,9 @@ def run(
 
     Even a lone worker is another process, so that a file which crashes the decoder ends only that.
     """
+    from tpcli.batch.cluster import run_on_ray  # late, so that a single video's decoding does not wait for them
+    from tpcli.batch.pool import run_here
+
     outcomes = run_here(jobs, plan, workers or 1) if ray is None else run_on_ray(jobs, plan, ray, workers)
     with closing(outcomes):
         for position, outcome in outcomes:

@@ -1,21 +1,24 @@
-"""Joining a Ray cluster, or starting one on this machine that talks to nothing outside it."""
+"""Joining a Ray cluster."""
 
 import logging
 import os
-import secrets
 import socket
+import subprocess
+import sys
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
+from subprocess import PIPE
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from tpcli import cores
+from tpcli.batch import local_ray
 from tpcli.errors import TpcliError
 
-QUIET: dict[str, Any] = {"logging_level": logging.CRITICAL, "log_to_driver": False}
-OBJECT_STORE = 100 * 2**20  # bytes; Ray would set aside a third of the memory, and only records pass through it
+log = logging.getLogger(__name__)
 
 
 class ClusterError(TpcliError):
@@ -23,59 +26,59 @@ class ClusterError(TpcliError):
 
 
 @contextmanager
-def connected(address: str, count: int | None = None) -> Iterator[Any]:
+def connected(address: str, count: int | None) -> Iterator[Any]:
     """Yield the `ray` module, connected. A local cluster has room for at least `count` videos at once."""
     if find_spec("ray") is None:
         raise ClusterError("--ray needs Ray, which is not installed; in tpcli's folder, run: pip install '.[ray]'")
-    with patch.dict(os.environ, _local_environment() if address == "local" else {}):
-        import ray  # reads its switches from the environment now
+    with ExitStack() as stack:
+        head = stack.enter_context(_local(max(cores.available(), count or 1))) if address == "local" else address
+        import ray
 
+        # Ray prints its notices on standard output, whatever it is told, where they would land among the results.
+        stack.enter_context(patch.object(ray._private.worker, "print_to_stdstream", _log_notice))
+        stack.callback(ray.shutdown)
         try:
-            try:
-                _start(ray, count) if address == "local" else _join(ray, address)
-            except (OSError, ValueError, RuntimeError, ImportError, ray.exceptions.RayError) as error:
-                raise ClusterError(f"--ray {address}: {' '.join(str(error).split())}") from error
-            yield ray
+            if head != "auto":
+                _knock(head)
+            ray.init(head, logging_level=logging.CRITICAL, log_to_driver=False)
+        except (OSError, ValueError, RuntimeError, ImportError, ray.exceptions.RayError) as error:
+            raise ClusterError(f"--ray {address}: {' '.join(str(error).split())}") from error
+        yield ray
+
+
+@contextmanager
+def _local(size: int) -> Iterator[str]:
+    """Yield the address of a new cluster. It has a session of its own, out of reach of Ctrl-C."""
+    command = [sys.executable, "-P", "-m", local_ray.__name__, str(size)]
+    with (
+        patch.dict(os.environ, local_ray.environment()),
+        tempfile.TemporaryFile("w+", errors="replace") as errors,
+        subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=errors, text=True, start_new_session=True) as host,
+    ):
+        assert host.stdout
+        try:
+            if not (address := host.stdout.readline().strip()):
+                status = host.wait()
+                errors.seek(0)
+                cause = errors.read().strip().rpartition("\n")[2] or f"exit status {status}"
+                raise ClusterError(f"--ray local: Ray did not start ({cause})")
+            yield address
         finally:
-            ray.shutdown(**({"wait_for_processes": True} if address == "local" else {}))
+            host.communicate()  # after Ctrl-C, `Popen` alone would not wait for the cluster to end
 
 
-def _local_environment() -> dict[str, str]:
-    return {
-        # Despite its name this works on Linux too: Ray listens on loopback, and does not find its own address by
-        # opening a socket towards a public name server.
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-        "RAY_USAGE_STATS_ENABLED": "0",
-        # Other users of the machine can reach loopback too. Without a token, Ray would save one in the home folder.
-        "RAY_AUTH_MODE": "token",
-        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32),
-    }
+def _knock(address: str) -> None:
+    """Ray would try a dead address for many minutes, in silence."""
+    parts = urlsplit(address if "://" in address else f"//{address}")
+    if not parts.hostname or not parts.port:
+        raise ValueError("not an address; give local, auto, HOST:PORT or ray://HOST:PORT")
+    try:
+        socket.create_connection((parts.hostname, parts.port), timeout=10).close()
+    except OSError as error:
+        raise ConnectionError(f"no cluster answers there ({error.strerror or error})") from error
 
 
-def _start(ray: Any, count: int | None) -> None:
-    if ray._private.ray_constants.ENABLE_RAY_CLUSTER:
-        raise RuntimeError("Ray was imported before it could be confined to loopback")
-    # Even with the dashboard and usage reports off, Ray's API server asks three clouds' metadata addresses where it
-    # is. There is no switch for that, and nothing here needs the server. Looking for TPUs can ask Google's as well.
-    with patch.object(ray._private.node.Node, "start_api_server"):
-        ray.init(
-            "local",
-            num_cpus=max(cores.available(), count or 1),
-            resources={"TPU": 0},
-            object_store_memory=OBJECT_STORE,
-            include_dashboard=False,
-            _system_config={"enable_metrics_collection": False},
-            **QUIET,
-        )
-
-
-def _join(ray: Any, address: str) -> None:
-    if address != "auto":
-        parts = urlsplit(address if "://" in address else f"//{address}")
-        if not parts.hostname or not parts.port:
-            raise ValueError("not an address; give local, auto, HOST:PORT or ray://HOST:PORT")
-        try:  # Ray would keep trying for many minutes, in silence
-            socket.create_connection((parts.hostname, parts.port), timeout=10).close()
-        except OSError as error:
-            raise ConnectionError(f"no cluster answers there ({error.strerror or error})") from error
-    ray.init(address, **QUIET)
+def _log_notice(notice: dict[str, Any], ignore_prefix: bool) -> None:
+    """The first sentence says what happened; the rest is identifiers."""
+    for text in notice["lines"]:
+        log.info("Ray: %s", text.strip().partition("\n")[0].partition(". ")[0])

@@ -1,0 +1,196 @@
+"""Many videos on one machine: workers, reruns and the manifest."""
+
+import csv
+import json
+import os
+import shutil
+import signal
+from dataclasses import replace
+from pathlib import Path
+
+import films
+import pytest
+from batches import alive, completed, eventually, family, library, records, reports, started
+
+from tpcli.batch.jobs import Job, list_jobs
+from tpcli.batch.plan import Plan
+from tpcli.batch.pool import shares
+from tpcli.batch.spool import Spool
+from tpcli.batch.work import process
+from tpcli.model.zoo import find_model, load_model, save_model
+from tpcli.settings import ClipSettings, Controls
+
+JOB = Job("in/a.mp4", ".", "a")
+PLAN = Plan("shot", (), None, "cpu", None, Controls(), None, Path("out"), ("csv",), ClipSettings(), False, False)
+
+
+def rows_of(path):
+    with Path(path).open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+class TestWorkers:
+    def test_two_workers_share_the_videos_and_the_cores_and_their_warnings_are_shown(self, movie):
+        library(movie, "a.mp4", "b.mp4", "deep/c.mp4", "deep/d.mp4")
+        out, errors = completed("in", "--out", "out", "--jobs", 2, "--format", "clips", "--trim", 20, TPCLI_CORES="3")
+        assert out.splitlines() == ["4 videos: 4 done, 0 skipped, 0 failed", "12 shots in 00:00:24.0 of video"]
+        assert sorted(line.split()[1] for line in set(reports("workers"))) == ["1", "2"]
+        assert errors.count("deep/d.mp4: no clip for segment 1") == 1 and errors.startswith("Warning: ")
+
+    def test_a_file_that_is_bad_or_kills_its_worker_is_named_and_the_rest_are_done(self, movie):
+        library(movie, "1-segfault.mp4", "2-killed.mp4", "3-bug.mp4", "5.mp4")
+        Path("in/4.mp4").touch()
+        out, errors = completed("in", "--out", "out", "--manifest", "all.csv", status=1)
+        assert errors.splitlines() == [
+            f"Error: in/1-segfault.mp4: its worker died ({signal.strsignal(signal.SIGSEGV)})",
+            f"Error: in/2-killed.mp4: its worker died ({signal.strsignal(signal.SIGKILL)})",
+            "Error: in/3-bug.mp4: ZeroDivisionError: unforeseen",
+            "Error: in/4.mp4: the file is empty",
+            "Wrote all.csv",
+            "4 of 5 videos failed",
+        ]
+        assert "1 done" in out and list(records("out")) == ["5.tpcli.json"]
+        assert [Path(row["video"]).name for row in rows_of("all.csv")] == ["5.mp4"] * 3
+
+    def test_what_would_fail_for_every_video_is_said_once(self, refused, movie, monkeypatch):
+        library(movie, "a.mp4", "b.mp4")
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+        assert "no such model" in refused("segment", "in", "--model", "nothing")
+        assert "not a crop" in refused("segment", "in", "--crop", "wide")
+        assert "no CUDA device" in refused("segment", "in", "--device", "cuda")
+
+    @pytest.mark.parametrize("stop", ["Ctrl-C", "kill"])
+    def test_a_stopped_batch_leaves_no_worker_or_partial_file_and_goes_on(self, movie, stop):
+        library(movie, "a.mp4", "b-stalled.mp4", "c.mp4")
+        with started("in", "--out", "out", "--manifest", "out/all.csv") as batch:
+            assert eventually(lambda: reports("stalled"))
+            assert list(Path("out").glob("*.part"))
+            members = family(batch)
+            os.killpg(batch.pid, signal.SIGINT) if stop == "Ctrl-C" else batch.kill()
+            errors = batch.communicate(timeout=600)[1]
+        assert batch.returncode and "Traceback" not in errors
+        assert ("Stopped with 1 of 3 finished" in errors) == (stop == "Ctrl-C")
+        assert eventually(lambda: not any(map(alive, members)))
+        assert list(records("out")) == ["a.tpcli.json"]
+        assert not [*Path("out").glob("*.part"), *Path("out").glob("all.csv")]
+
+        out, errors = completed("in", "--out", "out", "--manifest", "out/all.csv")
+        assert "2 done, 1 skipped" in out and "--redo" in errors
+        assert len(records("out")) == 3 and len(rows_of("out/all.csv")) == 9
+
+    def test_workers_take_turns_at_the_gpus(self, monkeypatch):
+        def gpus(device):
+            return [share.get("CUDA_VISIBLE_DEVICES") for share in shares(3, device)]
+
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,GPU-beef")
+        assert gpus("auto") == ["4", "GPU-beef", "4"] and gpus("cpu") == [None] * 3
+        monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
+        monkeypatch.setenv("PATH", str(Path.cwd()))
+        assert gpus("cuda") == [None] * 3
+        Path("nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: A (UUID: GPU-a)'; echo 'GPU 1: B (UUID: GPU-b)'")
+        Path("nvidia-smi").chmod(0o755)
+        assert gpus("cuda") == ["0", "1", "0"]
+
+    def test_results_come_out_in_the_order_of_the_inputs(self):
+        spool, taken = Spool(), []
+        for position, content in [(2, b"c"), (0, b""), (3, b"d"), (1, b"b")]:
+            spool.put(position, content)
+            taken.append(list(spool.take()))
+        spool.close()
+        assert taken == [[], [b""], [], [b"b", b"c", b"d"]]
+
+
+class TestReruns:
+    @pytest.fixture(autouse=True)
+    def first(self, movie, in_empty_folder):
+        library(movie, "a.mp4")
+        return process(JOB, PLAN)
+
+    def test_a_finished_video_is_skipped_and_an_edit_to_its_table_is_left(self, first):
+        Path("out/a.shot.csv").write_text("mine")
+        again = process(JOB, replace(PLAN, device="auto", clips=ClipSettings(crf=30)))
+        assert not first.skipped and again.skipped and again.record == first.record
+        assert Path("out/a.shot.csv").read_text() == "mine"
+
+    @pytest.mark.parametrize(
+        "change",
+        [
+            {"threshold": 0.123},
+            {"controls": Controls(min_length="2")},
+            {"crop": "100:100:0:0"},
+            {"formats": ("csv", "edl")},
+            {"redo": True},
+        ],
+        ids=lambda change: min(change),
+    )
+    def test_other_options_are_not_skipped_nor_is_the_way_back(self, change):
+        assert not process(JOB, replace(PLAN, **change)).skipped
+        assert process(JOB, PLAN).skipped == ("redo" in change)
+
+    def test_another_level_is_not_skipped(self, encoder):
+        assert [process(JOB, replace(PLAN, level="scene")).skipped for _ in range(2)] == [False, True]
+
+    def test_other_clip_options_are_not_skipped(self):
+        plans = [replace(PLAN, formats=("clips",), clips=ClipSettings(copy=True, trim=trim)) for trim in "112"]
+        assert [process(JOB, plan).skipped for plan in plans] == [False, True, False]
+
+    def test_a_model_retrained_under_the_same_name_is_not_skipped(self):
+        model, plan = load_model(find_model("shot-v1")), replace(PLAN, model=("mine.safetensors",))
+        for _ in range(2):
+            model.backbone.mean += 0.001
+            save_model(model, Path("mine.safetensors"))
+            assert [process(JOB, plan).skipped for _ in range(2)] == [False, True]
+
+    def test_a_changed_video_is_not_skipped(self):
+        films.encode(Path("in/a.mp4"), films.shot(0, 10))
+        assert process(JOB, PLAN).record.video.frames == 10
+
+    @pytest.mark.parametrize("pattern", ["*.csv", "*.tpcli.json", "*.done"])
+    def test_a_missing_file_is_made_again(self, pattern):
+        (path,) = Path("out").glob(pattern)
+        content = path.read_bytes()
+        path.unlink()
+        assert not process(JOB, PLAN).skipped and path.read_bytes() == content
+
+    @pytest.mark.parametrize("content", ["", "[]", '{"recipe": 1}'])
+    def test_a_damaged_receipt_skips_nothing(self, content):
+        next(Path("out").glob("*.done")).write_text(content)
+        assert not process(JOB, PLAN).skipped
+
+    def test_a_video_that_is_named_alone_is_not_skipped(self, run):
+        assert "Wrote out/a.shot.csv" in run("segment", "in/a.mp4", "--out", "out").stderr
+
+    @pytest.mark.parametrize("out", [Path("in"), Path("in/clips")], ids=str)
+    def test_clips_written_into_the_library_are_not_taken_for_videos(self, out):
+        clips = process(JOB, replace(PLAN, out=out, formats=("clips",))).clips["shot"]
+        assert list_jobs([Path("in")], clips_to=out) == [JOB]
+        assert len(list_jobs([Path("in")])) == 1 + len(clips)
+
+
+class TestManifest:
+    def test_it_lists_every_segment_with_its_clip_in_order_also_when_skipped(self, run, movie):
+        library(movie, "deep/b.mp4", '=a,"x"\n.mp4')
+        options = ["in", "--out", "out", "--format", "clips", "--trim", 20, "--name", "{stem}{start_frame}"]
+        run("segment", *options, "--manifest", "all.csv")
+        rows = rows_of("all.csv")
+        videos = [str(Path("in", name).absolute()) for name in ('=a,"x"\n.mp4', "deep/b.mp4")]
+        assert [(row["video"], row["start_frame"]) for row in rows] == [
+            (video, start) for video in videos for start in ("0", "37", "90")
+        ]
+        kept = [row["clip"] and films.frame_numbers(row["clip"]) for row in rows]
+        assert kept == ["", [*range(57, 70)], [*range(110, 130)]] * 2
+
+        assert "2 skipped" in run("segment", *options, "--manifest", "all.jsonl").stdout
+        lines = [json.loads(line) for line in Path("all.jsonl").read_text().splitlines()]
+        assert [line["clip"] for line in lines] == [row["clip"] or None for row in rows]
+        assert list(lines[1]) == list(rows[1])
+        assert lines[1].items() >= {"number": 2, "start": 1.48, "transition": "cut", "video": videos[0]}.items()
+
+    def test_an_edited_one_is_kept(self, run, refused, movie):
+        shutil.copy(movie, "a.mp4")
+        for _ in range(2):
+            run("segment", "a.mp4", "--manifest", "lists/all.csv")
+        Path("lists/all.csv").write_text("mine")
+        assert "--overwrite" in refused("segment", "a.mp4", "--manifest", "lists/all.csv")
+        run("segment", "a.mp4", "--manifest", "lists/all.csv", "--overwrite")
+        assert len(rows_of("lists/all.csv")) == 3
