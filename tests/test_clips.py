@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from struct import pack
 
 import av
 import films
@@ -144,6 +145,41 @@ def test_a_clip_with_no_line_is_no_longer_for_its_subtitles(movie, name, subtitl
     assert float(films.ffprobe(clip, "-show_format")["format"]["duration"]) == pytest.approx(0.92, abs=0.03)
 
 
+def drawn_lines():
+    """Blu-ray subtitles: a white box from 0.2 to 1 s, and from 5 to 5.5 s."""
+    data = b""
+    for number, time in enumerate((0.2, 1, 5, 5.5)):
+        on = 1 - number % 2
+        parts = {0x16: pack(">HHBHBBBB", 192, 108, 16, number, 128 * on, 0, 0, on) + pack(">IHH", 0, 50, 80) * on}
+        if on:
+            box = (b"\1" * 16 + b"\0\0") * 8
+            parts[0x14] = bytes([0, 0, 1, 235, 128, 128, 255])
+            parts[0x15] = pack(">HBBxHHH", 0, 0, 192, len(box) + 4, 16, 8) + box
+        for kind, body in (*parts.items(), (0x80, b"")):
+            data += pack(">2sIIBH", b"PG", int(time * 90_000), 0, kind, len(body)) + body
+    return data
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mkv", "copy"), ("a.vob", "dvdsub"), ("a.ts", "dvbsub")])
+def test_drawn_subtitles_are_kept(movie, name, codec):
+    Path("lines.sup").write_bytes(drawn_lines())
+    inputs = ["-copyts", "-i", movie, "-fix_sub_duration", "-i", "lines.sup"]
+    films.ffmpeg(*inputs, "-map", "0:v", "-map", "1", "-c:s", codec, name)
+    shown = [films.ffprobe(clip, "-select_streams", "s", "-show_frames")["frames"] for clip in split(Path(name))]
+    times = [[round(float(line["pts_time"]), 1) for line in lines if line["num_rects"]] for lines in shown]
+    assert times == [[0.2], [], [1.4]]
+
+
+def test_fonts_are_kept_and_chapters_are_named_as_lost(movie, caplog):
+    Path("a.ttf").write_text("font")
+    Path("chapters.txt").write_text(";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/1\nSTART=0\nEND=6\n")
+    font = ["-attach", "a.ttf", "-metadata:s:t", "mimetype=font/ttf"]
+    films.ffmpeg("-i", movie, "-i", "chapters.txt", "-c", "copy", *font, "a.mkv")
+    (clip,) = split(record_of(Path("a.mkv"), ()))
+    assert streams(clip)[-1]["tags"]["filename"] == "a.ttf"
+    assert caplog.text.endswith("its mkv clips do not keep: chapters\n")
+
+
 def test_what_a_container_cannot_hold_is_named(movie, caplog):
     split(with_tracks(movie, "a.mkv", "srt"), container="avi")
     assert "its avi clips do not keep: subtitle track 3 (subrip), subtitle track 4 (subrip)" in caplog.text
@@ -200,6 +236,8 @@ def test_copying_cuts_at_keyframes_and_says_how_far_they_are(run, frames, name, 
     clips = sorted(Path("clips").glob("a.*"))
     assert contents(clips) == [list(range(40)), list(range(40, 80)), list(range(80, 150))]
     assert beep_time(clips[-1]) == pytest.approx(beep_time(video) - 3.2, abs=slack(name))
+
+    assert float(films.ffprobe(clips[1], "-show_format")["format"]["duration"]) == pytest.approx(1.6, abs=0.06)
 
     def pixels(path):
         return films.ffmpeg("-i", path, "-fps_mode", "passthrough", "-f", "rawvideo", "-")
@@ -304,7 +342,7 @@ def test_clips_are_made_again_when_the_cuts_change_but_an_edited_one_is_not_repl
     moved = record_of(record.video.path, (20, 90))
     assert contents(split(moved)) == [[*range(20)], [*range(20, 90)], SHOTS[2]]
     first.write_bytes(b"graded by hand")
-    with pytest.raises(TpcliError, match="movie.shot-001.mp4: it was edited"):
+    with pytest.raises(TpcliError, match=r"shot-001\.mp4: it was edited"):
         split(record)
     assert first.read_bytes() == b"graded by hand"
     assert contents(tpcli.split(record, "clips", overwrite=True)) == SHOTS

@@ -19,9 +19,7 @@ from tpcli.formats.csv import write_csv
 from tpcli.formats.edl import write_edl
 from tpcli.formats.pyscenedetect import write_pyscenedetect
 from tpcli.formats.times import read_times
-from tpcli.record import Boundary, Level, Record, read_record
-from tpcli.video.probe import probe
-from tpcli.video.timeline import read_timeline
+from tpcli.record import Boundary, Level, read_record
 
 CLEAN = [(0, 37), (37, 90), (90, 150)]
 WRITERS = {"a.csv": write_csv, "a-Scenes.csv": write_pyscenedetect, "a.edl": write_edl}

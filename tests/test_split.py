@@ -1,51 +1,17 @@
+"""What `split` takes as its input."""
+
 import os
 import shutil
 from pathlib import Path
 
-import av
 import films
-import numpy as np
 import pytest
-
-import tpcli
-from tpcli.video import clips
 
 SHOTS = [list(range(37)), list(range(37, 90)), list(range(90, 150))]
 
 
 def contents(folder="clips"):
-    return [films.frame_numbers(path.absolute()) for path in sorted(Path(folder).iterdir())]
-
-
-@pytest.mark.parametrize(
-    ("name", "rate", "options"),
-    [
-        ("a.mp4", "24000/1001", []),
-        ("a.mkv", "30000/1001", ["-output_ts_offset", "100"]),
-        ("a.ts", "30000/1001", []),
-        ("a.mp4", "25", ["-vf", "setpts='if(lt(N,60),N,3*N-120)/25/TB'", "-fps_mode", "passthrough"]),
-        ("a.avi", "25", ["-c:v", "mpeg4", "-bf", "2"]),
-        ("a.mpg", "25", ["-c:v", "mpeg2video", "-bf", "2"]),
-        ("a.webm", "25", ["-vf", "pad=193:109,format=yuv444p", "-pix_fmt", "yuv444p", "-deadline", "realtime"]),
-    ],
-    ids=["23.976", "offset", "transport", "variable", "avi", "program", "odd size"],
-)
-def test_clips_hold_exactly_their_own_frames(run, name, rate, options):
-    frames = films.numbered(films.cut_together(37, 53, 60))
-    run("split", films.encode(Path(name), frames, *options, rate=rate, sound="sine=d=4:r=48000"), "--out", "clips")
-    assert contents() == SHOTS
-
-
-@pytest.mark.parametrize(("name", "options"), [("a.mp4", []), ("a.mkv", ["-output_ts_offset", "100"]), ("a.ts", [])])
-def test_sound_stays_in_step(name, options):
-    beep = "aevalsrc='between(t,4,4.2)*sin(3000*t)':d=6:s=48000"  # starts ten frames into the third shot
-    video = films.encode(Path(name), films.cut_together(37, 53, 60), "-c:a", "aac", *options, sound=beep)
-    last = tpcli.split(video, "clips")[-1]
-    samples = np.frombuffer(films.ffmpeg("-i", last, "-f", "f32le", "-"), np.float32)
-    assert np.argmax(np.abs(samples) > 0.3) / 48000 == pytest.approx(0.4, abs=0.005)
-    with av.open(last) as container:
-        assert [stream.start_time for stream in container.streams] == [0, 0]
-        assert container.duration / 1e6 == pytest.approx(2.4, abs=0.025)
+    return [films.frame_numbers(path.absolute()) for path in sorted(Path(folder).glob("*.mp4"))]
 
 
 def test_with_no_input_the_newest_record_and_its_level_are_used(run, movie, encoder):
@@ -80,19 +46,56 @@ def test_a_record_finds_a_video_that_moved_with_it(run, refused, movie):
     run("split", "new/movie.tpcli.json", "--out", "clips")
     assert contents() == SHOTS
     Path("new/movie.mp4").unlink()
-    assert "no longer there" in refused("split", "new/movie.tpcli.json", "--out", "clips")
+    assert "name the video with --video" in refused("split", "new/movie.tpcli.json", "--out", "clips")
+    run("split", "new/movie.tpcli.json", "--video", movie, "--out", "again")
+    assert contents("again") == SHOTS
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "\ufeffMy cuts;\r\n\r\nSTART;End\r\n0;0,8\r\n;\r\n3,6;4\r\n"),
+        ("a-Scenes.csv", "Scene Number,Start Frame,End Frame\r1,1,20\r3,91,100\r"),
+        (
+            "a.edl",
+            "TITLE: a\n001 AX V C 00:00:00:00 00:00:00:20 01:00:00:00 01:00:00:20\n"
+            "002 AX V C 00:00:03:15 00:00:04:00 01:00:00:20 01:00:01:05\n",
+        ),
+    ],
+    ids=["spreadsheet", "PySceneDetect", "EDL"],
+)
+def test_an_edited_list(run, refused, movie, name, text):
+    Path(name).write_bytes(text.encode())
+    assert "name the video with --video" in refused("split", name, "--out", "clips")
+    assert "Wrote 2 clips in clips" in run("split", name, "--video", movie, "--out", "clips").stderr
+    assert contents() == [list(range(20)), list(range(90, 100))]
+
+
+def test_a_list_that_cannot_be_cut_is_refused_before_any_clip(refused, movie):
+    causes = {"0,50\n40,90\n": "line 3: it overlaps line 2", "0,50\n\n50,151\n": "line 4: it passes the film's end"}
+    for rows, cause in causes.items():
+        Path("a.csv").write_text(f"start_frame,end_frame\n{rows}")
+        assert f"a.csv: {cause}" in refused("split", "a.csv", "--video", movie, "--out", "clips")
+    Path("a.csv").write_text("start_frame\n0\n")
+    assert "no scenes, only shots" in refused("split", "a.csv", "--video", movie, "--level", "scene", "--out", "clips")
+    assert "--video goes with a record" in refused("split", movie, "--video", "other.mp4", "--out", "clips")
+    assert contents() == []
+
+
+def test_a_corrected_csv_is_pointed_out_and_names_its_own_video(run, movie):
+    run("segment", movie)
+    header, first, _, last = Path("movie.shot.csv").read_text().splitlines(keepends=True)
+    Path("movie.shot.csv").write_text(header + first + last)
+    os.utime("movie.tpcli.json", (0, 0))
+    assert "movie.shot.csv was edited; to cut by it" in run("split", "--out", "all").stderr
+    run("split", "movie.shot.csv", "--out", "clips")
+    assert (contents("all"), contents()) == (SHOTS, SHOTS[::2])
 
 
 @pytest.mark.parametrize("name", ["-y.mp4", "50% off %03d.mp4", "concat:a|b.mp4", 'it\'s "[x]"; $HOME.mp4', "映画.mp4"])
 def test_names_stay_text(run, movie, name):
     run("split", "--out", "a:b %d", "--", shutil.copy(movie, name))
     assert contents("a:b %d") == SHOTS
-
-
-def test_a_failure_leaves_no_partial_clip(run, movie, monkeypatch):
-    monkeypatch.setitem(clips.ENCODING, "vcodec", "no-such-encoder")
-    assert "ffmpeg failed" in run("split", movie, "--out", "clips", status=1).stderr
-    assert contents() == []
 
 
 def test_no_record(refused):

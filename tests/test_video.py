@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from random import Random
 
+import av
 import films
 import numpy as np
 import pytest
@@ -140,6 +141,22 @@ def test_boundaries_and_clips_are_exact(form, caplog):
     (last,) = tpcli.split(record, "last", controls=tpcli.Controls(start=140))
     assert films.frame_numbers(last) == list(range(140, 150))
     assert films.kept(tpcli.segment(video, controls=tpcli.Controls(start=70, end=120))) == [(70, 90), (90, 120)]
+
+
+@pytest.mark.parametrize(("name", "codec", "clock"), [("a.webm", "libvpx", 1000), ("a.mp4", "libx264", 90_000)])
+def test_a_screen_recording_gets_a_rate_that_timecode_can_count_by(name, codec, clock):
+    stamps = np.random.default_rng(0).integers(clock // 50, clock // 21, 150).cumsum()
+    with av.open(name, "w") as output:
+        stream = output.add_stream(codec, clock, width=films.WIDTH, height=films.HEIGHT, bit_rate=10**8)
+        for picture, stamp in zip(film(), stamps.tolist(), strict=True):
+            frame = av.VideoFrame.from_ndarray(picture)
+            frame.pts = stamp
+            output.mux(stream.encode(frame))
+        output.mux(stream.encode())
+    record = tpcli.segment(name)
+    assert record.video.rate in (29, 30) and record.video.variable_rate
+    times = [segment.start for segment in record.segments("shot")]
+    assert times == pytest.approx((stamps[[0, 37, 90]] - stamps[0]) / clock, abs=1e-6)
 
 
 def test_the_fields_of_one_frame_may_lie_in_two_shots():

@@ -26,16 +26,13 @@ class Ledger:
     def holds(self, name: str, recipe: str = "") -> bool:
         """Whether the file is there as tpcli wrote it and, if a recipe is given, made from that."""
         path = self.folder / name
-        return os.path.isfile(path) and _line(path, name, recipe) in self._entries
+        return _exists(path) and path.is_file() and _line(path, name, recipe) in self._entries
 
     def check(self, name: str, content: bytes | None = None) -> None:
         """Refuse to go on if writing this file, with this content if it is known yet, would lose something."""
         path = self.folder / name
-        try:
-            if not path.exists():
-                return
-        except OSError as error:
-            raise OutputError(f"{path}: cannot write: {error.strerror}") from error
+        if not _exists(path):
+            return
         if not path.is_file():
             raise OutputError(f"{path}: cannot write: it is {'a folder' if path.is_dir() else 'not a regular file'}")
         if self.source.exists() and path.samefile(self.source):
@@ -66,6 +63,13 @@ class Ledger:
             with (self.folder / NAME).open("a", encoding="ascii") as file:
                 file.write(f"{line}\n")
             self._entries |= {line, line.partition(" ")[0]}
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError as error:
+        raise OutputError(f"{path}: cannot write: {error.strerror}") from error
 
 
 def _line(content: Path | bytes, name: str, recipe: str = "") -> str:

@@ -1,13 +1,15 @@
 """From a video, a record or a cut list to clips."""
 
 import logging
+from itertools import product
 from os import PathLike
 from pathlib import Path
 
 from tpcli import cutlists, loading
 from tpcli.errors import SettingError
 from tpcli.files import prepare_folder
-from tpcli.outputs import export
+from tpcli.ledger import Ledger
+from tpcli.outputs import export, text_name
 from tpcli.progress import Progress, silent
 from tpcli.record import Record
 from tpcli.segmentation import segment
@@ -66,4 +68,15 @@ def _resolve(source: Record | str | PathLike[str] | None, video: Path | None) ->
     record = loading.load(path, video)
     if path.suffix.lower() == ".json":
         log.info("Using the record %s", path)
+        if source is None or Path(source) != path:
+            _point_out_edits(path, record)
     return path, record
+
+
+def _point_out_edits(path: Path, record: Record) -> None:
+    """Someone who has corrected a list beside the record would expect the corrections in the clips."""
+    ledger = Ledger(path.parent, record.video.path)
+    for level, name in product(record.levels, ("csv", "edl", "pyscenedetect")):
+        file = path.with_name(text_name(loading.stem_of(path, record), level, name))
+        if file.is_file() and file.stat().st_mtime_ns > path.stat().st_mtime_ns and not ledger.holds(file.name):
+            log.warning("%s was edited; to cut by it, name it as the input", file)

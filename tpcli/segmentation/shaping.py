@@ -59,8 +59,8 @@ def shape(record: Record, controls: Controls, ruler: Ruler) -> Record:
             cuts = found.get("shot", {}) if name == "scene" else {}
             own |= _divide_long(own, gaps, cuts, controls, ruler)
         shaped[name] = own
-    if "event" in shaped and "shot" in shaped:
-        shaped["shot"] = {frame: b for frame, b in shaped["shot"].items() if frame in shaped["event"]}
+    for finer, coarse in pairwise(reversed(names)):
+        shaped[coarse] = {frame: b for frame, b in shaped[coarse].items() if frame in shaped[finer]}
 
     levels = {}
     for name, level in record.levels.items():
@@ -120,13 +120,18 @@ def _divide_long(boundaries: Boundaries, gaps: _Gaps, cuts: Boundaries, controls
     """The boundaries that part long segments evenly, each moved to one of `cuts` where the lengths allow."""
     if controls.max_length is None:
         return {}
+    most = ruler.within(0, controls.max_length)
+    if not ruler.video.variable_rate and most < min(ruler.after(0, controls.min_length or 0), ruler.video.frames):
+        lengths = f"--min-length {controls.min_length} and --max-length {controls.max_length}"
+        raise SettingError(
+            f"{ruler.video.path}: at {float(ruler.video.rate):.5g} fps, no length lies between {lengths}"
+        )
     forced, places = {}, sorted(cuts)
     for start, end in _spans(boundaries, ruler):
         while start not in gaps and (latest := max(start + 1, ruler.within(start, controls.max_length))) < end:
             earliest = max(start + 1, ruler.after(start, controls.min_length or 0))
-            pieces = -((start - end) // (latest - start))
             last = max(earliest, ruler.before(end, controls.min_length or 0))
-            even = min(max(start - (start - end) // pieces, earliest), last, latest)
+            even = min(max(ruler.first_share(start, end, controls.max_length), earliest), last, latest)
             near = places[bisect_left(places, earliest) : bisect_right(places, latest)]
             near = [frame for frame in near if not _is_short(frame, end, controls, ruler)]
             start = min((abs(frame - even), frame) for frame in near or [even])[1]

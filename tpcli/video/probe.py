@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -23,6 +24,7 @@ VIDEO_SUFFIXES = frozenset(
 # ffmpeg will play text files and still images as if they were films.
 NOT_VIDEO_FORMATS = ("tty", "bin", "image2", "_pipe")
 LARGEST_SIDE = 8192  # of a square with as many pixels as a picture may have
+TICK_RATE = 1000  # a rate this high is the file's clock, which ffmpeg reports for frames at uneven times
 UPRIGHT = (65536, 0, 0, 0, 65536, 0, 0, 0, 2**30)
 
 
@@ -112,7 +114,10 @@ def _starts_as_mp4(path: Path) -> bool:
 
 def probe(path: Path) -> Header:
     with open_video(path) as (container, stream):
+        aspect, matrix = _exact(stream.sample_aspect_ratio or Fraction(1)), _display_matrix(container, stream)
         rate = stream.guessed_rate or stream.average_rate
+        if (stream.base_rate or 0) >= TICK_RATE:
+            rate = _usual_rate(container, stream) or rate
         if not rate:
             raise VideoError(f"{path}: the video states no frame rate")
         seconds = (container.duration or 0) / av.time_base
@@ -120,7 +125,6 @@ def probe(path: Path) -> Header:
         timecodes = (
             v for group in tags for key, v in group.items() if key.lower() == "timecode" and LABEL.fullmatch(v)
         )
-        aspect, matrix = _exact(stream.sample_aspect_ratio or Fraction(1)), _display_matrix(container, stream)
         width, height = displayed_size(stream.width, stream.height, aspect, matrix)
         sounds = [sound for sound in container.streams.audio if sound.codec_context and sound.channels]
         return Header(
@@ -141,6 +145,17 @@ def probe(path: Path) -> Header:
 
 def _exact(ratio: Fraction) -> Fraction:
     return Fraction(ratio.numerator, ratio.denominator)
+
+
+def _usual_rate(container: InputContainer, stream: VideoStream) -> Fraction | None:
+    """The mean rate as a whole number, which timecode can count by."""
+    rate = stream.average_rate
+    if not rate or rate >= TICK_RATE:
+        stamps = {packet.pts for packet in islice(container.demux(stream), 100) if packet.pts is not None}
+        if len(stamps) < 2 or not stream.time_base:
+            return None
+        rate = (len(stamps) - 1) / ((max(stamps) - min(stamps)) * stream.time_base)
+    return Fraction(max(1, round(rate)))
 
 
 def _broadcast_rate(rate: Fraction) -> Fraction:

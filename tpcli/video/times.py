@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
+from math import ceil
 from typing import Literal, NamedTuple
 
 from tpcli.errors import SettingError
@@ -73,6 +74,14 @@ class Ruler:
         if unit == "frames":
             return frame - int(value)
         return bisect_right(self._edges, self.time(frame) - value + SLACK, 0, frame + 1, key=self.time) - 1
+
+    def first_share(self, start: int, end: int, longest: Time) -> int:
+        """Where the first part ends, if a stretch is parted evenly into the fewest that are no longer than this."""
+        latest = max(start + 1, self.within(start, longest))
+        if self._length(longest).unit == "frames" or not self.video.variable_rate:
+            return start + ceil((end - start) / ceil((end - start) / (latest - start)))
+        whole, step = self.time(end) - self.time(start), self.time(latest) - self.time(start)
+        return self.after(start, whole / max(1, ceil((whole - SLACK) / step)))
 
     def _length(self, length: Time) -> Amount:
         amount = parse_time(length)

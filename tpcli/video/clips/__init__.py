@@ -8,6 +8,7 @@ import hashlib
 import logging
 from bisect import bisect_right
 from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
@@ -32,6 +33,8 @@ from tpcli.video.timeline import ruler_of
 
 __all__ = ["require_ffmpeg", "write_clips"]
 
+SUBTITLES = "subtitles.part"
+
 log = logging.getLogger(__name__)
 
 
@@ -51,9 +54,8 @@ def write_clips(
     if len(missing) < len(clips):
         log.info("%s: %d of the %d clips are there already", folder, len(clips) - len(missing), len(clips))
 
-    with workshop(folder, f"{stem}.{level}") as bench, closing(cutter.cut(missing, bench, progress)) as finished:
-        for clip, path in finished:
-            ledger.adopt(path, clip.name, cutter.recipe(clip))
+    with workshop(folder, f"{stem}.{level}") as bench:
+        cutter.cut(missing, bench, ledger, progress)
     paths = [folder / clip.name for clip in clips if (folder / clip.name).exists()]
     if lost := [*cutter.target.left_out, *(losses(video.path, paths[0]) if paths else ())]:
         log.warning("%s: its %s clips do not keep: %s", video.path, cutter.target.suffix, ", ".join(lost))
@@ -88,44 +90,52 @@ class _Cutter:
         )
         return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 
-    def cut(self, clips: list[Clip], bench: Path, progress: Progress) -> Generator[tuple[Clip, Path]]:
-        """Yield each clip as a finished file on the bench, which must be taken away before the next."""
-        files = pictured, subtitled, result = bench / "picture.part", bench / "subtitles.part", bench / "clip.part"
+    def cut(self, clips: list[Clip], bench: Path, ledger: Ledger, progress: Progress) -> None:
+        """Each clip gets its sound and its name in another thread, while the picture of the next is made."""
         if clips and self.target.subtitles:
-            extract_subtitles(self.video, self.target, subtitled)
+            extract_subtitles(self.video, self.target, bench / SUBTITLES)
         task, done, total = f"Cutting {self.video.path.name}", 0, sum(len(clip.frames) for clip in clips)
         progress(task, done, total)
+        pictures, finishing = (self._copied if self.settings.copy else self._encoded)(clips, bench), None
         try:
-            for clip, picture in (
-                self._copied(clips, pictured) if self.settings.copy else self._encoded(clips, pictured)
-            ):
-                if picture.frames:
-                    join(self.video, self.target, picture, clip.timecode, files)
-                    if (written := count_frames(result)) != picture.frames:
-                        raise OutputError(f"{clip.name}: ffmpeg wrote {written} of its {picture.frames} frames")
-                    yield clip, result
-                if picture.frames != len(clip.frames):
-                    cause = "need the next clip's keyframe" if self.settings.copy else "cannot be decoded"
-                    log.warning("%s: lacks %d frames that %s", clip.name, len(clip.frames) - picture.frames, cause)
-                done += len(clip.frames)
-                progress(task, done, total)
+            with closing(pictures), ThreadPoolExecutor(1) as finisher:
+                for clip, picture in pictures:
+                    if finishing:
+                        finishing.result()
+                    finishing = finisher.submit(self._finish, clip, picture, ledger)
+                    done += len(clip.frames)
+                    progress(task, done, total)
+                if finishing:
+                    finishing.result()
         except av.FFmpegError as error:
             form = f"{self.target.suffix} ({self.target.codec})"
             raise OutputError(f"{self.video.path}: cannot write its picture as {form}: {error.strerror}") from error
 
-    def _copied(self, clips: list[Clip], path: Path) -> Generator[tuple[Clip, Picture]]:
-        assert self.index
-        for clip in clips:
-            yield clip, copy_picture(self.video.path, self.index, clip.frames, self.target, path)
+    def _finish(self, clip: Clip, picture: Picture | None, ledger: Ledger) -> None:
+        if lacking := len(clip.frames) - (picture.frames if picture else 0):
+            cause = "need the next clip's keyframe" if self.settings.copy else "cannot be decoded"
+            log.warning("%s: lacks %d frames that %s", clip.name, lacking, cause)
+        if picture and picture.frames:
+            result = picture.path.with_name("clip.part")
+            join(self.video, self.target, picture, clip.timecode, result.with_name(SUBTITLES), result)
+            picture.path.unlink()
+            if (written := count_frames(result)) != picture.frames:
+                raise OutputError(f"{clip.name}: ffmpeg wrote {written} of its {picture.frames} frames")
+            ledger.adopt(result, clip.name, self.recipe(clip))
 
-    def _encoded(self, clips: list[Clip], path: Path) -> Generator[tuple[Clip, Picture]]:
+    def _copied(self, clips: list[Clip], bench: Path) -> Generator[tuple[Clip, Picture | None]]:
+        assert self.index
+        for place, clip in enumerate(clips):
+            yield clip, copy_picture(self.video.path, self.index, clip.frames, self.target, bench / f"{place}.part")
+
+    def _encoded(self, clips: list[Clip], bench: Path) -> Generator[tuple[Clip, Picture | None]]:
         encoder, ends = Encoder(self.header, self.target, self.settings, self.ruler), [c.frames.stop for c in clips]
         with closing(decode_parts(self.video.path, self.header, [clip.frames for clip in clips], self.index)) as images:
             groups = groupby(images, lambda image: bisect_right(ends, image.number))
             place, group = next(groups, (-1, iter(())))
             for wanted, clip in enumerate(clips):
                 if place != wanted:
-                    yield clip, Picture(0, 0, 0)
+                    yield clip, None
                     continue
-                yield clip, encoder.write(next(group), group, clip.frames.stop, path)
+                yield clip, encoder.write(next(group), group, clip.frames.stop, bench / f"{place}.part")
                 place, group = next(groups, (-1, iter(())))

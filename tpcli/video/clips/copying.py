@@ -37,4 +37,4 @@ def copy_picture(source: Path, index: Index, frames: range, target: Target, path
                 packet.stream = stream
                 output.mux(packet)
     end = int(index.stamps[frames.start + count]) if frames.start + count < len(index) else index.end
-    return Picture(count, float(origin * index.unit), float((end - origin) * index.unit))
+    return Picture(path, count, float(origin * index.unit), float((end - origin) * index.unit))

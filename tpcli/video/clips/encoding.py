@@ -30,6 +30,7 @@ VARIABLE_UNIT = Fraction(1, 90000)
 class Picture(NamedTuple):
     """A clip's picture, written."""
 
+    path: Path
     frames: int
     start: float  # on the source's clock
     length: float
@@ -59,7 +60,7 @@ class Encoder:
                 if self.ruler.video.variable_rate:  # the last frame lasts until the next clip's first
                     held.duration = max(1, self._stamp(end, start) - (held.pts or 0))
                 output.mux(held)
-        return Picture(count, float(first.time), self.ruler.time(end) - start)
+        return Picture(path, count, float(first.time), self.ruler.time(end) - start)
 
     def _packets(self, stream: VideoStream, images: Iterator[Image], start: float) -> Iterator[av.Packet]:
         for image in images:

@@ -40,26 +40,25 @@ def extract_subtitles(video: Video, target: Target, path: Path) -> None:
     _run(ffmpeg.output(*streams, ffmpeg_url(path), **options), True, video.path)
 
 
-def join(video: Video, target: Target, picture: Picture, timecode: str, files: tuple[Path, Path, Path]) -> None:
-    """`files` are the picture, the subtitles and the result. The source's clock is shifted to read zero at the clip."""
-    pictured, subtitled, result = map(ffmpeg_url, files)
+def join(video: Video, target: Target, picture: Picture, timecode: str, subtitled: Path, result: Path) -> None:
+    """`subtitled` is what `extract_subtitles` wrote. The source's clock is shifted to read zero at the clip."""
     if video.clock_jumps:  # its times name no place, so ffmpeg must follow them from the start and mend them
         source = ffmpeg.input(ffmpeg_url(video.path), itsoffset=f"{target.start - picture.start:.6f}")
     else:
         seek = picture.start - target.start - SEEK_MARGIN
         seeking = {"ss": f"{seek:.6f}", "noaccurate_seek": None} if seek > 0 else {}
         source = ffmpeg.input(ffmpeg_url(video.path), itsoffset=f"{-picture.start:.6f}", **seeking)
-    subtitles = ffmpeg.input(subtitled, itsoffset=f"{-picture.start:.6f}")
+    subtitles = ffmpeg.input(ffmpeg_url(subtitled), itsoffset=f"{-picture.start:.6f}")
 
-    streams = [ffmpeg.input(pictured)["v"], *(source[str(track.stream)] for track in target.sounds)]
+    streams = [ffmpeg.input(ffmpeg_url(picture.path))["v"], *(source[str(track.stream)] for track in target.sounds)]
     length = f"{picture.length:.6f}"
-    options = {"format": target.container.muxer, "c": "copy", "map_chapters": -1, "t": f"{picture.length + 1:.6f}"}
+    options = {"format": target.container.muxer, "c": "copy", "map_chapters": -1, "t": length}
     for place, track in enumerate(target.sounds):
         options |= {f"{name}:a:{place}": value for name, value in _sound_options(track, target, length).items()}
     if target.subtitles:
         streams.append(subtitles["s"])
-        options["bsf:s"] = (  # drop the lines outside the clip, and shorten those that cross its ends
-            rf"noise=drop=lt(pts\,0)*lte(pts+duration\,0)+gte(pts*tb\,{length}),"
+        options["bsf:s"] = (  # drop the lines before the clip, and shorten those that cross its ends
+            r"noise=drop=lt(pts\,0)*lte(pts+duration\,0),"
             rf"setts=ts=max(PTS\,0):duration=min(PTS+DURATION\,{length}/TB)-max(PTS\,0)"
         )
     if target.suffix == "mkv":
@@ -71,17 +70,21 @@ def join(video: Video, target: Target, picture: Picture, timecode: str, files: t
     if target.codec == "hevc" and target.suffix in ("mp4", "mov"):
         options["tag:v"] = "hvc1"  # the tag that Apple's players need
     options |= MUXING.get(target.suffix, {})
-    _run(ffmpeg.output(*streams, result, **options), not video.clock_jumps, video.path)
+    _run(ffmpeg.output(*streams, ffmpeg_url(result), **options), not video.clock_jumps, video.path)
 
 
 def _sound_options(track: Track, target: Target, length: str) -> dict[str, Any]:
     if track.codec == "copy":
-        return {"bsf": rf"noise=drop=lt(pts\,0)+gte(pts*tb\,{length})"}
+        return {"bsf": r"noise=drop=lt(pts\,0)"}
     # Silence stands in for sound that starts late or ends early.
     filters = ["atrim=start=0", "aresample=async=1:first_pts=0", "apad", f"atrim=end={length}"]
     options: dict[str, Any] = {"c": track.codec}
     if track.codec in BITS_PER_CHANNEL:
         options["b"] = BITS_PER_CHANNEL[track.codec] * track.channels
+    if track.codec == "aac":
+        options["aac_coder"] = "fast"  # as good as the default at this bit rate, in a fraction of the time
+    if track.codec == "flac":
+        options["frame_size"] = 4096  # or new versions take that of the first block, which trimming may leave too small
     if track.codec == "libopus":
         filters.append(f"aformat=channel_layouts={OPUS_LAYOUTS}")
     if target.suffix == "mxf":
@@ -94,4 +97,4 @@ def _run(output: Any, own_clock: bool, source: Path) -> None:
     done = subprocess.run(command, capture_output=True, check=False)
     if done.returncode:
         lines = done.stderr.decode(errors="replace").strip().splitlines() or [f"status {done.returncode}"]
-        raise OutputError(f"{source}: ffmpeg failed: {'; '.join(lines[-3:])}")
+        raise OutputError(f"{source}: ffmpeg failed: {'; '.join(lines[:2] + lines[2:][-1:])}")
