@@ -1,5 +1,6 @@
 """The review page, in headless Chromium."""
 
+import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -115,6 +116,20 @@ def test_a_card_shows_the_frames_on_both_sides_of_its_transition(review, record)
     for frame, sides in {37: [36, 37], 60: [54, 66]}.items():
         pictures = page.locator(f".card[data-frame='{frame}'] img").all()
         assert [picture.evaluate(NUMBER_SHOWN) for picture in pictures] == sides
+        assert all(picture.bounding_box() == picture.locator("..").bounding_box() for picture in pictures)
+
+
+def test_a_saved_review_is_the_labels_of_its_folder(run, review, movie):
+    page = review(record_of(Path(shutil.copy(movie, "."))))
+    press(page, "x")
+    go(page, 120)
+    press(page, "a")
+    saved(page)
+    Path("found.json").write_text('{"movie.mp4": [[90, 1], [120, 1]]}')
+    scores = run(
+        "eval", "--dataset", "folder", "--root", ".", "--level", "shot", "--predictions", "found.json", "--json"
+    )
+    assert json.loads(scores.stdout)["f1"] == 1
 
 
 def test_corrections_reach_the_clips_exactly_at_a_variable_rate(review, record):

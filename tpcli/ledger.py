@@ -6,7 +6,7 @@ from io import BytesIO
 from pathlib import Path
 
 from tpcli.errors import OutputError
-from tpcli.files import write_bytes
+from tpcli.files import prepare_folder, write_bytes
 
 NAME = ".tpcli-written"
 
@@ -47,7 +47,7 @@ class Ledger:
     def write(self, name: str, content: bytes) -> Path:
         self.check(name, content)
         self._note(_line(content, name))
-        (self.folder / name).parent.mkdir(exist_ok=True)
+        prepare_folder((self.folder / name).parent)
         write_bytes(self.folder / name, content)
         return self.folder / name
 
@@ -60,8 +60,11 @@ class Ledger:
     def _note(self, line: str) -> None:
         """The line comes before the file, so a kill leaves no file of ours without one."""
         if line not in self._entries:
-            with (self.folder / NAME).open("a", encoding="ascii") as file:
-                file.write(f"{line}\n")
+            try:
+                with (self.folder / NAME).open("a", encoding="ascii") as file:
+                    file.write(f"{line}\n")
+            except OSError as error:
+                raise OutputError(f"{self.folder / NAME}: cannot write: {error.strerror}") from error
             self._entries |= {line, line.partition(" ")[0]}
 
 

@@ -106,9 +106,13 @@ def read_record(path: Path) -> Record:
         if path.stat().st_size > LARGEST_RECORD:
             raise RecordError(f"{path}: larger than a record may be ({LARGEST_RECORD // 2**20} MB)")
         stored = json.loads(path.read_bytes())
-        if stored["format_version"] > FORMAT_VERSION:
+        if int(stored["format_version"]) > FORMAT_VERSION:
             raise RecordError(f"{path}: a newer tpcli wrote this record; upgrade to read it")
         record = _parse(stored)
+        listed = {
+            name: [(int(s["start_frame"]), int(s["end_frame"])) for s in stored["levels"][name]["segments"]]
+            for name in record.levels
+        }
     except OSError as error:
         raise RecordError(f"{path}: {error.strerror}") from error
     except KeyError as error:
@@ -124,7 +128,7 @@ def read_record(path: Path) -> Record:
         if stray := set(record.levels[name].dropped) - {s.start_frame for s in record.segments(name)}:
             raise RecordError(f"{path}: it drops a {name} at frame {min(stray)}, where none starts")
         edges = [(s.start_frame, s.end_frame) for s in record.segments(name)]
-        if edges != [(s.get("start_frame"), s.get("end_frame")) for s in stored["levels"][name]["segments"]]:
+        if edges != listed[name]:
             raise RecordError(f"{path}: its {name} segments and boundaries disagree; change both or neither")
     return record
 
@@ -154,8 +158,6 @@ def _parse(stored: dict[str, Any]) -> Record:
 
 
 def _parse_level(stored: dict[str, Any]) -> Level:
-    if not all(isinstance(segment, dict) for segment in stored["segments"]):
-        raise ValueError("a segment is not an object")
     boundaries = []
     for b in stored["boundaries"]:
         start, end = b["span"]

@@ -4,20 +4,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from tpcli.record import Video
-from tpcli.video.index import index_of
+from tpcli.video.index import index_of, read_index
 from tpcli.video.probe import fingerprint, probe
-from tpcli.video.timeline import read_timeline
+from tpcli.video.timeline import Timeline, read_timeline
 
 
 def read_times(path: Path, known: Video | None) -> tuple[Video, list[float]]:
-    """The video's facts, and each frame's time followed by the end. A record of the same file spares decoding it."""
+    """The video's facts, and each frame's time followed by the end. It is decoded only if its packets do not tell."""
     header = probe(path)
     if known and known.fingerprint != fingerprint(path):
         known = None
-    if known and (index := index_of(path, header, known.frames)):
-        times = ((index.stamps - index.stamps[0]) * float(index.unit)).round(6).tolist()
-        return replace(known, path=path.absolute()), [*times, known.duration]
-    timeline = read_timeline(path)
+    index = index_of(path, header, known.frames) if known else read_index(path, header)
+    timeline = Timeline.from_index(index) if index else read_timeline(path)
     video = timeline.video(path, header)
-    times = [timeline.time(frame) for frame in range(video.frames + 1)]
-    return replace(video, timecode=known.timecode) if known else video, times
+    if known:
+        video = replace(known, path=video.path) if index else replace(video, timecode=known.timecode)
+    return video, [*map(timeline.time, range(video.frames)), video.duration]

@@ -83,7 +83,7 @@ def read_packets(container: InputContainer, stream: VideoStream, faults: Faults)
             failures += 1
     stated = _stated_end(container, stream)
     end = max([reached * unit, *(float(_end(p) * p.time_base) for p in others.values() if matroska or name == "flv")])
-    torn = name == "mpegts" and all(container.size % size for size in TRANSPORT_PACKETS)
+    torn = name == "mpegts" and all((container.size or 0) % size for size in TRANSPORT_PACKETS)
     if torn or stated - end > SHORTFALL:
         faults.cut_short(reached * unit, stated)
 
