@@ -207,6 +207,31 @@ def test_depth_colour_rotation_aspect_and_timecode_are_kept(frames, caplog, name
     assert "do not keep" not in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("options", "codec"),
+    [
+        ("-colorspace bt709", None),
+        ("-c:v mjpeg -pix_fmt yuvj422p", None),
+        ("-c:v png -pix_fmt rgb24", None),
+        ("-c:v png -pix_fmt pal8", None),
+        ("-c:v png -pix_fmt gray", None),
+        ("-c:v png -pix_fmt rgba", "prores"),
+        ("-c:v mjpeg -pix_fmt yuvj422p", "prores"),
+        ("-color_range pc -colorspace bt709", "mpeg2video"),
+    ],
+)
+def test_colours_do_not_shift(options, codec):
+    colours = np.uint8([[200, 30, 30], [10, 10, 10], [245, 245, 245], [30, 200, 60]])
+    bars = np.broadcast_to(colours.repeat(films.WIDTH // 4, 0), (2, films.HEIGHT, films.WIDTH, 3))
+    video = films.encode(Path("a.mov"), bars, *options.split())
+
+    def middles(path):
+        data = films.ffmpeg("-i", path, "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
+        return np.frombuffer(data, np.uint8).reshape(-1, 4, films.WIDTH // 4, 3)[:, :, 8:-8].mean((0, 2))
+
+    assert middles(split(record_of(video, ()), codec=codec)[0]) == pytest.approx(middles(video), abs=4)
+
+
 def test_a_codec_that_loses_the_bit_depth_says_so(frames, caplog):
     video = films.encode(Path("a.mkv"), frames[:5], "-pix_fmt", "yuv420p10le")
     split(record_of(video, ()), codec="mpeg2video")
@@ -306,7 +331,7 @@ def test_trimming(record):
     )
 
 
-KILLED_IN_THE_SECOND_CLIP = """
+KILLED_IN_THE_LAST_CLIP = """
 import os, signal, tpcli
 from tpcli.video.clips.encoding import Encoder
 
@@ -320,7 +345,7 @@ tpcli.split("a.tpcli.json", "clips")
 
 def test_a_kill_leaves_no_partial_clip_and_a_rerun_finishes_the_rest(run, record):
     Path("a.tpcli.json").write_text(record.to_json())
-    assert subprocess.run([sys.executable, "-c", KILLED_IN_THE_SECOND_CLIP]).returncode == -signal.SIGKILL
+    assert subprocess.run([sys.executable, "-c", KILLED_IN_THE_LAST_CLIP]).returncode == -signal.SIGKILL
     finished = sorted(Path("clips").rglob("*.mp4"))
     assert finished and contents(finished) == SHOTS[: len(finished)]
     before = [path.stat().st_ino for path in finished]

@@ -4,6 +4,7 @@ import os
 import struct
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -11,6 +12,7 @@ from typing import NamedTuple, cast
 import av
 from av.container import OutputContainer
 from av.video.frame import PictureType
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from av.video.stream import VideoStream
 
 from tpcli.settings import SPEEDS, ClipSettings
@@ -23,6 +25,7 @@ from tpcli.video.times import Ruler
 ENCODERS = {"h264": "libx264", "hevc": "libx265", "vp9": "libvpx-vp9", "av1": "libsvtav1", "prores": "prores_ks"}
 DEFAULT_CRF = {"h264": 18, "hevc": 20, "vp9": 24, "av1": 24}
 DEFAULT_SPEED = "veryfast"
+ANY_RANGE = ("h264", "hevc", "vp9", "av1")  # codecs that can state a full range of levels
 PRORES_PROFILES = {"Proxy": "proxy", "LT": "lt", "Standard": "standard", "XQ": "4444xq"}
 VARIABLE_UNIT = Fraction(1, 90000)
 
@@ -40,7 +43,7 @@ class Encoder:
     def __init__(self, header: Header, target: Target, settings: ClipSettings, ruler: Ruler) -> None:
         self.header, self.target, self.settings, self.ruler = header, target, settings, ruler
         self._unit = VARIABLE_UNIT if ruler.video.variable_rate else 1 / ruler.video.rate
-        self._even = Filter("pad", "ceil(iw/2)*2:ceil(ih/2)*2")
+        self._even, self._converter = Filter("pad", "ceil(iw/2)*2:ceil(ih/2)*2"), VideoReformatter()
         with open_video(ruler.video.path) as (source, picture):
             self._tags, self._profile = dict(source.metadata), picture.profile or ""
             self._field_order = picture.codec_context.field_order
@@ -74,17 +77,32 @@ class Encoder:
         return round((self.ruler.time(frame) - start) / self._unit)
 
     def _fitted(self, frame: av.VideoFrame) -> av.VideoFrame:
+        return self._evened(self._in_range(frame))
+
+    def _in_range(self, frame: av.VideoFrame) -> av.VideoFrame:
+        """RGB becomes BT.709. It and full-range pictures, in a codec with no flag for them, get video levels."""
+        rgb = frame.format.is_rgb or frame.format.has_palette
+        if not rgb and (frame.color_range != ColorRange.JPEG or self.target.codec in ANY_RANGE):
+            return frame
+        return self._converter.reformat(
+            frame,
+            format=_pixel_format(frame.format.name, self.target.codec).replace("yuvj", "yuv"),
+            dst_colorspace=Colorspace.ITU709 if rgb else None,
+            dst_color_range=ColorRange.MPEG,
+        )
+
+    def _evened(self, frame: av.VideoFrame) -> av.VideoFrame:
         """Where colour is stored at half size, most encoders need even sides."""
         if self.target.codec == "vp9" or not (frame.width % 2 or frame.height % 2):
             return frame
-        layout = _pixel_format(frame, self.target.codec)
+        layout = _pixel_format(frame.format.name, self.target.codec)
         if "420" not in layout and "422" not in layout:
             return frame
         even = av.VideoFormat(layout, 2, 2).chroma_height(2) == 2 and not frame.width % 2
         return frame if even else self._even(frame.reformat(format="yuv444p16le" if "p1" in layout else "yuv444p"))
 
     def _add_stream(self, output: OutputContainer, frame: av.VideoFrame) -> VideoStream:
-        codec, layout = self.target.codec, _pixel_format(frame, self.target.codec)
+        codec, layout = self.target.codec, _pixel_format(frame.format.name, self.target.codec)
         options = self._options(frame, layout)
         stream = cast(VideoStream, output.add_stream(ENCODERS.get(codec, codec), self.header.rate, options))
         context = stream.codec_context
@@ -92,10 +110,7 @@ class Encoder:
         context.time_base = stream.time_base = self._unit
         context.sample_aspect_ratio, context.thread_type = self.header.pixel_aspect, "AUTO"
         context.color_primaries, context.color_trc = frame.color_primaries, frame.color_trc
-        if frame.format.is_rgb or frame.format.has_palette:  # the conversion's own matrix and range
-            context.colorspace, context.color_range = 6, 1
-        else:
-            context.colorspace, context.color_range = frame.colorspace, frame.color_range
+        context.colorspace, context.color_range = frame.colorspace, frame.color_range
         if "flags" in options:
             context.field_order = self._field_order
         if self.header.matrix != UPRIGHT:
@@ -130,9 +145,10 @@ class Encoder:
         return {"qmin": "1", "qmax": "2", "b": "50M", "g": "12"} | fields
 
 
-def _pixel_format(frame: av.VideoFrame, codec: str) -> str:
+@cache
+def _pixel_format(name: str, codec: str) -> str:
     """The encoder's planar format that loses least: first of the bit depth, then of the colour, then of the alpha."""
-    own = frame.format
+    own = av.VideoFormat(name)
 
     def loss(layout: av.VideoFormat) -> tuple[int, ...]:
         bits = layout.components[0].bits - max(component.bits for component in own.components)
