@@ -21,7 +21,7 @@ from tpcli.model.zoo import find_model, load_model, save_model
 from tpcli.settings import ClipSettings, Controls
 
 JOB = Job("in/a.mp4", ".", "a")
-PLAN = Plan("shot", (), None, "cpu", None, Controls(), None, Path("out"), ("csv",), ClipSettings(), False, False)
+PLAN = Plan("shot", (), None, "cpu", None, Controls(), None, None, Path("out"), ("csv",), ClipSettings(), False, False)
 
 
 def rows_of(path):

@@ -1,10 +1,13 @@
-"""Cut video into shots, events and story scenes with the Temporal Perceiver."""
+"""Cut video into shots, events and story scenes with the Temporal Perceiver.
+
+The names in `__all__` are the public API; see docs/python.md. Every submodule is private.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tpcli.errors import TpcliError
-from tpcli.record import Record, read_record
+from tpcli.errors import ModelError, OutputError, RecordError, SettingError, TpcliError, VideoError
+from tpcli.record import Boundary, Level, Record, Segment, Video, read_record
 from tpcli.settings import ClipSettings, Controls
 
 if TYPE_CHECKING:
@@ -12,7 +15,25 @@ if TYPE_CHECKING:
     from tpcli.segmentation import segment
     from tpcli.splitting import split
 
-__all__ = ["ClipSettings", "Controls", "Record", "TpcliError", "read_record", "save", "segment", "split"]
+__all__ = [
+    "Boundary",
+    "ClipSettings",
+    "Controls",
+    "Level",
+    "ModelError",
+    "OutputError",
+    "Record",
+    "RecordError",
+    "Segment",
+    "SettingError",
+    "TpcliError",
+    "Video",
+    "VideoError",
+    "read_record",
+    "save",
+    "segment",
+    "split",
+]
 
 # These bring the decoder with them, which `tpcli --help` should not wait for.
 _LAZY = {"save": "tpcli.outputs", "segment": "tpcli.segmentation", "split": "tpcli.splitting"}

@@ -25,7 +25,7 @@ def prepare_folder(folder: Path) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary name beside `path`, which takes its place if the block succeeds."""
-    temporary = path.with_name(f".tpcli-{os.getpid()}.part")
+    temporary = path.with_name(f".tpcli-{_digest(path.name)}-{os.getpid()}.part")
     try:
         yield temporary
         temporary.replace(path)
@@ -38,7 +38,7 @@ def replacing(path: Path) -> Iterator[Path]:
 @contextmanager
 def workshop(folder: Path, job: str) -> Iterator[Path]:
     """Yield an empty hidden folder inside `folder`, and remove it. The same job clears away what a kill left there."""
-    shop = folder / f".tpcli-{hashlib.sha256(os.fsencode(job)).hexdigest()[:12]}.part"
+    shop = folder / f".tpcli-{_digest(job)}.part"
     shutil.rmtree(shop, ignore_errors=True)
     try:
         (bench := shop / str(os.getpid())).mkdir(parents=True)
@@ -61,3 +61,7 @@ def encoded(text: str) -> bytes:
 
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, encoded(text))
+
+
+def _digest(name: str) -> str:
+    return hashlib.sha256(os.fsencode(name)).hexdigest()[:12]

@@ -7,6 +7,7 @@ import json
 from dataclasses import asdict, dataclass
 from fractions import Fraction
 from itertools import pairwise
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -99,7 +100,8 @@ class Record:
         )
 
 
-def read_record(path: Path) -> Record:
+def read_record(path: str | PathLike[str]) -> Record:
+    path = Path(path)
     try:
         if path.exists() and not path.is_file():
             raise RecordError(f"{path}: not a regular file")

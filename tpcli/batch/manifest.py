@@ -10,7 +10,7 @@ from tpcli.batch.spool import Spool
 from tpcli.batch.work import Finished
 from tpcli.errors import OutputError
 from tpcli.files import encoded, prepare_folder, workshop
-from tpcli.formats.csv import COLUMNS, _cell, write_csv
+from tpcli.formats.csv import COLUMNS, quoted, write_csv
 from tpcli.ledger import Ledger
 
 TYPES: dict[str, type] = {
@@ -58,7 +58,7 @@ def _rows(finished: Finished, folder: Path) -> Iterator[dict[str, str]]:
 
 
 def _csv_line(row: dict[str, str]) -> str:
-    return ",".join(map(_cell, row.values())) + "\r\n"
+    return ",".join(map(quoted, row.values())) + "\r\n"
 
 
 def _json_line(row: dict[str, str]) -> str:

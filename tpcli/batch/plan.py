@@ -10,7 +10,7 @@ from tpcli.record import LEVELS
 from tpcli.segmentation.choices import Choice, choose_models, needs_encoder, sizes_for
 from tpcli.settings import ClipSettings, Controls, Crop
 from tpcli.video.clips import require_ffmpeg
-from tpcli.video.probe import fingerprint
+from tpcli.video.probe import check_hardware, fingerprint
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Plan:
     encoder: Path | None
     controls: Controls
     crop: str | None
+    hwaccel: str | None
     out: Path | None  # None saves nothing
     formats: tuple[str, ...]
     clips: ClipSettings
@@ -38,6 +39,7 @@ class Plan:
             require_ffmpeg()
         if self.crop is not None:
             Crop.parse(self.crop)
+        check_hardware(self.hwaccel)
         choices, _ = self._models()
         sizes_for(choice.preset for choice in choices)
 

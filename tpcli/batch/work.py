@@ -90,6 +90,7 @@ def _segment(video: Path, plan: Plan, progress: Progress) -> Record:
         encoder=plan.encoder,
         controls=plan.controls,
         crop=plan.crop,
+        hwaccel=plan.hwaccel,
         progress=progress,
     )
 

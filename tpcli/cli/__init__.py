@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from tpcli.cli import options
 from tpcli.cli.evaluate import evaluate
 from tpcli.cli.export import export
 from tpcli.cli.inspect import inspect
@@ -33,7 +34,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[segment, split, export, inspect, train, evaluate, models],
+    commands=[*map(options.quiet, (segment, split, export, inspect, train, evaluate)), models],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="tpcli")

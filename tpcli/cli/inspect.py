@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from tpcli.cli import options
-from tpcli.cli.terminal import plain, progress_bar
+from tpcli.cli.terminal import progress_bar, say
 from tpcli.errors import OutputError
 from tpcli.files import prepare_folder
 from tpcli.record import LEVELS
@@ -43,4 +43,4 @@ def inspect(
         view = look_inside(video, level, model, at, threshold, device=device, encoder=encoder, progress=progress)
     out = out or Path(f"{video.stem}.{view.preset.level}.inspect.png")
     plot_window(view, out)
-    click.echo(plain(f"Wrote {out}: frames {view.frames[0]} to {view.frames[-1]}"))
+    say(f"Wrote {out}: frames {view.frames[0]} to {view.frames[-1]}")

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from tpcli.cli.terminal import be_quiet
 from tpcli.settings import CODECS, CONTAINERS, DEFAULT_NAME, NAME_FIELDS, SPEEDS, ClipSettings, Controls
 
 Command = Callable[..., Any]
@@ -30,6 +31,14 @@ encoder = click.option(
 )
 threshold = click.option(
     "--threshold", type=float, metavar="P", help="The lowest score to keep. Lower finds more.  [default: the model's]"
+)
+quiet = click.option(
+    "--quiet",
+    "-q",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, option, asked: be_quiet() if asked else None,
+    help="Show no progress, notes or table of segments; only warnings and errors.",
 )
 crop = click.option("--crop", metavar="W:H:LEFT:TOP", help="Let the models see only this part of the picture.")
 video = click.option(

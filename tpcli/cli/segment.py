@@ -32,6 +32,7 @@ from tpcli.record import LEVELS
 @click.option("--model", multiple=True, metavar="NAME|PATH", help="Use this model for its level; may be repeated.")
 @options.threshold
 @options.device
+@click.option("--hwaccel", metavar="NAME", help="Decode on this kind of device, such as cuda or videotoolbox.")
 @options.encoder
 @click.option(
     "--jobs",

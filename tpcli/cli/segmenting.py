@@ -16,7 +16,7 @@ from tpcli.batch.plan import Plan
 from tpcli.batch.spool import Spool
 from tpcli.batch.summary import Summary
 from tpcli.batch.work import Finished, process
-from tpcli.cli.terminal import complain, counted, print_table, progress_bar, say, wrote
+from tpcli.cli.terminal import complain, counted, is_quiet, print_table, progress_bar, say, wrote
 from tpcli.errors import TpcliError
 from tpcli.formats.text import clock_time
 from tpcli.ledger import Ledger
@@ -43,7 +43,7 @@ class Run:
         self._list(0, job, finished)
         if self.plan.out is None:
             click.echo(self.destination.text(finished.record), nl=False)
-        else:
+        elif not is_quiet():
             _print_tables(finished.record, job.video)
         self._close([*written, *finished.written])
 
@@ -55,7 +55,7 @@ class Run:
             if self.plan.out:
                 say(f"Stopped with {summary.done + summary.skipped:,} of {len(jobs):,} finished; run again to go on")
             raise
-        for line in _closing_lines(summary):
+        for line in () if is_quiet() else _closing_lines(summary):
             click.echo(line, err=self.plan.out is None)
         if summary.skipped:
             say("Skipped videos were finished before, with the same options; add --redo to do them again")

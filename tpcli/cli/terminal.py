@@ -3,7 +3,7 @@
 import logging
 import sys
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -22,12 +22,25 @@ def plain(text: str) -> str:
     return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
+def is_quiet() -> bool:
+    return not logging.getLogger("tpcli").isEnabledFor(logging.INFO)
+
+
+def be_quiet(level: int = logging.WARNING) -> None:
+    logging.getLogger("tpcli").setLevel(level)
+
+
 def say(text: str) -> None:
-    print(plain(text), file=sys.stderr)  # looked up each time, as a live progress bar stands in for it
+    if not is_quiet():
+        _tell(text)
 
 
 def complain(text: str) -> None:
-    say(f"Error: {text}")
+    _tell(f"Error: {text}")
+
+
+def _tell(text: str) -> None:
+    print(plain(text), file=sys.stderr)  # looked up each time, as a live progress bar stands in for it
 
 
 def counted(number: int, noun: str) -> str:
@@ -48,15 +61,15 @@ class _Notes(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self._given: set[str] = set()
+        self._given: deque[str] = deque(maxlen=100)
 
     def emit(self, record: logging.LogRecord) -> None:
         text = record.getMessage()
         if record.levelno < logging.WARNING:
             say(text)
         elif text not in self._given:
-            self._given.add(text)
-            say(f"Warning: {text}")
+            self._given.append(text)
+            _tell(f"Warning: {text}")
 
 
 @contextmanager
@@ -111,7 +124,7 @@ def progress_bar(log_steps: int = 0) -> Iterator[Progress]:
         bar.update(shown[task], completed=done, total=total and max(total, done))
 
     try:
-        yield draw if console.is_terminal else _ProgressLines(log_steps)
+        yield draw if console.is_terminal and not is_quiet() else _ProgressLines(log_steps)
     finally:
         if shown:
             bar.stop()

@@ -10,9 +10,8 @@ import click
 
 from tpcli.cli import options
 from tpcli.cli.data_options import data_options, source_of
-from tpcli.cli.terminal import counted, plain, progress_bar
+from tpcli.cli.terminal import be_quiet, counted, plain, progress_bar
 from tpcli.model.presets import PRESETS
-from tpcli.progress import silent
 
 if TYPE_CHECKING:
     from tpcli.training import Trained
@@ -66,9 +65,9 @@ def train(
     recipe = training.Recipe(preset, model, level, epochs, generate, changes, tune_encoder)
     speaks = os.environ.get("RANK", "0") == "0"  # of torchrun's processes, the first
     if not speaks:
-        logging.getLogger("tpcli").setLevel(logging.ERROR)
-    with progress_bar(log_steps=10) as bar:
-        source, progress = source_of(dataset, **place), bar if speaks else silent
+        be_quiet(logging.ERROR)
+    with progress_bar(log_steps=10) as progress:
+        source = source_of(dataset, **place)
         trained = training.train(dataset, source, out, recipe, resume=resume, device=device, progress=progress)
     if speaks:
         _show(trained)

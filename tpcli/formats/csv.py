@@ -29,10 +29,10 @@ def write_csv(record: Record, level: str) -> str:
                 video.path.absolute(),
             )
         )
-    return "".join(",".join(_cell(str(value)) for value in row) + "\r\n" for row in rows)
+    return "".join(",".join(quoted(str(value)) for value in row) + "\r\n" for row in rows)
 
 
-def _cell(text: str) -> str:
+def quoted(text: str) -> str:
     """No cell may start a formula, also in a spreadsheet that parts cells at semicolons and tabs as well."""
     if text.lstrip().startswith(("=", "+", "-", "@")):
         text = f"'{text}"

@@ -15,7 +15,7 @@ from tpcli.settings import NO_CONTROLS, Controls, Crop
 from tpcli.video.display import Window
 from tpcli.video.frames import Excerpt, decoding
 from tpcli.video.index import read_index
-from tpcli.video.probe import Header, probe
+from tpcli.video.probe import Header, check_hardware, probe
 from tpcli.video.timeline import Timeline, read_timeline
 from tpcli.video.times import Ruler
 
@@ -30,6 +30,7 @@ def segment(
     encoder: str | PathLike[str] | None = None,
     controls: Controls = NO_CONTROLS,
     crop: str | None = None,
+    hwaccel: str | None = None,
     progress: Progress = silent,
 ) -> Record:
     """Find a video's shots, events or scenes ("all" finds the three) in one decode. Nothing is written.
@@ -37,8 +38,10 @@ def segment(
     `model` is a bundled name, a weights file or a folder that `train` wrote, or several of those for several levels.
     `encoder` is a folder that holds the image encoder of the event and scene levels, which is otherwise fetched once.
     `crop`, as WIDTH:HEIGHT:LEFT:TOP, is the part of the picture that the models see.
+    `hwaccel` names a kind of device to decode on, such as "cuda".
     """
     path = Path(video)
+    check_hardware(hwaccel)
     header = probe(path)
     header = replace(header, timecode=start_timecode(controls, path, header.rate) or header.timecode)
     excerpt, whole = Excerpt(window=None if crop is None else _window(Crop.parse(crop), path, header)), None
@@ -52,7 +55,7 @@ def segment(
         whole = Timeline.from_index(index) if index else read_timeline(path)
         part = wanted_frames(controls, Ruler(whole.video(path, header), whole.time))
         excerpt, expected = replace(excerpt, frames=part, index=index), len(part)
-    with decoding(path, sizes_for(presets), excerpt) as batches:
+    with decoding(path, sizes_for(presets), excerpt, hwaccel) as batches:
         from tpcli.segmentation.pipeline import find_levels  # imports torch, while the decoder is already at work
 
         timeline, levels = find_levels(batches, choices, device, encoder_file, lambda n: progress(task, n, expected))

@@ -1,6 +1,6 @@
 """A run's state on disk, after each epoch."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from torch import Tensor
 
 from tpcli.errors import ModelError
 from tpcli.files import replacing
+from tpcli.model.presets import Preset
 
 FORMAT_VERSION = 1
 FILE = "checkpoint.pt"
@@ -33,6 +34,8 @@ def read_checkpoint(path: Path) -> Checkpoint:
     try:
         stored = torch.load(path, map_location="cpu", weights_only=True)
         if stored.pop("format_version") <= FORMAT_VERSION:
+            settings = stored["settings"]
+            settings["preset"] = asdict(Preset.from_dict(settings["preset"]))  # with the default of any newer field
             return Checkpoint(**stored)
     except Exception as error:  # torch raises many kinds for a damaged file
         raise ModelError(f"{path}: not a tpcli checkpoint") from error

@@ -10,12 +10,14 @@ from typing import NamedTuple
 import av
 from av.video.stream import VideoStream
 
+from tpcli.cores import available
 from tpcli.errors import VideoError
 from tpcli.video.packets import Faults, read_packets
 from tpcli.video.probe import LARGEST_SIDE, Header, open_video
 
 # Seconds. A longer step back is a reset of the clock. So is a longer step forward, in an MPEG stream.
 STEP_BACK, STEP_FORWARD = Fraction(1, 2), 10
+MOST_THREADS = 16  # as in ffmpeg
 
 
 class Image(NamedTuple):
@@ -33,12 +35,22 @@ class Entry(NamedTuple):
     keyframe: int
 
 
-def decode(path: Path, header: Header, entry: Entry | None = None, deblock: bool = True) -> Generator[Image]:
+class Decoder(NamedTuple):
+    deblock: bool = True
+    cores: int | None = None  # by default, all
+    hardware: str | None = None  # one of ffmpeg's kinds of device
+
+
+FAITHFUL = Decoder()
+
+
+def decode(path: Path, header: Header, entry: Entry | None = None, decoder: Decoder = FAITHFUL) -> Generator[Image]:
     """Yield every frame in presentation order, numbered from the first one yielded. Damage is passed over."""
-    with open_video(path) as (container, stream):
-        stream.thread_type = "AUTO"
+    with open_video(path, decoder.hardware) as (container, stream):
+        cores = decoder.cores or available()
+        stream.thread_type, stream.thread_count = "AUTO", min(cores + 1, MOST_THREADS) if cores > 1 else 1
         options = {"max_pixels": str(2 * LARGEST_SIDE**2)}  # with room for the decoder's own margins
-        stream.codec_context.options = options if deblock else options | {"skip_loop_filter": "all"}
+        stream.codec_context.options = options if decoder.deblock else options | {"skip_loop_filter": "all"}
         faults = Faults(path, float((stream.start_time or 0) * (stream.time_base or 0)))
         packets = read_packets(container, stream, faults)
         if entry:

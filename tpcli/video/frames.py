@@ -12,11 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tpcli.cores import available
 from tpcli.errors import VideoError
-from tpcli.video.decode import decode
+from tpcli.video import stretches
+from tpcli.video.decode import Decoder, Image, decode
 from tpcli.video.display import Display, Size, Window
-from tpcli.video.index import Index, decode_parts
-from tpcli.video.probe import probe
+from tpcli.video.index import Index, decode_parts, read_index
+from tpcli.video.probe import Header, probe
 
 THUMBNAIL: Size = (64, 36)
 PICTURE: Size = (224, 128)
@@ -57,40 +59,73 @@ class Excerpt:
 WHOLE = Excerpt()
 
 
-def read_frames(path: Path, sizes: Sizes, excerpt: Excerpt = WHOLE) -> Generator[Frame]:
+def read_frames(path: Path, sizes: Sizes, excerpt: Excerpt = WHOLE, hardware: str | None = None) -> Generator[Frame]:
     """Yield every frame in presentation order, numbered from 0. None is repeated or dropped to fit a rate."""
-    header = probe(path)
-    small, large, squared = (Display(header, excerpt.window) for _ in range(3))
-    deblock = (
-        bool(excerpt.window or sizes.square) or header.width * header.height / header.pixel_aspect < sizes.deblock_below
-    )
-    if excerpt.frames is None:
-        images = decode(path, header, deblock=deblock)
-    else:
-        images = decode_parts(path, header, [excerpt.frames], excerpt.index, deblock)
-    number, last_slot, origin = -1, -1, Fraction(0)
-    with closing(images):
-        for number, (_, time, duration, image, jumped) in enumerate(images):
-            if number == 0:
-                origin = time
-            slot = int((time - origin) * PICTURES_PER_SECOND)
-            picture = large(image, sizes.picture) if sizes.picture and slot > last_slot else None
-            last_slot = slot
-            square = squared(image, (sizes.square, sizes.square)) if sizes.square else None
-            yield Frame(number, float(time), float(duration), small(image, sizes.thumbnail), picture, jumped, square)
+    header, number = probe(path), -1
+    small = header.width * header.height / header.pixel_aspect < sizes.deblock_below
+    decoder = Decoder(small or bool(excerpt.window or sizes.square), available(), hardware)
+    with closing(_read(path, header, sizes, excerpt, decoder)) as frames:
+        for number, frame in enumerate(frames):
+            yield frame._replace(number=number)
     if number < 0:
         raise VideoError(f"{path}: no frame of the part asked for could be decoded")
 
 
+def _read(path: Path, header: Header, sizes: Sizes, excerpt: Excerpt, decoder: Decoder) -> Generator[Frame]:
+    """In stretches, where there are cores for it, the film is long enough, and decoding is what takes the time."""
+    index, decoders = excerpt.index, stretches.count_decoders(available())
+    if decoders > 1 and not sizes.square and (header.expected_frames or 0) >= 2 * stretches.SHORTEST:
+        index = index or read_index(path, header)
+        if index and (parts := stretches.divide(index, excerpt.frames or range(len(index)))):
+            each, origin = decoder._replace(cores=available() // decoders), index.time(parts[0].start)
+
+            def read(part: range) -> list[Frame]:
+                before = _slot(index.time(part.start - 1), origin) if part != parts[0] else -1
+                images = decode_parts(path, header, [part], index, each)
+                return list(_scaled(images, header, sizes, excerpt.window, origin, before))
+
+            return stretches.side_by_side(read, parts, decoders)
+    if excerpt.frames is None:
+        return _scaled(decode(path, header, decoder=decoder), header, sizes, excerpt.window)
+    return _scaled(decode_parts(path, header, [excerpt.frames], index, decoder), header, sizes, excerpt.window)
+
+
+def _scaled(
+    images: Generator[Image],
+    header: Header,
+    sizes: Sizes,
+    window: Window | None,
+    origin: Fraction | None = None,
+    last_slot: int = -1,
+) -> Generator[Frame]:
+    """A stretch that is not the first is told the time of the film's first frame, and the slot of the one before it."""
+    small, large, squared = (Display(header, window) for _ in range(3))
+    with closing(images):
+        for number, time, duration, image, jumped in images:
+            origin = time if origin is None else origin
+            slot = _slot(time, origin)
+            picture = large(image, sizes.picture) if sizes.picture and slot > last_slot else None
+            square = squared(image, (sizes.square, sizes.square)) if sizes.square else None
+            yield Frame(number, float(time), float(duration), small(image, sizes.thumbnail), picture, jumped, square)
+            last_slot = slot
+
+
+def _slot(time: Fraction, origin: Fraction) -> int:
+    """The first frame of each slot gives a picture."""
+    return int((time - origin) * PICTURES_PER_SECOND)
+
+
 @contextmanager
-def decoding(path: Path, sizes: Sizes, excerpt: Excerpt = WHOLE) -> Iterator[Iterator[list[Frame]]]:
+def decoding(
+    path: Path, sizes: Sizes, excerpt: Excerpt = WHOLE, hardware: str | None = None
+) -> Iterator[Iterator[list[Frame]]]:
     """Start decoding at once in another thread, a bounded way ahead, and yield the frames in batches."""
     ready: queue.Queue[list[Frame] | Exception] = queue.Queue(BATCHES_AHEAD)
     stop = threading.Event()
 
     def produce() -> None:
         try:
-            with closing(read_frames(path, sizes, excerpt)) as frames:
+            with closing(read_frames(path, sizes, excerpt, hardware)) as frames:
                 while not stop.is_set():
                     batch = list(islice(frames, BATCH_FRAMES))
                     ready.put(batch)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tpcli.video.decode import STEP_FORWARD, Entry, Image, decode
+from tpcli.video.decode import FAITHFUL, STEP_FORWARD, Decoder, Entry, Image, decode
 from tpcli.video.packets import Faults, read_packets
 from tpcli.video.probe import Header, open_video
 
@@ -32,6 +32,9 @@ class Index:
 
     def number(self, stamp: int) -> int:
         return int(np.searchsorted(self.stamps, stamp))
+
+    def time(self, frame: int) -> Fraction:
+        return int(self.stamps[frame]) * self.unit
 
     def entry(self, frame: int) -> Entry:
         """Seeking is rough in some containers, so aim two keyframes before the one needed."""
@@ -72,15 +75,15 @@ def index_of(path: Path, header: Header, count: int) -> Index | None:
 
 
 def decode_parts(
-    path: Path, header: Header, parts: Iterable[range], index: Index | None, deblock: bool = True
+    path: Path, header: Header, parts: Iterable[range], index: Index | None, decoder: Decoder = FAITHFUL
 ) -> Generator[Image]:
     """Yield the frames of `parts`, which ascend, in one pass. With an index it leaps what is not needed."""
-    images, image = _decode_from(path, header, 0, index, deblock), None
+    images, image = _decode_from(path, header, 0, index, decoder), None
     try:
         for part in parts:
             if index and index.number(index.entry(part.start).keyframe) > (image.number if image else 0) + WORTH_A_SEEK:
                 images.close()
-                images, image = _decode_from(path, header, part.start, index, deblock), None
+                images, image = _decode_from(path, header, part.start, index, decoder), None
             held: list[Image] = [image] if image and image.number >= part.start else []
             for image in chain(held, images):
                 if image.number in part:
@@ -91,10 +94,10 @@ def decode_parts(
         images.close()
 
 
-def _decode_from(path: Path, header: Header, start: int, index: Index | None, deblock: bool) -> Generator[Image]:
+def _decode_from(path: Path, header: Header, start: int, index: Index | None, decoder: Decoder) -> Generator[Image]:
     """Yield frames from `start` or earlier. Where the way in proves to lie too late, go in at the beginning."""
     for entry in [index.entry(start), None] if index and start else [None]:
-        with closing(decode(path, header, entry, deblock)) as images:
+        with closing(decode(path, header, entry, decoder)) as images:
             if not index:
                 yield from images
                 return

@@ -10,11 +10,12 @@ from itertools import islice
 from pathlib import Path
 
 import av
+from av.codec.hwaccel import HWAccel, hwdevices_available
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from tpcli.errors import VideoError
+from tpcli.errors import SettingError, VideoError
 from tpcli.video.timecode import LABEL
 
 VIDEO_SUFFIXES = frozenset(
@@ -82,16 +83,24 @@ def fingerprint(path: Path) -> str:
     return digest.hexdigest()[:32]
 
 
+def check_hardware(hardware: str | None) -> None:
+    if hardware not in (None, *hwdevices_available()):
+        raise SettingError(f"--hwaccel {hardware}: this PyAV offers {', '.join(hwdevices_available()) or 'none'}")
+
+
 @contextmanager
-def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+def open_video(path: Path, hardware: str | None = None) -> Iterator[tuple[InputContainer, VideoStream]]:
     """Open a file at its picture: the first video stream that is not cover art."""
     if not path.is_file():
         raise VideoError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
     if path.stat().st_size == 0:
         raise VideoError(f"{path}: the file is empty")
     try:
-        container = av.open(ffmpeg_url(path), metadata_errors="replace")
-    except av.FFmpegError as error:
+        device = HWAccel(hardware, allow_software_fallback=False) if hardware else None
+        container = av.open(ffmpeg_url(path), metadata_errors="replace", hwaccel=device)
+    except (av.FFmpegError, RuntimeError) as error:
+        if hardware or not isinstance(error, av.FFmpegError):
+            raise VideoError(f"{path}: --hwaccel {hardware} cannot decode it on this machine ({error})") from error
         unfinished = isinstance(error, av.InvalidDataError) and _starts_as_mp4(path)
         cause = "its index is missing or damaged; was it cut short?" if unfinished else error.strerror
         raise VideoError(f"{path}: not a readable video ({cause})") from error

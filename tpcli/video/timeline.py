@@ -8,7 +8,7 @@ import numpy as np
 
 from tpcli.errors import RecordError
 from tpcli.record import Video
-from tpcli.video.decode import decode
+from tpcli.video.decode import Decoder, decode
 from tpcli.video.frames import Frame
 from tpcli.video.index import Index, index_of
 from tpcli.video.probe import Header, fingerprint, probe
@@ -74,7 +74,7 @@ class Timeline:
 def read_timeline(path: Path) -> Timeline:
     """The times of a video that is not being segmented."""
     timeline = Timeline()
-    for image in decode(path, probe(path), deblock=False):
+    for image in decode(path, probe(path), decoder=Decoder(deblock=False)):
         timeline.add(float(image.time), float(image.duration), image.jumped)
     return timeline
 

@@ -1,0 +1,109 @@
+"""The ways of going faster must not change what is found."""
+
+import threading
+from pathlib import Path
+
+import films
+import numpy as np
+import pytest
+import torch
+from av.codec.hwaccel import hwdevices_available
+from safetensors.torch import load_file
+from torchvision.models import resnet18
+
+import tpcli
+from tpcli.cues import frames as frame_cues
+from tpcli.devices import Batches
+from tpcli.model.pretrained import RESNET_50, find_encoder
+from tpcli.model.resnet import standardise
+from tpcli.video import frames, stretches
+from tpcli.video.index import read_index
+from tpcli.video.probe import probe
+
+SIZES = frames.Sizes(picture=(32, 18), deblock_below=0)
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+
+
+@pytest.fixture
+def short_stretches(monkeypatch):
+    monkeypatch.setattr(stretches, "SHORTEST", 30)
+    monkeypatch.setattr(stretches, "LONGEST", 100)
+
+
+def read(monkeypatch, cores, video, excerpt=frames.WHOLE):
+    """The frames as plain values, and how many threads were at work."""
+    monkeypatch.setenv("TPCLI_CORES", str(cores))
+    before, most, found = threading.active_count(), 0, []
+    for frame in frames.read_frames(video, SIZES, excerpt):
+        most = max(most, threading.active_count() - before)
+        found.append([value.tobytes() if isinstance(value, np.ndarray) else value for value in frame])
+    return found, most
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("plain.mp4", []),
+        ("open.mkv", ["-x264-params", "open-gop=1"]),
+        ("late.ts", ["-output_ts_offset", "1000"]),
+        ("variable.mp4", ["-vf", "select='mod(n,7)'", "-fps_mode", "vfr"]),
+    ],
+)
+def test_stretches_give_the_frames_of_one_pass(monkeypatch, short_stretches, name, options):
+    video = films.encode(Path(name), films.cut_together(70, 90, 75), *options, rate="30000/1001")
+    for excerpt in (frames.WHOLE, frames.Excerpt(range(55, 190), read_index(video, probe(video)))):
+        (whole, alone), (parts, together) = (read(monkeypatch, cores, video, excerpt) for cores in (2, 8))
+        assert parts == whole and alone == 0 and together > 1
+
+
+def test_a_film_with_rare_keyframes_is_not_held_in_memory(monkeypatch, short_stretches):
+    video = films.encode(Path("a.mp4"), films.shot(0, 150), "-g", "999")
+    found, threads = read(monkeypatch, 8, video)
+    assert (len(found), threads) == (150, 0)
+
+
+def test_the_folded_encoder_is_torchvisions_resnet(encoder):
+    resnet, images = resnet18().eval(), torch.from_numpy(films.cut_together(1, 1)).permute(0, 3, 1, 2) / 255
+    resnet.load_state_dict(load_file(find_encoder(None)))
+    expected = torch.nn.Sequential(*list(resnet.children())[:7])(standardise(images))
+    assert (encoder(images)[1] - expected).norm() < 0.05 * expected.norm()  # it may run in half precision
+
+
+def test_another_resnet_is_refused_as_the_encoder(refused, movie, resnet_50):
+    folder = find_encoder(None, RESNET_50).parent
+    assert "not the weights of a ResNet-18" in refused("segment", movie, "--level", "scene", "--encoder", folder)
+
+
+def test_running_out_of_memory_halves_the_batch_and_changes_nothing(monkeypatch, caplog, movie):
+    expected, real = tpcli.segment(movie), frame_cues.frame_cues
+
+    def cramped(thumbnails, own):
+        if own.stop - own.start > 40:
+            raise torch.OutOfMemoryError
+        return real(thumbnails, own)
+
+    monkeypatch.setattr(frame_cues, "frame_cues", cramped)
+    assert tpcli.segment(movie).segments("shot") == expected.segments("shot")
+    assert "batches go down to 37" in caplog.text
+
+
+def test_no_memory_at_all_is_an_error():
+    def full(part):
+        raise torch.OutOfMemoryError
+
+    with pytest.raises(tpcli.ModelError, match="use --device cpu"):
+        Batches(8).map(full, slice(0, 20))
+
+
+def test_hardware_decoding_never_falls_back_to_software(refused, movie):
+    assert "this PyAV offers" in refused("segment", movie, "--hwaccel", "abacus")
+    if "cuda" in hwdevices_available() and not torch.cuda.is_available():
+        assert "--hwaccel cuda cannot decode it" in refused("segment", movie, "--hwaccel", "cuda")
+
+
+@needs_cuda
+@pytest.mark.parametrize("hwaccel", [None, "cuda"])
+def test_cuda_finds_the_cpus_shots_in_a_long_film(hwaccel):
+    video = films.encode(Path("long.mp4"), films.cut_together(*range(30, 100)))
+    on_cuda = tpcli.segment(video, device="cuda", hwaccel=hwaccel)
+    assert on_cuda.segments("shot") == tpcli.segment(video, device="cpu").segments("shot")

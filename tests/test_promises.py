@@ -1,0 +1,106 @@
+"""What a release promises: its stored files keep opening, and its public names and habits stay.
+
+Never rewrite a file in stored/. A new format version adds its own.
+"""
+
+import inspect
+import json
+import os
+import pty
+import shutil
+import subprocess
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+import torch
+
+import tpcli
+from tpcli.datasets.example import Example, Mark, Split
+from tpcli.model import zoo
+from tpcli.model.detector import Detector
+from tpcli.progress import silent
+from tpcli.segmentation.windows import detect
+from tpcli.training.checkpoint import read_checkpoint
+from tpcli.training.loop import Run
+from tpcli.training.stages import fit
+
+STORED, DOCS = Path(__file__).parent / "stored", Path(__file__).parents[1] / "docs"
+PULSES = torch.zeros(24, 2).index_put((torch.tensor([5, 16]), torch.tensor(0)), torch.tensor(1.0))
+
+
+def test_a_version_1_record_opens_whole():
+    record = tpcli.read_record(str(STORED / "record-v1.tpcli.json"))
+    assert (record.video.frames, record.video.rate, record.video.timecode) == (
+        300,
+        Fraction(30000, 1001),
+        "01:00:00;00",
+    )
+    assert record.levels["shot"].boundaries[1] == tpcli.Boundary(210, 7.007, 0.91, "dissolve", (200, 220))
+    assert [shot.start_frame for shot, _ in record.openings("shot")] == [0, 210]
+    assert [len(record.segments(level)) for level in record.asked_levels] == [3, 4, 2]
+
+
+def test_a_version_1_model_finds_what_it_found():
+    found = detect(zoo.load_model(STORED / "model-v1.safetensors"), PULSES)
+    assert [(round(p.position), round(p.score, 3)) for p in found] == [(5, 0.996), (16, 0.996)]
+
+
+def test_a_version_1_checkpoint_resumes():
+    shutil.copy(STORED / "checkpoint-v1.pt", "checkpoint.pt")
+    tasks, film = set(), Example("film", PULSES, [[Mark(5), Mark(16)]])
+    run = Run(Detector(zoo.read_preset(STORED / "model-v1.safetensors"), "sample"), Path(), 0, silent)
+    run.progress = lambda task, done, total: tasks.add(task)
+    run.resume()
+    assert len(run.log) == 3
+    assert fit(run, Split([film], [film])).f1 == 1
+    assert len(run.log) == 4 and "Training the backbone" not in tasks
+
+
+def test_newer_files_are_refused():
+    newer = {"format_version": 2}
+    Path("a.tpcli.json").write_text(json.dumps(json.loads((STORED / "record-v1.tpcli.json").read_text()) | newer))
+    with pytest.raises(tpcli.RecordError, match="a newer tpcli"):
+        tpcli.read_record("a.tpcli.json")
+    torch.save(torch.load(STORED / "checkpoint-v1.pt") | newer, "checkpoint.pt")
+    with pytest.raises(tpcli.ModelError, match="a newer tpcli"):
+        read_checkpoint(Path("checkpoint.pt"))
+
+
+def test_the_manual_lists_the_whole_api():
+    manual = (DOCS / "python.md").read_text()
+    for name in tpcli.__all__:
+        thing = getattr(tpcli, name)
+        arguments = [] if name.endswith("Error") else inspect.signature(thing).parameters
+        assert all(word in manual for word in (name, *arguments)), name
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, tpcli.cli; print(*{'torch', 'av', 'numpy', 'rich', 'cv2'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_version_and_completion(run):
+    assert "version 0." in run("--version").stdout
+    asked = {"_TPCLI_COMPLETE": "bash_complete", "COMP_WORDS": "tpcli segment --level s", "COMP_CWORD": "3"}
+    offered = subprocess.check_output(Path(sys.executable).with_name("tpcli"), env=os.environ | asked, text=True)
+    assert offered.split() == ["plain,shot", "plain,scene"]
+
+
+def test_quiet_leaves_only_errors(run, refused, movie):
+    assert run("segment", movie, "--quiet").output == "" and Path("movie.shot.csv").exists()
+    assert run("segment", movie, "-q", "--out", "-").stdout.count("\n") == 4
+    assert "no such file" in refused("segment", "gone.mp4", "--quiet")
+    assert "\x1b" not in (loud := run("segment", movie).output) and "3 shots" in loud
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_gets_colour_unless_told_not_to(no_color):
+    code = "from tpcli.cli.terminal import *\nwith show_log(), progress_bar() as show: show('Working', 1, 2)\nsay('')"
+    screen, line = pty.openpty()
+    subprocess.run([sys.executable, "-c", code], stderr=line, env={"TERM": "xterm", "NO_COLOR": no_color}, check=True)
+    shown = os.read(screen, 65536)
+    os.close(screen)
+    os.close(line)
+    assert b"Working" in shown and (b"\x1b[35m" in shown) != bool(no_color)
