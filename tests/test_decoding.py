@@ -2,6 +2,7 @@
 
 import threading
 from pathlib import Path
+from random import Random
 
 import films
 import numpy as np
@@ -52,8 +53,32 @@ def read(monkeypatch, cores, video, excerpt=frames.WHOLE):
 def test_stretches_give_the_frames_of_one_pass(monkeypatch, short_stretches, name, options):
     video = films.encode(Path(name), films.cut_together(70, 90, 75), *options, rate="30000/1001")
     for excerpt in (frames.WHOLE, frames.Excerpt(range(55, 190), read_index(video, probe(video)))):
-        (whole, alone), (parts, together) = (read(monkeypatch, cores, video, excerpt) for cores in (2, 8))
+        (whole, alone), (parts, together) = (read(monkeypatch, cores, video, excerpt) for cores in (1, 2))
         assert parts == whole and alone == 0 and together > 1
+
+
+def test_a_sound_film_is_not_decoded_again(monkeypatch, short_stretches):
+    video = films.encode(Path("a.mp4"), films.cut_together(70, 90, 75))
+    monkeypatch.setattr(frames, "decode", None)
+    assert len(read(monkeypatch, 8, video)[0]) == 235
+
+
+def test_keyframes_that_refresh_only_part_of_the_picture(monkeypatch, short_stretches):
+    video = films.encode(Path("a.mp4"), films.shot(0, 200), "-x264-params", "intra-refresh=1")
+    assert read(monkeypatch, 2, video)[0] == read(monkeypatch, 1, video)[0]
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+@pytest.mark.parametrize("fault", ["damaged near", "cut short"])
+def test_stretches_give_the_frames_and_the_warning_of_one_pass(monkeypatch, short_stretches, caplog, name, fault):
+    video = films.encode(Path(name), films.cut_together(70, 90, 75), "-bf", "0", "-movflags", "+faststart")
+    packets, data = films.ffprobe(video, "-show_packets")["packets"], bytearray(video.read_bytes())
+    first, last = int(packets[130]["pos"]) + 200, int(packets[134]["pos"])
+    data[first:last] = Random(0).randbytes(last - first)
+    video.write_bytes(data if fault == "damaged near" else data[:first])
+    whole, parts = ([frame[:3] for frame in read(monkeypatch, cores, video)[0]] for cores in (1, 2))
+    alone, together = caplog.messages
+    assert parts == whole and fault in alone and fault in together
 
 
 def test_a_film_with_rare_keyframes_is_not_held_in_memory(monkeypatch, short_stretches):

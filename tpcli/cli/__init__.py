@@ -1,5 +1,7 @@
 """The command line. It parses, calls and prints; heavy imports wait until a command needs them."""
 
+import atexit
+import gc
 import sys
 from typing import Any
 
@@ -40,3 +42,4 @@ class Commands(click.Group):
 @click.version_option(package_name="tpcli")
 def main() -> None:
     """Cut video into shots, events and story scenes with the Temporal Perceiver."""
+    atexit.register(gc.freeze)  # or Python spends half a second searching torch's modules for garbage as it ends

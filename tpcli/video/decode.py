@@ -39,6 +39,7 @@ class Decoder(NamedTuple):
     deblock: bool = True
     cores: int | None = None  # by default, all
     hardware: str | None = None  # one of ffmpeg's kinds of device
+    strict: bool = False  # raise `Irregular` at a fault, in place of passing over it with a warning
 
 
 FAITHFUL = Decoder()
@@ -51,7 +52,7 @@ def decode(path: Path, header: Header, entry: Entry | None = None, decoder: Deco
         stream.thread_type, stream.thread_count = "AUTO", min(cores + 1, MOST_THREADS) if cores > 1 else 1
         options = {"max_pixels": str(2 * LARGEST_SIDE**2)}  # with room for the decoder's own margins
         stream.codec_context.options = options if decoder.deblock else options | {"skip_loop_filter": "all"}
-        faults = Faults(path, float((stream.start_time or 0) * (stream.time_base or 0)))
+        faults = Faults(path, float((stream.start_time or 0) * (stream.time_base or 0)), decoder.strict)
         packets = read_packets(container, stream, faults)
         if entry:
             with suppress(av.FFmpegError):  # a file that cannot seek is read up to the keyframe

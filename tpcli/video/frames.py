@@ -18,6 +18,7 @@ from tpcli.video import stretches
 from tpcli.video.decode import Decoder, Image, decode
 from tpcli.video.display import Display, Size, Window
 from tpcli.video.index import Index, decode_parts, read_index
+from tpcli.video.packets import Irregular
 from tpcli.video.probe import Header, probe
 
 THUMBNAIL: Size = (64, 36)
@@ -72,22 +73,40 @@ def read_frames(path: Path, sizes: Sizes, excerpt: Excerpt = WHOLE, hardware: st
 
 
 def _read(path: Path, header: Header, sizes: Sizes, excerpt: Excerpt, decoder: Decoder) -> Generator[Frame]:
-    """In stretches, where there are cores for it, the film is long enough, and decoding is what takes the time."""
-    index, decoders = excerpt.index, stretches.count_decoders(available())
-    if decoders > 1 and not sizes.square and (header.expected_frames or 0) >= 2 * stretches.SHORTEST:
-        index = index or read_index(path, header)
-        if index and (parts := stretches.divide(index, excerpt.frames or range(len(index)))):
-            each, origin = decoder._replace(cores=available() // decoders), index.time(parts[0].start)
-
-            def read(part: range) -> list[Frame]:
-                before = _slot(index.time(part.start - 1), origin) if part != parts[0] else -1
-                images = decode_parts(path, header, [part], index, each)
-                return list(_scaled(images, header, sizes, excerpt.window, origin, before))
-
-            return stretches.side_by_side(read, parts, decoders)
+    """In stretches where that is quicker. One pass, which can cope with damage, takes over if they meet any."""
+    done = 0
+    with suppress(Irregular):
+        if divided := _in_stretches(path, header, sizes, excerpt, decoder):
+            with closing(divided):
+                for frame in divided:
+                    yield frame
+                    done += 1
+            return
     if excerpt.frames is None:
-        return _scaled(decode(path, header, decoder=decoder), header, sizes, excerpt.window)
-    return _scaled(decode_parts(path, header, [excerpt.frames], index, decoder), header, sizes, excerpt.window)
+        images = decode(path, header, decoder=decoder)
+    else:
+        images = decode_parts(path, header, [excerpt.frames], excerpt.index, decoder)
+    with closing(_scaled(images, header, sizes, excerpt.window)) as frames:
+        yield from islice(frames, done, None)
+
+
+def _in_stretches(
+    path: Path, header: Header, sizes: Sizes, excerpt: Excerpt, decoder: Decoder
+) -> Generator[Frame] | None:
+    decoders = min(available(), stretches.MOST_DECODERS)
+    if decoders == 1 or decoder.hardware or sizes.square or not stretches.worth_dividing(path, header):
+        return None
+    index = excerpt.index or read_index(path, header, strict=True)
+    if not index or not (parts := stretches.divide(index, excerpt.frames or range(len(index)))):
+        return None
+    each, origin = decoder._replace(cores=available() // decoders), index.time(parts[0].start)
+
+    def read(part: range) -> Generator[Frame]:
+        before = _slot(index.time(part.start - 1), origin) if part != parts[0] else -1
+        images = stretches.decode_stretch(path, header, part, index, each)
+        return _scaled(images, header, sizes, excerpt.window, origin, before)
+
+    return stretches.side_by_side(read, parts, decoders)
 
 
 def _scaled(

@@ -43,12 +43,12 @@ class Index:
         return Entry(int(rough), int(self.keyframes[place]))
 
 
-def read_index(path: Path, header: Header) -> Index | None:
+def read_index(path: Path, header: Header, strict: bool = False) -> Index | None:
     """None if the timestamps do not name the frames: if any is missing or repeated, or decoding gives others."""
     stamps, keyframes, end = array("q"), array("q"), 0
     with open_video(path) as (container, stream):
         unit = Fraction(stream.time_base or 0)
-        faults = Faults(path, float((stream.start_time or 0) * unit))
+        faults = Faults(path, float((stream.start_time or 0) * unit), strict)
         for packet in dropwhile(lambda p: not p.is_keyframe, read_packets(container, stream, faults)):
             if packet.pts is None:
                 return None
@@ -63,7 +63,7 @@ def read_index(path: Path, header: Header) -> Index | None:
         return None
     if header.container.startswith("mpeg") and (steps > STEP_FORWARD / unit).any():
         return None
-    with closing(decode(path, header)) as images:
+    with closing(decode(path, header, decoder=Decoder(strict=strict))) as images:
         first = [image.frame.pts for image in islice(images, FRAMES_CHECKED)]
     return index if first == index.stamps[:FRAMES_CHECKED].tolist() else None
 

@@ -17,19 +17,27 @@ TRANSPORT_PACKETS = (188, 192, 204)  # bytes; a whole transport stream is a mult
 log = logging.getLogger(__name__)
 
 
+class Irregular(Exception):
+    """A fault, met where the reader asked to be stopped by one."""
+
+
 class Faults:
     """What is wrong with one file, gathered while it is read. Moments are seconds on the file's own clock."""
 
-    def __init__(self, path: Path, origin: float) -> None:
-        self.path, self.origin = path, origin
+    def __init__(self, path: Path, origin: float, strict: bool = False) -> None:
+        self.path, self.origin, self.strict = path, origin, strict
         self._places: list[float] = []
         self._short: tuple[float, float] | None = None
 
     def damaged(self, moment: float) -> None:
+        if self.strict:
+            raise Irregular
         if not self._places or abs(moment - self._places[-1]) > 2:
             self._places.append(moment)
 
     def cut_short(self, end: float, stated: float) -> None:
+        if self.strict:
+            raise Irregular
         self._short = (end, stated)
 
     def report(self) -> None:

@@ -1,23 +1,34 @@
-"""Decoding stretches of one film side by side. Each starts at a keyframe, so the frames are those of one pass."""
+"""Decoding stretches of one film side by side, which costs less than one decoder whose threads wait on each other.
 
+Each stretch starts at a keyframe and is checked against the index, so its frames are those of one pass.
+"""
+
+import threading
 from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import pairwise
+from contextlib import closing
+from itertools import dropwhile, pairwise, takewhile
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
+from tpcli.video.decode import Decoder, Image, decode
 from tpcli.video.index import Index
+from tpcli.video.packets import Irregular
+from tpcli.video.probe import Header
 
 T = TypeVar("T")
 
 SHORTEST, LONGEST = 512, 2048  # frames; a stretch is held whole until its turn comes
 MOST_DECODERS = 4  # more would outrun the models
+LARGEST_FRAME = 250_000  # bytes on average; past this, reading the file once more for its index is too dear
 
 
-def count_decoders(cores: int) -> int:
-    return max(1, min(MOST_DECODERS, cores // 2))
+def worth_dividing(path: Path, header: Header) -> bool:
+    frames = header.expected_frames or 0
+    return frames >= 2 * SHORTEST and path.stat().st_size < frames * LARGEST_FRAME
 
 
 def divide(index: Index, frames: range) -> list[range]:
@@ -30,13 +41,33 @@ def divide(index: Index, frames: range) -> list[range]:
     return stretches if max(map(len, stretches)) <= LONGEST else []
 
 
-def side_by_side(read: Callable[[range], list[T]], stretches: list[range], decoders: int) -> Generator[T]:
+def decode_stretch(path: Path, header: Header, stretch: range, index: Index, decoder: Decoder) -> Generator[Image]:
+    """Raises `Irregular` at damage, or at a keyframe from which the frames do not all follow."""
+    entry = index.entry(stretch.start) if stretch.start else None
+    with closing(decode(path, header, entry, decoder._replace(strict=True))) as images:
+        own = dropwhile(lambda image: (image.frame.pts or 0) < index.stamps[stretch.start], images)
+        for number in stretch:
+            if (image := next(own, None)) is None or image.frame.pts != index.stamps[number]:
+                raise Irregular
+            yield image._replace(number=number, time=index.time(number))
+
+
+def side_by_side(read: Callable[[range], Generator[T]], stretches: list[range], decoders: int) -> Generator[T]:
     """Yield what `read` gives for each stretch in turn, with a bounded number of them read ahead."""
     started: deque[Future[list[T]]] = deque()
+    abandoned = threading.Event()
+
+    def gather(stretch: range) -> list[T]:
+        with closing(read(stretch)) as items:
+            return list(takewhile(lambda _: not abandoned.is_set(), items))
+
     with ThreadPoolExecutor(decoders) as pool:
-        for stretch in stretches:
-            started.append(pool.submit(read, stretch))
-            if len(started) > decoders:
+        try:
+            for stretch in stretches:
+                started.append(pool.submit(gather, stretch))
+                if len(started) > decoders:
+                    yield from started.popleft().result()
+            while started:
                 yield from started.popleft().result()
-        while started:
-            yield from started.popleft().result()
+        finally:
+            abandoned.set()
