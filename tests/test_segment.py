@@ -242,3 +242,8 @@ class TestBadInput:
         )
         (line,) = done.stderr.decode().splitlines()
         assert done.returncode == 1 and "--encoder FOLDER" in line
+
+
+def test_an_unfinished_run_is_no_model(refused, movie):
+    Path("stopped").mkdir()
+    assert "finish that with --resume" in refused("segment", movie, "--model", "stopped")

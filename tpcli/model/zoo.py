@@ -35,6 +35,8 @@ def find_model(model: str | Path) -> Path:
         return bundled[model]
     if (path / "fold0").is_dir():
         raise ModelError(f"{path}: it holds a model for each fold of a cross-validation; name one, as {path / 'fold0'}")
+    if path.is_dir() and not (path / TRAINED_FILE).exists():
+        raise ModelError(f"{path}: it holds no {TRAINED_FILE}; if its training was stopped, finish that with --resume")
     path = path / TRAINED_FILE if path.is_dir() else path
     if not path.is_file():
         raise ModelError(f"{path}: no such model; the bundled ones are {', '.join(bundled)}")
