@@ -23,7 +23,8 @@ class Blocks:
         self._pieces += pieces
         before, blocks = min(self.done, self.context), []
         while (waiting := sum(map(len, self._pieces)) - before) >= (1 if last else self.size + self.context):
-            rows, count = torch.cat(self._pieces), min(self.size, waiting)
+            rows = torch.cat(self._pieces) if len(self._pieces) > 1 else self._pieces[0]
+            count = min(self.size, waiting)
             blocks.append(Block(rows[: before + count + self.context], slice(before, before + count), self.done))
             self.done += count
             end, before = before + count, min(self.done, self.context)

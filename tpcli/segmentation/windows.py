@@ -51,9 +51,8 @@ class Detection:
 
     def __init__(self, detector: Detector) -> None:
         self.detector, self.shape = detector, detector.preset.perceiver
-        self.hop = self.shape.window - 2 * self.shape.margin
         self._cues = Blocks(BLOCK, detector.backbone.context)
-        self._encoded = Blocks(self.hop * max(1, BLOCK // self.hop), self.shape.margin)
+        self._encoded = Blocks(self.shape.window - 2 * self.shape.margin, self.shape.margin)  # a window each
 
     @property
     def settled(self) -> int:
@@ -63,18 +62,18 @@ class Detection:
     @torch.inference_mode()
     def push(self, *cues: Tensor, last: bool = False) -> list[Proposal]:
         encoded = [encode(self.detector, block.rows)[block.own] for block in self._cues.push(*cues, last=last)]
-        return [proposal for block in self._encoded.push(*encoded, last=last) for proposal in self._propose(block)]
+        blocks = self._encoded.push(*encoded, last=last)
+        return self._propose(blocks) if blocks else []
 
-    def _propose(self, block: Block) -> list[Proposal]:
-        margin, own = self.shape.margin, block.own
-        starts = torch.arange(own.start, own.stop, self.hop) - margin
-        windows = torch.stack([window_at(block.rows, start, self.shape.window) for start in starts.tolist()])
+    def _propose(self, blocks: list[Block]) -> list[Proposal]:
+        margin = self.shape.margin
+        starts, owned = torch.tensor([(b.start - margin, b.own.stop - b.own.start) for b in blocks]).split(1, 1)
+        windows = torch.stack([window_at(b.rows, b.own.start - margin, self.shape.window) for b in blocks])
         answer = self.detector.perceiver(windows[..., :-1], windows[..., -1]).layers[-1]
         location, logit, origin, transition = (values.cpu() for values in answer)
         # Each window speaks only for its middle, where it has context on both sides.
-        keep = (origin >= margin) & (origin < margin + self.hop) & (origin + starts[:, None] < own.stop)
-        keep &= logit.sigmoid() >= LOWEST_SCORE
-        columns = [(location.double() + starts[:, None] - own.start + block.start)[keep], logit[keep].sigmoid()]
+        keep = (origin >= margin) & (origin < margin + owned) & (logit.sigmoid() >= LOWEST_SCORE)
+        columns = [(location.double() + starts)[keep], logit[keep].sigmoid()]
         if self.detector.preset.kinds:
             columns += [transition[keep][:, 0].expm1().clamp(min=0), transition[keep][:, 1:].argmax(1)]
         return sorted(Proposal(*row) for row in zip(*(column.tolist() for column in columns), strict=True))

@@ -26,6 +26,7 @@ PICTURE: Size = (224, 128)
 PICTURES_PER_SECOND = 8
 BATCH_FRAMES = 128
 BATCHES_AHEAD = 24  # enough to keep the decoder busy while torch is imported
+WITH_PICTURES_AHEAD = 2  # they take five times the room, and then the models are slower than the decoder anyway
 
 
 class Frame(NamedTuple):
@@ -139,7 +140,8 @@ def decoding(
     path: Path, sizes: Sizes, excerpt: Excerpt = WHOLE, hardware: str | None = None
 ) -> Iterator[Iterator[list[Frame]]]:
     """Start decoding at once in another thread, a bounded way ahead, and yield the frames in batches."""
-    ready: queue.Queue[list[Frame] | Exception] = queue.Queue(BATCHES_AHEAD)
+    ahead = WITH_PICTURES_AHEAD if sizes.picture or sizes.square else BATCHES_AHEAD
+    ready: queue.Queue[list[Frame] | Exception] = queue.Queue(ahead)
     stop = threading.Event()
 
     def produce() -> None:

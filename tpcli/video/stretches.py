@@ -21,7 +21,7 @@ from tpcli.video.probe import Header
 
 T = TypeVar("T")
 
-SHORTEST, LONGEST = 512, 2048  # frames; a stretch is held whole until its turn comes
+SHORTEST, LONGEST = 256, 2048  # frames; a stretch is held whole until its turn comes
 MOST_DECODERS = 4  # more would outrun the models
 LARGEST_FRAME = 250_000  # bytes on average; past this, reading the file once more for its index is too dear
 
