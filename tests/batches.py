@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -30,6 +31,7 @@ def reports(name):
 @contextmanager
 def started(*arguments, program=("-m", "tpcli", "segment"), **environment):
     REPORTS.mkdir(exist_ok=True)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores Ctrl-C, and so would its child
     environment |= {"PYTHONPATH": str(Path(__file__).with_name("mishaps")), "MISHAPS": str(REPORTS.absolute())}
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     command = [sys.executable, *program, *map(str, arguments)]
