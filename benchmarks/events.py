@@ -16,18 +16,18 @@ from pathlib import Path
 import numpy as np
 
 import tpcli
+from tpcli.core.progress import silent
 from tpcli.datasets.event_clips import read_clips, training_examples
 from tpcli.datasets.example import Mark, Split
 from tpcli.datasets.folder import read_event_times
 from tpcli.datasets.source import Source
-from tpcli.metrics.validation import Counts, best_threshold, count_hits, f1_at
+from tpcli.detection.windows import detect
 from tpcli.model.presets import EVENT
 from tpcli.model.zoo import TRAINED_FILE, save_model
-from tpcli.progress import silent
-from tpcli.segmentation.windows import detect
 from tpcli.training import Recipe
 from tpcli.training.loop import Run
 from tpcli.training.stages import fit
+from tpcli.training.thresholds import Counts, best_threshold, count_hits, f1_at
 from tpcli.training.validation import detect_peaks
 
 FOLDS = 4

@@ -16,11 +16,11 @@ import torch.nn.functional as F
 from tpcli import training
 from tpcli.datasets.shot_features import Film, read_films
 from tpcli.datasets.source import Source
-from tpcli.metrics.scenes import average_precision
-from tpcli.metrics.validation import best_threshold, f1_at, spread
+from tpcli.detection.windows import detect, encode
+from tpcli.metrics.scenes import average_precision, spread
 from tpcli.model.detector import Detector
 from tpcli.model.zoo import find_model, load_model
-from tpcli.segmentation.windows import detect, encode
+from tpcli.training.thresholds import best_threshold, f1_at
 from tpcli.training.validation import detect_peaks
 
 SETS = ("bbc", "ovsd", "rai")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import tpcli
 from tpcli.datasets.example import Mark
-from tpcli.metrics.validation import count_hits
+from tpcli.training.thresholds import count_hits
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])

@@ -14,11 +14,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from tpcli.blocks import Blocks
-from tpcli.cues.frames import CONTEXT, frame_cues
+from tpcli.detection.windows import Proposal, detect, span
+from tpcli.features.blocks import Blocks
+from tpcli.features.frame_cues import CONTEXT, frame_cues
 from tpcli.model.presets import TRANSITION_KINDS
 from tpcli.model.zoo import find_model, load_model
-from tpcli.segmentation.windows import Proposal, detect, span
 from tpcli.training.validation import detect_peaks
 from tpcli.video.frames import Sizes, read_frames
 

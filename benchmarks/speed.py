@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from tpcli import cores
+from tpcli.core import cores
 
 BIN, RUNS = Path(sys.executable).parent, Path("runs").absolute()
 DECODE, PEER, PEER_SPLIT = "ffmpeg -f null", "PySceneDetect", "PySceneDetect split-video"

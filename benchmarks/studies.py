@@ -17,13 +17,12 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
+from tpcli.core.progress import silent
 from tpcli.datasets import shot_features
 from tpcli.datasets.source import Source
-from tpcli.metrics.scenes import average_precision
-from tpcli.metrics.validation import spread
+from tpcli.detection.windows import detect
+from tpcli.metrics.scenes import average_precision, spread
 from tpcli.model.perceiver import TemporalPerceiver
-from tpcli.progress import silent
-from tpcli.segmentation.windows import detect
 from tpcli.training import Recipe
 from tpcli.training.loop import Run
 from tpcli.training.stages import fit_dense, fit_sparse

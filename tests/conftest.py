@@ -8,10 +8,10 @@ from click.testing import CliRunner
 from safetensors.torch import load_file
 
 from tpcli.cli import main
-from tpcli.cues.encoder import load_encoder
-from tpcli.errors import ModelError
+from tpcli.core.errors import ModelError
+from tpcli.core.record import Boundary, Level, Record, Video
+from tpcli.features.encoder import load_encoder
 from tpcli.model.pretrained import RESNET_50, find_encoder
-from tpcli.record import Boundary, Level, Record, Video
 
 SHARED = Path(__file__).parents[2] / "shared"
 

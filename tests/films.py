@@ -7,7 +7,7 @@ import av
 import cv2
 import numpy as np
 
-from tpcli.record import Boundary, Level, Record
+from tpcli.core.record import Boundary, Level, Record
 from tpcli.video.probe import probe
 from tpcli.video.timeline import read_timeline
 

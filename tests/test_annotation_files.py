@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 import torch
 
-from tpcli.annotations import download, find_task
-from tpcli.annotations.item import Item
-from tpcli.annotations.pickles import load_plain
-from tpcli.annotations.predictions import pair_up, read_predictions
-from tpcli.annotations.reading import LARGEST_FILE, read_spans
-from tpcli.errors import DatasetError
+from tpcli.core.errors import DatasetError
+from tpcli.datasets.published import download, find_task
+from tpcli.datasets.published.item import Item
+from tpcli.datasets.published.pickles import load_plain
+from tpcli.datasets.published.predictions import pair_up, read_predictions
+from tpcli.datasets.published.reading import LARGEST_FILE, read_spans
 
 
 def saved(content):

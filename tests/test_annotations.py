@@ -12,13 +12,13 @@ import pytest
 import torch
 from pytest import approx
 
-from tpcli.annotations import LEVELS, find_task
-from tpcli.annotations.item import Label
-from tpcli.annotations.kinetics_marks import derive_boundaries
-from tpcli.annotations.predictions import read_predictions
-from tpcli.annotations.scenes import with_shots
-from tpcli.annotations.splits import EmptySplitError
-from tpcli.errors import DatasetError
+from tpcli.core.errors import DatasetError
+from tpcli.datasets.published import LEVELS, find_task
+from tpcli.datasets.published.item import Label
+from tpcli.datasets.published.kinetics_marks import derive_boundaries
+from tpcli.datasets.published.predictions import read_predictions
+from tpcli.datasets.published.scenes import with_shots
+from tpcli.datasets.published.splits import EmptySplitError
 
 TASKS = [(name, level) for name, levels in LEVELS.items() for level in levels]
 GAME = "league/2020-2021/A 1 - 0 B"
@@ -44,7 +44,7 @@ def touch(*paths):
 
 def test_the_registry_and_the_readers_import_nothing_heavy():
     code = (
-        "import sys, tpcli.annotations as a; assert 'numpy' not in sys.modules;"
+        "import sys, tpcli.datasets.published as a; assert 'numpy' not in sys.modules;"
         "[a.find_task(name, levels[0]) for name, levels in a.LEVELS.items()]; assert 'torch' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

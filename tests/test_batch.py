@@ -15,10 +15,10 @@ from batches import alive, completed, eventually, family, library, records, repo
 from tpcli.batch.jobs import Job, list_jobs
 from tpcli.batch.plan import Plan
 from tpcli.batch.pool import shares
-from tpcli.batch.spool import Spool
+from tpcli.batch.reorder_buffer import ReorderBuffer
 from tpcli.batch.work import process
+from tpcli.core.settings import ClipSettings, Controls
 from tpcli.model.zoo import find_model, load_model, save_model
-from tpcli.settings import ClipSettings, Controls
 
 JOB = Job("in/a.mp4", ".", "a")
 PLAN = Plan("shot", (), None, "cpu", None, Controls(), None, None, Path("out"), ("csv",), ClipSettings(), False, False)
@@ -92,7 +92,7 @@ class TestWorkers:
         assert gpus("cuda") == ["0", "1", "0"]
 
     def test_results_come_out_in_the_order_of_the_inputs(self):
-        spool, taken = Spool(), []
+        spool, taken = ReorderBuffer(), []
         for position, content in [(2, b"c"), (0, b""), (3, b"d"), (1, b"b")]:
             spool.put(position, content)
             taken.append(list(spool.take()))

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import tpcli
-from tpcli.annotations import find_task
-from tpcli.annotations.pickles import load_plain
+from tpcli.datasets.published import find_task
+from tpcli.datasets.published.pickles import load_plain
 from tpcli.model import zoo
 from tpcli.model.presets import PRESETS
 

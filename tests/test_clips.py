@@ -15,9 +15,9 @@ from films import record_of
 
 import tpcli
 from tpcli import ClipSettings, TpcliError
-from tpcli.record import Boundary, Level
-from tpcli.settings import CONTAINERS
-from tpcli.video.clips import tracks
+from tpcli.clips import tracks
+from tpcli.core.record import Boundary, Level
+from tpcli.core.settings import CONTAINERS
 
 SHOTS = [list(range(37)), list(range(37, 90)), list(range(90, 150))]
 BEEP = "aevalsrc='between(t,4,4.2)*sin(3000*t)':d=6:s=48000"  # starts ten frames into the third shot
@@ -333,7 +333,7 @@ def test_trimming(record):
 
 KILLED_IN_THE_LAST_CLIP = """
 import os, signal, tpcli
-from tpcli.video.clips.encoding import Encoder
+from tpcli.clips.encoding import Encoder
 
 stamp = Encoder._stamp
 Encoder._stamp = lambda self, frame, start: (
@@ -351,8 +351,8 @@ def test_a_kill_leaves_no_partial_clip_and_a_rerun_finishes_the_rest(run, record
     before = [path.stat().st_ino for path in finished]
     assert f"{len(finished)} of the 3 clips are there already" in run("split", "--out", "clips").stderr
     assert [path.stat().st_ino for path in finished] == before
-    ledger, *clips = sorted(Path("clips").iterdir())
-    assert (ledger.name, contents(clips)) == (".tpcli-written", SHOTS)
+    checksums, *clips = sorted(Path("clips").iterdir())
+    assert (checksums.name, contents(clips)) == (".tpcli-written", SHOTS)
 
 
 def test_a_failure_leaves_no_partial_clip(record, monkeypatch):

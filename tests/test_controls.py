@@ -13,9 +13,9 @@ from films import kept
 
 import tpcli
 from tpcli import Controls
-from tpcli.errors import SettingError
-from tpcli.record import LEVELS, Boundary, Level, read_record
-from tpcli.segmentation.shaping import shape
+from tpcli.core.errors import SettingError
+from tpcli.core.record import LEVELS, Boundary, Level, read_record
+from tpcli.detection.shaping import shape
 from tpcli.video.timeline import ruler_of
 
 

@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 import torch
 
-from tpcli.datasets import event_clips, shot_features, simulated_films
+from tpcli.core.errors import DatasetError
+from tpcli.datasets import event_clips, shot_features
+from tpcli.datasets.generated import simulated_films
+from tpcli.datasets.generated.shots import footage
+from tpcli.datasets.generated.shots.chance import Dice
+from tpcli.datasets.generated.shots.reel import Editor
+from tpcli.datasets.generated.shots.transitions import TRANSITIONS
 from tpcli.datasets.source import Source
-from tpcli.datasets.synthetic import footage
-from tpcli.datasets.synthetic.chance import Dice
-from tpcli.datasets.synthetic.reel import Editor
-from tpcli.datasets.synthetic.transitions import TRANSITIONS
-from tpcli.errors import DatasetError
 
 
 def test_a_clips_own_cuts_never_lie_inside_a_take(movie):

@@ -13,11 +13,11 @@ from safetensors.torch import load_file
 from torchvision.models import resnet18
 
 import tpcli
-from tpcli.cues import frames as frame_cues
-from tpcli.devices import Batches
+from tpcli.features import frame_cues
+from tpcli.model.devices import Batches
 from tpcli.model.pretrained import RESNET_50, find_encoder
 from tpcli.model.resnet import standardise
-from tpcli.video import frames, stretches
+from tpcli.video import chunks, frames
 from tpcli.video.index import read_index
 from tpcli.video.probe import probe
 
@@ -26,9 +26,9 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is 
 
 
 @pytest.fixture
-def short_stretches(monkeypatch):
-    monkeypatch.setattr(stretches, "SHORTEST", 30)
-    monkeypatch.setattr(stretches, "LONGEST", 100)
+def short_chunks(monkeypatch):
+    monkeypatch.setattr(chunks, "SHORTEST", 30)
+    monkeypatch.setattr(chunks, "LONGEST", 100)
 
 
 def read(monkeypatch, cores, video, excerpt=frames.WHOLE):
@@ -50,27 +50,27 @@ def read(monkeypatch, cores, video, excerpt=frames.WHOLE):
         ("variable.mp4", ["-vf", "select='mod(n,7)'", "-fps_mode", "vfr"]),
     ],
 )
-def test_stretches_give_the_frames_of_one_pass(monkeypatch, short_stretches, name, options):
+def test_chunks_give_the_frames_of_one_pass(monkeypatch, short_chunks, name, options):
     video = films.encode(Path(name), films.cut_together(70, 90, 75), *options, rate="30000/1001")
     for excerpt in (frames.WHOLE, frames.Excerpt(range(55, 190), read_index(video, probe(video)))):
         (whole, alone), (parts, together) = (read(monkeypatch, cores, video, excerpt) for cores in (1, 2))
         assert parts == whole and alone == 0 and together > 1
 
 
-def test_a_sound_film_is_not_decoded_again(monkeypatch, short_stretches):
+def test_a_sound_film_is_not_decoded_again(monkeypatch, short_chunks):
     video = films.encode(Path("a.mp4"), films.cut_together(70, 90, 75))
     monkeypatch.setattr(frames, "decode", None)
     assert len(read(monkeypatch, 8, video)[0]) == 235
 
 
-def test_keyframes_that_refresh_only_part_of_the_picture(monkeypatch, short_stretches):
+def test_keyframes_that_refresh_only_part_of_the_picture(monkeypatch, short_chunks):
     video = films.encode(Path("a.mp4"), films.shot(0, 200), "-x264-params", "intra-refresh=1")
     assert read(monkeypatch, 2, video)[0] == read(monkeypatch, 1, video)[0]
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
 @pytest.mark.parametrize("fault", ["damaged near", "cut short"])
-def test_stretches_give_the_frames_and_the_warning_of_one_pass(monkeypatch, short_stretches, caplog, name, fault):
+def test_chunks_give_the_frames_and_the_warning_of_one_pass(monkeypatch, short_chunks, caplog, name, fault):
     video = films.encode(Path(name), films.cut_together(70, 90, 75), "-bf", "0", "-movflags", "+faststart")
     packets, data = films.ffprobe(video, "-show_packets")["packets"], bytearray(video.read_bytes())
     first, last = int(packets[130]["pos"]) + 200, int(packets[134]["pos"])
@@ -81,7 +81,7 @@ def test_stretches_give_the_frames_and_the_warning_of_one_pass(monkeypatch, shor
     assert parts == whole and fault in alone and fault in together
 
 
-def test_a_film_with_rare_keyframes_is_not_held_in_memory(monkeypatch, short_stretches):
+def test_a_film_with_rare_keyframes_is_not_held_in_memory(monkeypatch, short_chunks):
     video = films.encode(Path("a.mp4"), films.shot(0, 150), "-g", "999")
     found, threads = read(monkeypatch, 8, video)
     assert (len(found), threads) == (150, 0)

@@ -25,9 +25,9 @@ import webvtt
 from films import record_of
 from timecode import Timecode
 
-from tpcli import outputs
-from tpcli.formats import FOLDER_WRITERS, WRITERS
-from tpcli.record import Boundary, Level
+from tpcli.core.record import Boundary, Level
+from tpcli.export import FOLDER_WRITERS, WRITERS
+from tpcli.results import saving
 
 CLOCKS = [
     (Fraction(25), None, 0),
@@ -116,7 +116,7 @@ def test_timelines_state_the_picture_s_size_and_the_sound(record):
 
 def test_a_long_edl_comes_in_parts_that_a_second_parser_reads(make_record):
     record = make_record(range(100, 150_000, 100), 150_000, Fraction(30000, 1001), "00:00:00;00")
-    parts = outputs.export(record, ".", ["edl-parts"], stem="a")
+    parts = saving.export(record, ".", ["edl-parts"], stem="a")
     assert [path.name for path in parts] == ["a.shot.part01.edl", "a.shot.part02.edl"]
     lists = [list(pycmx.parse_cmx3600(io.StringIO(path.read_text())).events) for path in parts]
     assert [len(events) for events in lists] == [999, 501]
@@ -189,7 +189,7 @@ def test_transnet_lines_leave_transitions_out(blended):
 
 
 def test_stills_are_the_first_middle_and_last_clear_frames(blended):
-    paths = outputs.export(dropping(blended, 90), ".", ["stills"], stem="a")
+    paths = saving.export(dropping(blended, 90), ".", ["stills"], stem="a")
     assert paths == sorted(Path("a.shot.stills").iterdir())
     assert paths[-1].name == "a.shot-003-3.jpg"
     assert [films.frame_numbers(path)[0] for path in paths] == [0, 15, 29, 43, 43, 43, 55, 72, 89]

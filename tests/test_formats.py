@@ -10,9 +10,9 @@ from random import Random
 import opentimelineio as otio
 import pytest
 
-from tpcli.errors import RecordError
-from tpcli.formats import write_csv, write_edl
-from tpcli.record import read_record
+from tpcli.core.errors import RecordError
+from tpcli.core.record import read_record
+from tpcli.export import write_csv, write_edl
 
 
 def test_edl_text(make_record):

@@ -2,9 +2,9 @@ import numpy as np
 from pytest import approx
 
 from tpcli.datasets.example import Mark
-from tpcli.metrics.scenes import average_precision
-from tpcli.metrics.validation import Counts, best_threshold, coherence_peaks, count_hits, spread
-from tpcli.segmentation.windows import Proposal
+from tpcli.detection.windows import Proposal
+from tpcli.metrics.scenes import average_precision, spread
+from tpcli.training.thresholds import Counts, best_threshold, coherence_peaks, count_hits
 
 
 def test_each_mark_and_each_boundary_counts_once():

@@ -7,7 +7,7 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from tpcli.errors import ModelError
+from tpcli.core.errors import ModelError
 from tpcli.model import zoo
 from tpcli.model.backbones import Backbone
 from tpcli.model.detector import Detector

@@ -10,8 +10,8 @@ from films import record_of
 
 import tpcli
 from tpcli.cli.terminal import wrote
-from tpcli.errors import OutputError, VideoError
-from tpcli.outputs import refuse_edited
+from tpcli.core.errors import OutputError, VideoError
+from tpcli.results.saving import refuse_edited
 
 
 @pytest.mark.parametrize("name", ["movie.shot.csv", "movie.tpcli.json", "movie.shot.stills/movie.shot-001-1.jpg"])

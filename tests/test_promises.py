@@ -17,11 +17,11 @@ import pytest
 import torch
 
 import tpcli
+from tpcli.core.progress import silent
 from tpcli.datasets.example import Example, Mark, Split
+from tpcli.detection.windows import detect
 from tpcli.model import zoo
 from tpcli.model.detector import Detector
-from tpcli.progress import silent
-from tpcli.segmentation.windows import detect
 from tpcli.training.checkpoint import read_checkpoint
 from tpcli.training.loop import Run
 from tpcli.training.stages import fit

@@ -12,9 +12,9 @@ from films import VARIABLE, kept, record_of
 from playwright.sync_api import expect, sync_playwright
 
 import tpcli
-from tpcli.errors import OutputError
-from tpcli.formats.review import write_html
-from tpcli.record import Boundary, Level, read_record
+from tpcli.core.errors import OutputError
+from tpcli.core.record import Boundary, Level, read_record
+from tpcli.export.review import write_html
 from tpcli.video.timeline import read_timeline
 
 # Reads the number that `films.numbered` drew, from a video, an image or a canvas.

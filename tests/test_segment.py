@@ -15,7 +15,7 @@ import torch
 
 import tpcli
 from tpcli.batch.destination import Destination
-from tpcli.formats import WRITERS
+from tpcli.export import WRITERS
 
 
 def cuts(record, level="shot"):
@@ -132,10 +132,10 @@ def test_a_video_of_one_frame_is_one_segment_at_every_level(encoder):
 
 
 def test_all_levels_nest_and_come_from_one_decode(run, movie, encoder, monkeypatch):
-    from tpcli import segmentation
+    from tpcli import detection
 
-    decodes, decode = [], segmentation.decoding
-    monkeypatch.setattr(segmentation, "decoding", lambda *arguments: decodes.append(1) or decode(*arguments))
+    decodes, decode = [], detection.decoding
+    monkeypatch.setattr(detection, "decoding", lambda *arguments: decodes.append(1) or decode(*arguments))
     run("segment", movie, "--level", "all")
     record = json.loads(Path("movie.tpcli.json").read_text())
     assert [level["model"] for level in record["levels"].values()] == ["shot-v1", "event-v1", "scene-v1"]

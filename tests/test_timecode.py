@@ -4,7 +4,7 @@ from random import Random
 import pytest
 from opentimelineio import opentime
 
-from tpcli.video.timecode import Timecode, checked_start
+from tpcli.core.timecode import Timecode, checked_start
 
 NTSC, FILM = Fraction(30000, 1001), Fraction(24000, 1001)
 

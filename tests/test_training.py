@@ -11,11 +11,11 @@ import pytest
 import torch
 
 import tpcli
+from tpcli.core.progress import silent
 from tpcli.datasets.example import Example, Mark, Split
 from tpcli.model import zoo
 from tpcli.model.detector import Detector
 from tpcli.model.presets import PRESETS, SCENE, BackboneShape, LossWeights, PerceiverShape, Schedule
-from tpcli.progress import silent
 from tpcli.training.dense import BackboneStage
 from tpcli.training.loop import Run
 from tpcli.training.recipe import changed

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 import torch
 
-from tpcli.blocks import Block, Blocks
-from tpcli.cues import frames, samples, shots
-from tpcli.cues.keyframes import CANDIDATES, Keyframes
+from tpcli.detection.windows import Detection, Proposal, distinct, encode, span
+from tpcli.features import frame_cues, sample_cues, shot_similarity
+from tpcli.features.blocks import Block, Blocks
+from tpcli.features.keyframes import CANDIDATES, Keyframes
 from tpcli.model.detector import Detector
 from tpcli.model.presets import EVENT, SCENE, SHOT
-from tpcli.segmentation.windows import Detection, Proposal, distinct, encode, span
 
 
 def in_pieces(rows, random):
@@ -59,17 +59,17 @@ def test_one_transition_is_one_boundary():
 
 def test_frame_cues_do_not_depend_on_where_blocks_fall():
     thumbnails = torch.from_numpy(films.cut_together(70, 80)[:, ::3, ::3].copy())
-    whole = frames.frame_cues(thumbnails)
-    pieces = [frames.frame_cues(b.rows, b.own) for b in Blocks(40, frames.CONTEXT).push(thumbnails, last=True)]
+    whole = frame_cues.frame_cues(thumbnails)
+    pieces = [frame_cues.frame_cues(b.rows, b.own) for b in Blocks(40, frame_cues.CONTEXT).push(thumbnails, last=True)]
     assert whole.shape == (150, SHOT.cue_width)
     torch.testing.assert_close(torch.cat(pieces), whole, atol=0.02, rtol=0)
 
 
 def test_sample_cues_do_not_depend_on_where_blocks_fall(encoder):
     pictures = [np.pad(picture, [(0, 20), (0, 32), (0, 0)]) for picture in films.cut_together(90, 90)[::3]]
-    rows = samples.describe(encoder, pictures)
-    whole = samples.sample_cues(Block(rows, slice(None), 0))
-    pieces = [samples.sample_cues(block) for block in Blocks(16, samples.CONTEXT).push(rows, last=True)]
+    rows = sample_cues.describe(encoder, pictures)
+    whole = sample_cues.sample_cues(Block(rows, slice(None), 0))
+    pieces = [sample_cues.sample_cues(block) for block in Blocks(16, sample_cues.CONTEXT).push(rows, last=True)]
     assert whole.shape == (60, EVENT.cue_width)
     torch.testing.assert_close(torch.cat(pieces), whole, atol=0.02, rtol=0)
 
@@ -77,10 +77,12 @@ def test_sample_cues_do_not_depend_on_where_blocks_fall(encoder):
 @pytest.mark.parametrize("count", [1, 2, 5, 300])
 def test_shot_cues_ignore_the_encoders_scale_and_axes(count):
     torch.manual_seed(count)
-    film = shots.Shots(torch.rand(count, 16), torch.rand(count, 180), torch.rand(count) * 9, torch.rand(count) < 0.2)
+    film = shot_similarity.Shots(
+        torch.rand(count, 16), torch.rand(count, 180), torch.rand(count) * 9, torch.rand(count) < 0.2
+    )
     turned = film._replace(features=7 * film.features @ torch.linalg.qr(torch.randn(16, 16)).Q)
-    assert shots.shot_cues(film).shape == (count, SCENE.cue_width)
-    torch.testing.assert_close(shots.shot_cues(turned), shots.shot_cues(film), atol=1e-3, rtol=0)
+    assert shot_similarity.shot_cues(film).shape == (count, SCENE.cue_width)
+    torch.testing.assert_close(shot_similarity.shot_cues(turned), shot_similarity.shot_cues(film), atol=1e-3, rtol=0)
 
 
 def test_keyframes_span_a_long_shot_from_a_bounded_buffer():

@@ -6,14 +6,14 @@ The names in `__all__` are the public API; see docs/python.md. Every submodule i
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tpcli.errors import ModelError, OutputError, RecordError, SettingError, TpcliError, VideoError
-from tpcli.record import Boundary, Level, Record, Segment, Video, read_record
-from tpcli.settings import ClipSettings, Controls
+from tpcli.core.errors import ModelError, OutputError, RecordError, SettingError, TpcliError, VideoError
+from tpcli.core.record import Boundary, Level, Record, Segment, Video, read_record
+from tpcli.core.settings import ClipSettings, Controls
 
 if TYPE_CHECKING:
-    from tpcli.outputs import save
-    from tpcli.segmentation import segment
-    from tpcli.splitting import split
+    from tpcli.detection import segment
+    from tpcli.results.saving import save
+    from tpcli.results.splitting import split
 
 __all__ = [
     "Boundary",
@@ -36,7 +36,7 @@ __all__ = [
 ]
 
 # These bring the decoder with them, which `tpcli --help` should not wait for.
-_LAZY = {"save": "tpcli.outputs", "segment": "tpcli.segmentation", "split": "tpcli.splitting"}
+_LAZY = {"save": "tpcli.results.saving", "segment": "tpcli.detection", "split": "tpcli.results.splitting"}
 
 
 def __getattr__(name: str) -> Any:

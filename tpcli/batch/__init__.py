@@ -7,7 +7,7 @@ from contextlib import closing
 from tpcli.batch.jobs import Job
 from tpcli.batch.plan import Plan
 from tpcli.batch.work import Finished
-from tpcli.errors import ModelError, TpcliError
+from tpcli.core.errors import ModelError, TpcliError
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from tpcli.batch.jobs import Job
 from tpcli.batch.plan import Plan
 from tpcli.batch.pool import GRACE
 from tpcli.batch.work import Outcome, attempt
-from tpcli.errors import TpcliError
+from tpcli.core.errors import TpcliError
 
 TRIES = 3  # for a video whose worker or machine dies
 CORES_EACH = 2  # one to decode and one for the models

@@ -14,9 +14,9 @@ from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from tpcli import cores
 from tpcli.batch import local_ray
-from tpcli.errors import TpcliError
+from tpcli.core import cores
+from tpcli.core.errors import TpcliError
 
 log = logging.getLogger(__name__)
 

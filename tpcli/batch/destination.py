@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tpcli.errors import OutputError
-from tpcli.files import encoded
-from tpcli.formats import WRITERS
-from tpcli.record import Record
+from tpcli.core.errors import OutputError
+from tpcli.core.files import encoded
+from tpcli.core.record import Record
+from tpcli.export import WRITERS
 
 JOINABLE = ("csv", "json")  # the formats in which one text can hold several levels or videos
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tpcli.errors import OutputError, VideoError
-from tpcli.ledger import Ledger
+from tpcli.core.errors import OutputError, VideoError
+from tpcli.core.output_folder import OutputFolder
 from tpcli.video.probe import find_videos
 
 
@@ -49,8 +49,8 @@ def refuse_clashes(jobs: Sequence[Job]) -> None:
 
 
 def _without_clips(videos: list[Path], out: Path) -> list[Path]:
-    ledger = lru_cache(1)(lambda folder: Ledger(folder, out))
-    return [v for v in videos if not (v.parent.resolve().is_relative_to(out) and ledger(v.parent).holds(v.name))]
+    output = lru_cache(1)(lambda folder: OutputFolder(folder, out))
+    return [v for v in videos if not (v.parent.resolve().is_relative_to(out) and output(v.parent).holds(v.name))]
 
 
 def _place(job: Job) -> str:

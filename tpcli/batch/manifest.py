@@ -6,12 +6,12 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from tpcli.batch.spool import Spool
+from tpcli.batch.reorder_buffer import ReorderBuffer
 from tpcli.batch.work import Finished
-from tpcli.errors import OutputError
-from tpcli.files import encoded, prepare_folder, workshop
-from tpcli.formats.csv import COLUMNS, quoted, write_csv
-from tpcli.ledger import Ledger
+from tpcli.core.errors import OutputError
+from tpcli.core.files import encoded, prepare_folder, scratch_folder
+from tpcli.core.output_folder import OutputFolder
+from tpcli.export.csv import COLUMNS, quoted, write_csv
 
 TYPES: dict[str, type] = {
     **dict.fromkeys(("number", "start_frame", "end_frame", "frames", "transition_frames"), int),
@@ -27,26 +27,26 @@ class Manifest:
             raise OutputError(f"{path}: a manifest's name must end in .csv or .jsonl")
         self.path, self._as_csv, self._overwrite = path, path.suffix.lower() == ".csv", overwrite
         prepare_folder(path.parent)
-        self._ledger().check(path.name)
-        self._spool = Spool(path.parent)
+        self._output().check(path.name)
+        self._pending = ReorderBuffer(path.parent)
 
     def add(self, position: int, finished: Finished | None, folder: Path) -> None:
         """Every position must be added, with None for a video that failed. `folder` holds the video's clips."""
         rows = _rows(finished, folder.absolute()) if finished else ()
-        self._spool.put(position, encoded("".join(map(_csv_line if self._as_csv else _json_line, rows))))
+        self._pending.put(position, encoded("".join(map(_csv_line if self._as_csv else _json_line, rows))))
 
     def write(self) -> None:
-        with workshop(self.path.parent, self.path.name) as bench:
-            with (bench / "manifest").open("wb") as file:
+        with scratch_folder(self.path.parent, self.path.name) as scratch:
+            with (scratch / "manifest").open("wb") as file:
                 file.write(encoded(",".join((*COLUMNS, "clip")) + "\r\n" if self._as_csv else ""))
-                file.writelines(self._spool.take())
-            self._ledger().adopt(bench / "manifest", self.path.name, "")
+                file.writelines(self._pending.take())
+            self._output().adopt(scratch / "manifest", self.path.name, "")
 
     def close(self) -> None:
-        self._spool.close()
+        self._pending.close()
 
-    def _ledger(self) -> Ledger:
-        return Ledger(self.path.parent, self.path.parent, self._overwrite)  # no one video is its source
+    def _output(self) -> OutputFolder:
+        return OutputFolder(self.path.parent, self.path.parent, self._overwrite)  # no one video is its source
 
 
 def _rows(finished: Finished, folder: Path) -> Iterator[dict[str, str]]:

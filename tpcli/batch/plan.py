@@ -4,12 +4,12 @@ import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tpcli.clips import require_ffmpeg
+from tpcli.core.record import LEVELS
+from tpcli.core.settings import ClipSettings, Controls, Crop
+from tpcli.detection.choices import Choice, choose_models, needs_encoder, sizes_for
 from tpcli.model.pretrained import find_encoder
 from tpcli.model.zoo import bundled_models, model_name
-from tpcli.record import LEVELS
-from tpcli.segmentation.choices import Choice, choose_models, needs_encoder, sizes_for
-from tpcli.settings import ClipSettings, Controls, Crop
-from tpcli.video.clips import require_ffmpeg
 from tpcli.video.probe import check_hardware, fingerprint
 
 

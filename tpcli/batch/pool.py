@@ -16,11 +16,11 @@ from collections.abc import Generator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
-from tpcli import cores
 from tpcli.batch.jobs import Job
 from tpcli.batch.plan import Plan
 from tpcli.batch.work import Outcome, attempt
-from tpcli.errors import TpcliError
+from tpcli.core import cores
+from tpcli.core.errors import TpcliError
 
 GRACE = 10  # seconds for a worker to remove its unfinished files
 

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from tpcli.batch.work import Finished
-from tpcli.errors import TpcliError
+from tpcli.core.errors import TpcliError
 
 
 @dataclass

@@ -7,17 +7,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tpcli.batch.done_marker import ClipNames, DoneMarker
 from tpcli.batch.jobs import Job
 from tpcli.batch.plan import Plan
-from tpcli.batch.receipts import ClipNames, Receipt
-from tpcli.errors import ModelError, TpcliError
-from tpcli.outputs import refuse_edited, save
-from tpcli.progress import Progress, silent
-from tpcli.record import Record
-from tpcli.segmentation import segment
-from tpcli.settings import ClipSettings
-from tpcli.video.clips.plan import Names, at_keyframes, clip_frames
-from tpcli.video.clips.target import choose_target
+from tpcli.clips.plan import Names, at_keyframes, clip_frames
+from tpcli.clips.target import choose_target
+from tpcli.core.errors import ModelError, TpcliError
+from tpcli.core.progress import Progress, silent
+from tpcli.core.record import Record
+from tpcli.core.settings import ClipSettings
+from tpcli.detection import segment
+from tpcli.results.saving import refuse_edited, save
 from tpcli.video.index import index_of
 from tpcli.video.probe import probe
 from tpcli.video.timeline import ruler_of
@@ -49,18 +49,18 @@ def process(job: Job, plan: Plan, progress: Progress = silent) -> Finished:
     if not video.is_file():
         probe(video)  # says what it is instead
     folder = plan.out / job.folder
-    receipt = Receipt(folder, job.stem, plan.recipe(video))
-    if not plan.redo and (saved := receipt.results()):
+    marker = DoneMarker(folder, job.stem, plan.recipe(video))
+    if not plan.redo and (saved := marker.results()):
         return Finished(saved[0], clips=saved[1], skipped=True)
     if not plan.overwrite:
         refuse_edited(video, folder, job.stem, plan.levels, plan.formats)
     record = _segment(video, plan, progress)
-    receipt.withdraw()
+    marker.remove()
     paths = save(
         record, folder, plan.formats, stem=job.stem, clips=plan.clips, overwrite=plan.overwrite, progress=progress
     )
     clips = _clip_names(record, job.stem, plan.clips, paths) if "clips" in plan.formats else {}
-    receipt.issue(paths, clips)
+    marker.write(paths, clips)
     return Finished(record, paths, clips)
 
 

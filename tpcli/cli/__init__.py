@@ -16,7 +16,7 @@ from tpcli.cli.segment import segment
 from tpcli.cli.split import split
 from tpcli.cli.terminal import complain, show_log
 from tpcli.cli.train import train
-from tpcli.errors import TpcliError
+from tpcli.core.errors import TpcliError
 
 
 class Commands(click.Group):

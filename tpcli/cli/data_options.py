@@ -8,7 +8,7 @@ import click
 
 from tpcli import datasets
 from tpcli.cli import options
-from tpcli.record import LEVELS
+from tpcli.core.record import LEVELS
 
 if TYPE_CHECKING:
     from tpcli.datasets.source import Source

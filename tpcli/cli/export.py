@@ -7,11 +7,11 @@ import click
 
 from tpcli.cli import options
 from tpcli.cli.terminal import complain, progress_bar, say, wrote
-from tpcli.errors import OutputError, TpcliError
-from tpcli.files import encoded
-from tpcli.formats import FOLDER_WRITERS, WITH_PICTURES, WRITERS
-from tpcli.record import LEVELS
-from tpcli.settings import Controls
+from tpcli.core.errors import OutputError, TpcliError
+from tpcli.core.files import encoded
+from tpcli.core.record import LEVELS
+from tpcli.core.settings import Controls
+from tpcli.export import FOLDER_WRITERS, WITH_PICTURES, WRITERS
 
 
 @click.command()
@@ -44,7 +44,7 @@ def export(
 
     INPUT is a record, or an edited CSV or EDL.
     """
-    from tpcli import loading, outputs
+    from tpcli.results import loading, saving
 
     failed, sources = False, dict[str, Path]()
     for path in inputs:
@@ -60,7 +60,7 @@ def export(
                 if (other := sources.setdefault(f"{stem}.{name}".casefold(), path)) != path:
                     raise OutputError(f"{path}: its results would replace those of {other}; give it another --out")
             with progress_bar() as progress:
-                paths = outputs.export(record, out, formats, stem=stem, overwrite=overwrite, progress=progress)
+                paths = saving.export(record, out, formats, stem=stem, overwrite=overwrite, progress=progress)
             say(wrote(paths))
         except TpcliError as error:
             complain(str(error))

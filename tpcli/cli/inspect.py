@@ -6,9 +6,9 @@ import click
 
 from tpcli.cli import options
 from tpcli.cli.terminal import progress_bar, say
-from tpcli.errors import OutputError
-from tpcli.files import prepare_folder
-from tpcli.record import LEVELS
+from tpcli.core.errors import OutputError
+from tpcli.core.files import prepare_folder
+from tpcli.core.record import LEVELS
 
 
 @click.command()
@@ -33,8 +33,8 @@ def inspect(
     encoder: Path | None,
 ) -> None:
     """Draw what a model sees in one window of a video: coherence scores, predictions and attention."""
-    from tpcli.inspection import look_inside
-    from tpcli.plots.window import SUFFIXES, plot_window
+    from tpcli.evaluation.inspection import look_inside
+    from tpcli.evaluation.window_plot import SUFFIXES, plot_window
 
     if out and out.suffix.lower() not in SUFFIXES:
         raise OutputError(f"{out}: give --out a file that ends in {', '.join(SUFFIXES)}")

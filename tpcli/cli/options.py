@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from tpcli.cli.terminal import be_quiet
-from tpcli.settings import CODECS, CONTAINERS, DEFAULT_NAME, NAME_FIELDS, SPEEDS, ClipSettings, Controls
+from tpcli.core.settings import CODECS, CONTAINERS, DEFAULT_NAME, NAME_FIELDS, SPEEDS, ClipSettings, Controls
 
 Command = Callable[..., Any]
 

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from tpcli.cli import options
-from tpcli.formats import FORMATS
-from tpcli.record import LEVELS
+from tpcli.core.record import LEVELS
+from tpcli.export import FORMATS
 
 
 @click.command()
@@ -62,7 +62,7 @@ def segment(
     from tpcli.batch.manifest import Manifest
     from tpcli.batch.plan import Plan
     from tpcli.cli.segmenting import Run
-    from tpcli.files import prepare_folder
+    from tpcli.core.files import prepare_folder
 
     destination = Destination.parse(out, formats)
     if destination.file and ray is not None:

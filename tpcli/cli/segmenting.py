@@ -13,14 +13,14 @@ from tpcli.batch.destination import Destination
 from tpcli.batch.jobs import Job
 from tpcli.batch.manifest import Manifest
 from tpcli.batch.plan import Plan
-from tpcli.batch.spool import Spool
+from tpcli.batch.reorder_buffer import ReorderBuffer
 from tpcli.batch.summary import Summary
 from tpcli.batch.work import Finished, process
 from tpcli.cli.terminal import complain, counted, is_quiet, print_table, progress_bar, say, wrote
-from tpcli.errors import TpcliError
-from tpcli.formats.text import clock_time
-from tpcli.ledger import Ledger
-from tpcli.record import Record
+from tpcli.core.errors import TpcliError
+from tpcli.core.output_folder import OutputFolder
+from tpcli.core.record import Record
+from tpcli.export.text import clock_time
 
 LOG_LINES = 20  # of progress off a terminal, in a batch of at least as many videos
 
@@ -35,11 +35,11 @@ class Run:
         """A video that is named alone is segmented in this process, and never skipped."""
         file = self.destination.file
         if file:
-            ledger = Ledger(file.parent, Path(job.video), self.plan.overwrite)
-            ledger.check(file.name)
+            output = OutputFolder(file.parent, Path(job.video), self.plan.overwrite)
+            output.check(file.name)
         with progress_bar() as progress:
             finished = process(job, replace(self.plan, redo=True), progress)
-        written = [ledger.write(file.name, self.destination.text(finished.record))] if file else []
+        written = [output.write(file.name, self.destination.text(finished.record))] if file else []
         self._list(0, job, finished)
         if self.plan.out is None:
             click.echo(self.destination.text(finished.record), nl=False)
@@ -68,7 +68,7 @@ class Run:
         task, printed = "Segmenting videos", False
         with (
             progress_bar(LOG_LINES if len(jobs) >= LOG_LINES else 0) as progress,
-            closing(Spool()) as texts,
+            closing(ReorderBuffer()) as texts,
             closing(batch.run(jobs, self.plan, workers, ray)) as results,
         ):
             progress(task, 0, len(jobs))

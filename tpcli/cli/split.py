@@ -8,7 +8,7 @@ import click
 import tpcli
 from tpcli.cli import options
 from tpcli.cli.terminal import progress_bar, say, wrote
-from tpcli.record import LEVELS
+from tpcli.core.record import LEVELS
 
 
 @click.command()

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import click
 
-from tpcli.progress import Progress
-from tpcli.settings import CONTAINERS
+from tpcli.core.progress import Progress
+from tpcli.core.settings import CONTAINERS
 
 COUNTED = {".jpg": "still"} | {f".{container}": "clip" for container in CONTAINERS}
 

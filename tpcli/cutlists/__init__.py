@@ -3,14 +3,14 @@
 import logging
 from pathlib import Path
 
+from tpcli.core.errors import RecordError
+from tpcli.core.record import LEVELS, Record
 from tpcli.cutlists.clock import Clock
 from tpcli.cutlists.entries import Entry
 from tpcli.cutlists.events import read_events
 from tpcli.cutlists.level import build_level
 from tpcli.cutlists.source import find_video, of_one_video, saved_video
 from tpcli.cutlists.table import read_table
-from tpcli.errors import RecordError
-from tpcli.record import LEVELS, Record
 
 SUFFIXES = (".csv", ".tsv", ".edl")
 LARGEST_LIST = 16 * 2**20  # bytes
@@ -31,7 +31,7 @@ def read_cut_list(path: Path, video: Path | None = None) -> Record:
 
 
 def _read(path: Path, video: Path | None) -> Record:
-    from tpcli.formats.times import read_times  # it brings the decoder with it
+    from tpcli.video.frame_times import read_times  # it brings the decoder with it
 
     text = _text(path)
     entries, frames_by_rate = (read_events(text), False) if path.suffix.lower() == ".edl" else read_table(text)

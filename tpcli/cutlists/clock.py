@@ -6,10 +6,10 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from tpcli.core.record import Video
+from tpcli.core.timecode import DROP_FRAME_RATES, Timecode
 from tpcli.cutlists.cells import TIMECODE
 from tpcli.cutlists.entries import Entry, LineError, Moment
-from tpcli.record import Video
-from tpcli.video.timecode import DROP_FRAME_RATES, Timecode
 
 log = logging.getLogger(__name__)
 

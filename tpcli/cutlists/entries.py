@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from tpcli.errors import RecordError
+from tpcli.core.errors import RecordError
 
 
 class Moment(NamedTuple):

@@ -3,9 +3,9 @@
 import re
 from urllib.parse import unquote
 
+from tpcli.core.errors import RecordError
 from tpcli.cutlists.entries import Entry, LineError, Moment
 from tpcli.cutlists.table import KINDS
-from tpcli.errors import RecordError
 
 GAP = r'[\s,;|"]'
 EVENT = re.compile(

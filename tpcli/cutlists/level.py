@@ -3,10 +3,10 @@
 from itertools import pairwise
 from typing import NamedTuple
 
+from tpcli.core.record import Boundary, Level
 from tpcli.cutlists.clock import Clock
 from tpcli.cutlists.edges import settle
 from tpcli.cutlists.entries import Entry, LineError
-from tpcli.record import Boundary, Level
 
 MODEL = "cut list"
 

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
+from tpcli.core.errors import RecordError
+from tpcli.core.record import SUFFIX, Video, read_record
 from tpcli.cutlists.entries import Entry
-from tpcli.errors import RecordError
-from tpcli.record import SUFFIX, Video, read_record
 
 
 def saved_video(path: Path) -> Video | None:

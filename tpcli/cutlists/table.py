@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
+from tpcli.core.errors import RecordError
+from tpcli.core.record import LEVELS
 from tpcli.cutlists import cells
 from tpcli.cutlists.entries import Entry, LineError, Moment
-from tpcli.errors import RecordError
-from tpcli.record import LEVELS
 
 SEPARATORS = ",;\t|"
 # Columns, by the letters of their names.

@@ -1,9 +1,9 @@
 """Labelled data for training and scoring. Only the names are here, so that `--help` imports nothing heavy."""
 
-from tpcli import annotations
+from tpcli.datasets import published
 
 LEVELS: dict[str, tuple[str, ...]] = {
-    **annotations.LEVELS,
+    **published.LEVELS,
     "folder": ("shot", "event", "scene"),
     "synthetic": ("shot",),
     "shot-features": ("scene",),

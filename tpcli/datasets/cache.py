@@ -8,20 +8,20 @@ from pathlib import Path
 
 import numpy as np
 
-from tpcli import peers
-from tpcli.annotations.download import some_of
-from tpcli.annotations.item import Item
-from tpcli.annotations.scenes import with_shots
+from tpcli.core import distributed
+from tpcli.core.errors import DatasetError, VideoError
+from tpcli.core.files import prepare_folder, replacing
+from tpcli.core.progress import Progress
 from tpcli.datasets.example import Example, Mark
 from tpcli.datasets.features import shot_count
 from tpcli.datasets.media import Reader, medium
+from tpcli.datasets.published.download import some_of
+from tpcli.datasets.published.item import Item
+from tpcli.datasets.published.scenes import with_shots
 from tpcli.datasets.source import Source
 from tpcli.datasets.stored import StoredPictures, StoredRows, digest
-from tpcli.errors import DatasetError, VideoError
-from tpcli.files import prepare_folder, replacing
 from tpcli.model.detector import Detector
 from tpcli.model.zoo import FORMAT_VERSION
-from tpcli.progress import Progress
 
 log = logging.getLogger(__name__)
 
@@ -57,8 +57,8 @@ class Cache:
                 raise DatasetError(f"none of the {len(items)} for {purpose} has its {wanted}; {expected}")
             log.warning("%d of %d for %s have no %s: %s", len(missing), len(items), purpose, wanted, some_of(missing))
         self._task, self._done = f"Describing the {purpose} data", 0
-        self._total = sum(map(self._work, present[peers.rank() :: peers.count()]))
-        faults = peers.shared_out(self._store, present)
+        self._total = sum(map(self._work, present[distributed.rank() :: distributed.world_size()]))
+        faults = distributed.map_over_ranks(self._store, present)
         if unreadable := [fault for fault in faults if fault]:
             if len(unreadable) == len(present):
                 raise DatasetError(f"none of the {len(present)} for {purpose} can be read; {unreadable[0]}")

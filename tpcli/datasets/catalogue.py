@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from tpcli.annotations import find_task
-from tpcli.annotations.item import Item, Task
-from tpcli.annotations.moviescenes import FOLDS
-from tpcli.annotations.splits import EmptySplitError
-from tpcli.datasets import LEVELS, event_clips, folder, shot_features, synthetic
+from tpcli.core.errors import DatasetError
+from tpcli.core.progress import Progress
+from tpcli.datasets import LEVELS, event_clips, folder, shot_features
 from tpcli.datasets.example import Split
 from tpcli.datasets.features import with_features
+from tpcli.datasets.generated import shots as synthetic
+from tpcli.datasets.published import find_task
+from tpcli.datasets.published.item import Item, Task
+from tpcli.datasets.published.moviescenes import FOLDS
+from tpcli.datasets.published.splits import EmptySplitError
 from tpcli.datasets.source import Source
-from tpcli.errors import DatasetError
 from tpcli.model.presets import Preset
-from tpcli.progress import Progress
 
 Maker = Callable[[Source, Preset, Progress], Split]
 

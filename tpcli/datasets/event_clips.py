@@ -8,16 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tpcli.blocks import Block
-from tpcli.cues.encoder import ImageEncoder, load_encoder
-from tpcli.cues.samples import describe, sample_cues
+from tpcli.core.errors import DatasetError
+from tpcli.core.progress import Progress
 from tpcli.datasets.example import Example, Mark, Split
 from tpcli.datasets.folder import EXPECTED, event_files, read_event_times
 from tpcli.datasets.source import Source
-from tpcli.errors import DatasetError
+from tpcli.features.blocks import Block
+from tpcli.features.encoder import ImageEncoder, load_encoder
+from tpcli.features.sample_cues import describe, sample_cues
 from tpcli.model.presets import Preset
 from tpcli.model.pretrained import find_encoder
-from tpcli.progress import Progress
 from tpcli.video.frames import PICTURE, Sizes, decoding
 from tpcli.video.probe import find_videos
 from tpcli.video.timeline import Timeline

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tpcli.annotations.item import Scores
-from tpcli.rows import Rows
-from tpcli.segmentation.windows import Proposal
+from tpcli.datasets.published.item import Scores
+from tpcli.detection.windows import Proposal
+from tpcli.features.rows import Rows
 
 
 class Mark(NamedTuple):

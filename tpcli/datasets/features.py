@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from tpcli.annotations.item import Item
-from tpcli.annotations.pickles import load_plain
+from tpcli.core.errors import DatasetError, VideoError
+from tpcli.datasets.published.item import Item
+from tpcli.datasets.published.pickles import load_plain
 from tpcli.datasets.source import Source
-from tpcli.errors import DatasetError, VideoError
 
 
 def with_features(item: Item, source: Source) -> Item:

@@ -11,18 +11,18 @@ from pathlib import Path
 import numpy as np
 
 from tpcli import cutlists
-from tpcli.annotations.download import some_of
-from tpcli.annotations.events import Ratings, f1_scores
-from tpcli.annotations.item import Item, Label, Predictions, Scores, Task
-from tpcli.annotations.predictions import HARD, hard, pair_up
-from tpcli.annotations.reading import expecting, finite, read_bytes
-from tpcli.annotations.scenes import score_scenes
-from tpcli.annotations.shots import Transitions, score_shots
-from tpcli.annotations.splits import check_split
+from tpcli.core.errors import DatasetError
+from tpcli.core.record import SUFFIX, Boundary, Record, Segment, read_record
+from tpcli.datasets.published.download import some_of
+from tpcli.datasets.published.events import Ratings, f1_scores
+from tpcli.datasets.published.item import Item, Label, Predictions, Scores, Task
+from tpcli.datasets.published.predictions import HARD, hard, pair_up
+from tpcli.datasets.published.reading import expecting, finite, read_bytes
+from tpcli.datasets.published.scenes import score_scenes
+from tpcli.datasets.published.shots import Transitions, score_shots
+from tpcli.datasets.published.splits import check_split
 from tpcli.datasets.source import Source
-from tpcli.errors import DatasetError
 from tpcli.metrics.events import timed_clip
-from tpcli.record import SUFFIX, Boundary, Record, Segment, read_record
 from tpcli.video.probe import find_videos, fingerprint, probe
 from tpcli.video.timeline import read_timeline
 

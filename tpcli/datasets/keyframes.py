@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tpcli.errors import VideoError
+from tpcli.core.errors import VideoError
 from tpcli.model.presets import KEYFRAMES_A_SHOT
 
 NAME = re.compile(r"(?:.*/)?shot_(\d+)_img_(\d)\.jpe?g", re.IGNORECASE)

@@ -10,21 +10,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tpcli.annotations.item import Item
-from tpcli.cues.encoder import ImageEncoder, load_encoder
-from tpcli.cues.shots import GRADUAL_FRAMES
-from tpcli.cues.streams import SceneStream, Stream, open_stream
+from tpcli.core.errors import VideoError
 from tpcli.datasets.features import feature_places, read_features, shot_count
 from tpcli.datasets.keyframes import read_keyframes
+from tpcli.datasets.published.item import Item
 from tpcli.datasets.shot_features import read_film
 from tpcli.datasets.source import Source
 from tpcli.datasets.stored import StoredPictures, StoredRows
-from tpcli.errors import VideoError
+from tpcli.detection import segment
+from tpcli.detection.choices import needs_encoder, sizes_for
+from tpcli.features.encoder import ImageEncoder, load_encoder
+from tpcli.features.shot_similarity import GRADUAL_FRAMES
+from tpcli.features.streams import SceneStream, Stream, open_stream
 from tpcli.model.detector import Detector
 from tpcli.model.presets import Preset
 from tpcli.model.pretrained import find_encoder
-from tpcli.segmentation import segment
-from tpcli.segmentation.choices import needs_encoder, sizes_for
 from tpcli.video.frames import PICTURE, WHOLE, Excerpt, Frame, decoding
 from tpcli.video.index import Index, read_index
 from tpcli.video.probe import probe

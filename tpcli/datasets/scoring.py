@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from tpcli.annotations.item import Scores, Task
-from tpcli.annotations.predictions import HARD
 from tpcli.datasets.cache import Described
-from tpcli.metrics.validation import spread
+from tpcli.datasets.published.item import Scores, Task
+from tpcli.datasets.published.predictions import HARD
+from tpcli.detection.windows import Proposal, span
+from tpcli.metrics.scenes import spread
 from tpcli.model.presets import Preset
-from tpcli.segmentation.windows import Proposal, span
 
 SPREAD_FIGURES = ("ap", "ap_per_film")
 

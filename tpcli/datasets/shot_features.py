@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from tpcli.annotations.item import Item, Task
-from tpcli.annotations.scenes import score_scenes, with_endings
-from tpcli.annotations.splits import check_split
-from tpcli.cues.shots import GRADUAL_FRAMES, HUES, Shots, shot_cues
+from tpcli.core.errors import DatasetError
+from tpcli.core.progress import Progress
 from tpcli.datasets.example import Example, Mark, Split
-from tpcli.datasets.simulated_films import read_movienet, simulate
+from tpcli.datasets.generated.simulated_films import read_movienet, simulate
+from tpcli.datasets.published.item import Item, Task
+from tpcli.datasets.published.scenes import score_scenes, with_endings
+from tpcli.datasets.published.splits import check_split
 from tpcli.datasets.source import Source
-from tpcli.errors import DatasetError
+from tpcli.features.shot_similarity import GRADUAL_FRAMES, HUES, Shots, shot_cues
 from tpcli.model.presets import Preset
-from tpcli.progress import Progress
 
 EXPECTED = "it needs one .npz file a film, with the arrays features (or vgg19), shots and labels; see docs/training.md"
 RATE = 25  # frames a second, where a file has no `rate`

@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import TypeVar
 
-from tpcli.errors import DatasetError
+from tpcli.core.errors import DatasetError
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tpcli.files import replacing
+from tpcli.core.files import replacing
 
 
 def digest(module: nn.Module) -> str:

@@ -3,6 +3,8 @@
 `shots` is [shots, 2], first and last frames. `labels` and `found` have an entry for each labelled shot.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 NEAR_SHOTS = 5
@@ -57,3 +59,11 @@ def _best_overlaps(true: np.ndarray, predicted: np.ndarray) -> float:
     earlier, later = np.minimum(true[:, None], predicted), np.maximum(true[:, None], predicted)  # [true, predicted, 2]
     overlap = np.maximum(earlier[..., 1] - later[..., 0], 0) / np.maximum(later[..., 1] - earlier[..., 0], 1)
     return float((overlap.max(1).mean() + overlap.max(0).mean()) / 2)
+
+
+def spread(proposals: Sequence[tuple[float, float]], length: int, deviation: float) -> np.ndarray:
+    """Give every position a score from Gaussians around sparse positions and scores, as the paper does for AP."""
+    scores = np.zeros(length)
+    for position, score in proposals:
+        np.maximum(scores, score * np.exp(-0.5 * ((np.arange(length) - position) / deviation) ** 2), out=scores)
+    return scores

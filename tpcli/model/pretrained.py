@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from typing import NamedTuple
 
-from tpcli.errors import ModelError
+from tpcli.core.errors import ModelError
 
 FILE = "model.safetensors"
 

@@ -7,8 +7,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from tpcli.devices import Batches, batch_size
-from tpcli.errors import ModelError
+from tpcli.core.errors import ModelError
+from tpcli.model.devices import Batches, batch_size
 from tpcli.model.pretrained import RESNET_50
 
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from safetensors import SafetensorError, safe_open
 
-from tpcli.errors import ModelError
-from tpcli.files import write_bytes
+from tpcli.core.errors import ModelError
+from tpcli.core.files import write_bytes
 from tpcli.model.presets import Preset
 
 if TYPE_CHECKING:

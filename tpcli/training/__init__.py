@@ -7,20 +7,20 @@ from pathlib import Path
 
 import torch
 
-from tpcli import peers
+from tpcli.core import distributed
+from tpcli.core.errors import DatasetError, ModelError, OutputError
+from tpcli.core.files import prepare_folder, write_text
+from tpcli.core.progress import Progress, silent
 from tpcli.datasets.cache import Cache
 from tpcli.datasets.catalogue import Dataset, Parts
 from tpcli.datasets.example import Split
 from tpcli.datasets.features import read_features
 from tpcli.datasets.scoring import score_proposals
 from tpcli.datasets.source import Source
-from tpcli.devices import choose_device
-from tpcli.errors import DatasetError, ModelError, OutputError
-from tpcli.files import prepare_folder, write_text
 from tpcli.model.detector import Detector
+from tpcli.model.devices import choose_device
 from tpcli.model.presets import Preset
 from tpcli.model.zoo import LEARNED_FROM, TRAINED_FILE, save_model
-from tpcli.progress import Progress, silent
 from tpcli.training import checkpoint
 from tpcli.training.dense import EncoderStage
 from tpcli.training.loop import Run
@@ -63,7 +63,7 @@ def train(
         preset = _fitted_to(parts, preset, source, recipe)
     tune = _tunes_encoder(preset, recipe, where)
     reports = {}
-    with peers.joined(where):
+    with distributed.process_group(where):
         for fold, parts in folds.items():
             if fold:
                 log.info("Training the model that is to be scored on %s", fold)
@@ -118,7 +118,9 @@ class _Job:
     def identity(self, recipe: Recipe, tune: bool) -> str:
         source = replace(self.data.source, cache=None, encoder=None)
         ids = self.parts and [item.id for item in self.parts.train]
-        return json.dumps([self.data.name, asdict(source), ids, recipe.model, tune, peers.count()], default=str)
+        return json.dumps(
+            [self.data.name, asdict(source), ids, recipe.model, tune, distributed.world_size()], default=str
+        )
 
     def run(self, run: Run, resume: bool, tune: bool, compare: bool) -> Report | None:
         detector = run.detector
@@ -131,7 +133,7 @@ class _Job:
         split = split if split and not tune else self.split(detector)
         report = fit(run, split)
         report = report and replace(report, f1_before=before)
-        if peers.rank() == 0:
+        if distributed.rank() == 0:
             names = {"dataset": self.data.name, "items": sorted({example.name for example in split.train})}
             write_text(run.folder / LEARNED_FROM, json.dumps(names) + "\n")
             if report:

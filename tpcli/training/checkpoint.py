@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from tpcli.errors import ModelError
-from tpcli.files import replacing
+from tpcli.core.errors import ModelError
+from tpcli.core.files import replacing
 from tpcli.model.presets import Preset
 
 FORMAT_VERSION = 1

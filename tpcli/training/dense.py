@@ -9,9 +9,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from tpcli.datasets.example import Example, Mark
+from tpcli.features.rows import Rows, in_pieces
 from tpcli.model.backbones import Dense
 from tpcli.model.detector import Detector
-from tpcli.rows import Rows, in_pieces
 
 CENTRE, INSIDE, LOG_WIDTH, OFFSET, KIND, REAL = range(6)  # the columns of dense labels
 REACH = 32  # positions past its span at which a mark no longer shows in them

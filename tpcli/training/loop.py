@@ -12,12 +12,12 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor, nn
 
-from tpcli import peers
-from tpcli.errors import ModelError
-from tpcli.files import write_text
+from tpcli.core import distributed
+from tpcli.core.errors import ModelError
+from tpcli.core.files import write_text
+from tpcli.core.progress import Progress
 from tpcli.model.detector import Detector
 from tpcli.model.presets import Schedule
-from tpcli.progress import Progress
 from tpcli.training import checkpoint
 from tpcli.training.checkpoint import Checkpoint, read_checkpoint
 
@@ -96,9 +96,9 @@ class Run:
 
     def _epoch(self, stage: Stage, epoch: int, optimiser: torch.optim.Optimizer, scaler: torch.amp.GradScaler) -> float:
         """Returns the mean loss. Several processes share each batch between them."""
-        schedule, batch = stage.schedule, math.ceil(stage.schedule.batch / peers.count())
+        schedule, batch = stage.schedule, math.ceil(stage.schedule.batch / distributed.world_size())
         steps = schedule.steps or math.ceil(stage.samples / schedule.batch)
-        random, losses = Random(f"{self.seed} {stage.name} {epoch}{'+' * peers.rank()}"), []
+        random, losses = Random(f"{self.seed} {stage.name} {epoch}{'+' * distributed.rank()}"), []
         torch.manual_seed(random.getrandbits(32))
         stage.module.train()
         for step in range(epoch * steps, (epoch + 1) * steps):
@@ -108,7 +108,7 @@ class Run:
                 loss = stage.loss(random, batch)
             optimiser.zero_grad()
             scaler.scale(loss).backward()
-            peers.average_gradients(stage.module)
+            distributed.average_gradients(stage.module)
             scaler.unscale_(optimiser)
             nn.utils.clip_grad_norm_(stage.module.parameters(), schedule.clip, foreach=True)
             scaler.step(optimiser)
@@ -121,9 +121,9 @@ class Run:
         return sum(losses) / len(losses)
 
     def _save(self) -> None:
-        from tpcli.plots.curves import plot_curves
+        from tpcli.training.curves import plot_curves
 
-        if peers.rank() == 0:
+        if distributed.rank() == 0:
             self.state.weights = self.detector.state_dict()
             self.state.save(self.folder / checkpoint.FILE)
             write_text(self.folder / "log.jsonl", "".join(json.dumps(entry) + "\n" for entry in self.log))

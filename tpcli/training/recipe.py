@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args, get_origin
 
 import torch
 
-from tpcli.errors import ModelError
+from tpcli.core.errors import ModelError
 from tpcli.model.detector import Detector
 from tpcli.model.presets import PRESETS, Preset, Schedule
 from tpcli.model.pretrained import RESNET_50, find_encoder

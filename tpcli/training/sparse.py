@@ -8,14 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tpcli import peers
+from tpcli.core import distributed
+from tpcli.core.files import prepare_folder
+from tpcli.core.progress import Progress
 from tpcli.datasets.example import Example, Mark
 from tpcli.datasets.stored import StoredRows, digest
-from tpcli.files import prepare_folder
+from tpcli.detection.windows import encode_film, window_at
 from tpcli.model.detector import Detector
 from tpcli.model.loss import Targets, perceiver_loss
-from tpcli.progress import Progress
-from tpcli.segmentation.windows import encode_film, window_at
 
 KERNEL_DEVIATION = 2  # positions; the paper gives none for its summed Gaussian kernels
 
@@ -38,7 +38,7 @@ class PerceiverStage:
                 self.encoded[film].write(encode_film(detector, examples[film].cues))
             progress("Computing features", film + 1, len(examples))
 
-        peers.shared_out(store, range(len(examples)))
+        distributed.map_over_ranks(store, range(len(examples)))
 
     def loss(self, random: Random, batch: int) -> Tensor:
         """Draw a batch of windows and return its loss."""

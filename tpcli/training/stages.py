@@ -4,9 +4,9 @@ import logging
 import shutil
 from dataclasses import replace
 
-from tpcli import peers
+from tpcli.core import distributed
+from tpcli.core.errors import DatasetError
 from tpcli.datasets.example import Split
-from tpcli.errors import DatasetError
 from tpcli.training.dense import BackboneStage
 from tpcli.training.loop import Run
 from tpcli.training.sparse import PerceiverStage
@@ -32,7 +32,7 @@ def fit_sparse(run: Run, split: Split) -> None:
     if len(run.entries(PerceiverStage.name)) < detector.preset.perceiver_schedule.epochs:
         stage = PerceiverStage(detector, split.train, folder, run.progress)
         run.fit(stage, (lambda: headline(detector, split)) if is_validated(split) else None)
-    peers.wait()
+    distributed.barrier()
     shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import torch
 
-from tpcli import peers
+from tpcli.core import distributed
 from tpcli.datasets.example import Example, Split
-from tpcli.metrics.validation import best_threshold, coherence_peaks, f1_at
+from tpcli.detection.windows import Proposal, detect, encode_film
+from tpcli.features.rows import Rows
 from tpcli.model.detector import Detector
-from tpcli.rows import Rows
-from tpcli.segmentation.windows import Proposal, detect, encode_film
+from tpcli.training.thresholds import best_threshold, coherence_peaks, f1_at
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,17 @@ def peaks_f1(
     detector: Detector, examples: list[Example], features: Callable[[Rows], Rows] | None = None
 ) -> tuple[float, float]:
     """The best threshold for the coherence score's peaks, and their F1 at it."""
-    found = peers.shared_out(lambda e: detect_peaks(detector, features(e.cues) if features else e.cues), examples)
+    found = distributed.map_over_ranks(
+        lambda e: detect_peaks(detector, features(e.cues) if features else e.cues), examples
+    )
     return _f1(found, examples, None, detector.preset.tolerance)
 
 
 def model_f1(detector: Detector, examples: list[Example]) -> tuple[float, float]:
-    preset, found = detector.preset, peers.shared_out(lambda example: detect(detector, example.cues), examples)
+    preset, found = (
+        detector.preset,
+        distributed.map_over_ranks(lambda example: detect(detector, example.cues), examples),
+    )
     return _f1(found, examples, preset.threshold if preset.fixed_threshold else None, preset.tolerance)
 
 
@@ -48,7 +53,7 @@ def headline(detector: Detector, split: Split) -> tuple[str, float]:
     """A benchmark's first figure where the split has its rule, and otherwise F1."""
     if split.judge is None:
         return "F1", model_f1(detector, split.validation)[1]
-    scores = split.judge(peers.shared_out(lambda example: detect(detector, example.cues), split.validation))
+    scores = split.judge(distributed.map_over_ranks(lambda example: detect(detector, example.cues), split.validation))
     name, value = next(iter(scores.figures.items()))
     return scores.titles[name], value
 

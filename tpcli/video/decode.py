@@ -10,8 +10,8 @@ from typing import NamedTuple
 import av
 from av.video.stream import VideoStream
 
-from tpcli.cores import available
-from tpcli.errors import VideoError
+from tpcli.core.cores import available
+from tpcli.core.errors import VideoError
 from tpcli.video.packets import Faults, read_packets
 from tpcli.video.probe import LARGEST_SIDE, Header, open_video
 

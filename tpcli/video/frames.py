@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tpcli.cores import available
-from tpcli.errors import VideoError
-from tpcli.video import stretches
+from tpcli.core.cores import available
+from tpcli.core.errors import VideoError
+from tpcli.video import chunks
 from tpcli.video.decode import Decoder, Image, decode
 from tpcli.video.display import Display, Size, Window
 from tpcli.video.index import Index, decode_parts, read_index
@@ -74,10 +74,10 @@ def read_frames(path: Path, sizes: Sizes, excerpt: Excerpt = WHOLE, hardware: st
 
 
 def _read(path: Path, header: Header, sizes: Sizes, excerpt: Excerpt, decoder: Decoder) -> Generator[Frame]:
-    """In stretches where that is quicker. One pass, which can cope with damage, takes over if they meet any."""
+    """In chunks where that is quicker. One pass, which can cope with damage, takes over if they meet any."""
     done = 0
     with suppress(Irregular):
-        if divided := _in_stretches(path, header, sizes, excerpt, decoder):
+        if divided := _in_chunks(path, header, sizes, excerpt, decoder):
             with closing(divided):
                 for frame in divided:
                     yield frame
@@ -91,23 +91,21 @@ def _read(path: Path, header: Header, sizes: Sizes, excerpt: Excerpt, decoder: D
         yield from islice(frames, done, None)
 
 
-def _in_stretches(
-    path: Path, header: Header, sizes: Sizes, excerpt: Excerpt, decoder: Decoder
-) -> Generator[Frame] | None:
-    decoders = min(available(), stretches.MOST_DECODERS)
-    if decoders == 1 or decoder.hardware or sizes.square or not stretches.worth_dividing(path, header):
+def _in_chunks(path: Path, header: Header, sizes: Sizes, excerpt: Excerpt, decoder: Decoder) -> Generator[Frame] | None:
+    decoders = min(available(), chunks.MOST_DECODERS)
+    if decoders == 1 or decoder.hardware or sizes.square or not chunks.worth_dividing(path, header):
         return None
     index = excerpt.index or read_index(path, header, strict=True)
-    if not index or not (parts := stretches.divide(index, excerpt.frames or range(len(index)))):
+    if not index or not (parts := chunks.divide(index, excerpt.frames or range(len(index)))):
         return None
     each, origin = decoder._replace(cores=available() // decoders), index.time(parts[0].start)
 
     def read(part: range) -> Generator[Frame]:
         before = _slot(index.time(part.start - 1), origin) if part != parts[0] else -1
-        images = stretches.decode_stretch(path, header, part, index, each)
+        images = chunks.decode_chunk(path, header, part, index, each)
         return _scaled(images, header, sizes, excerpt.window, origin, before)
 
-    return stretches.side_by_side(read, parts, decoders)
+    return chunks.in_parallel(read, parts, decoders)
 
 
 def _scaled(
@@ -118,7 +116,7 @@ def _scaled(
     origin: Fraction | None = None,
     last_slot: int = -1,
 ) -> Generator[Frame]:
-    """A stretch that is not the first is told the time of the film's first frame, and the slot of the one before it."""
+    """A chunk that is not the first is told the time of the film's first frame, and the slot of the one before it."""
     small, large, squared = (Display(header, window) for _ in range(3))
     with closing(images):
         for number, time, duration, image, jumped in images:

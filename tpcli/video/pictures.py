@@ -15,7 +15,7 @@ def pictures_at(
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Yield each frame's number and its uint8 [H, W, RGB] picture, in film order, at most `width` wide.
 
-    Pass `record.video.frames` as `count`, and the stretches between the frames are leapt rather than decoded.
+    Pass `record.video.frames` as `count`, and the frames between them are skipped by seeking rather than decoded.
     """
     header = probe(path)
     display, index = Display(header), index_of(path, header, count) if count else None

@@ -15,8 +15,8 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from tpcli.errors import SettingError, VideoError
-from tpcli.video.timecode import LABEL
+from tpcli.core.errors import SettingError, VideoError
+from tpcli.core.timecode import LABEL
 
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".avi", ".dv", ".flv", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov", ".mp4"}
@@ -42,8 +42,8 @@ class Header:
     height: int
     pixel_aspect: Fraction
     matrix: tuple[int, ...]  # 3x3, from the stored picture to the displayed one
-    sound_streams: tuple[int, ...]
-    sound_channels: tuple[int, ...]  # of each sound stream
+    audio_streams: tuple[int, ...]
+    audio_channels: tuple[int, ...]  # of each sound stream
     sample_rates: tuple[int, ...]
 
 
@@ -73,13 +73,13 @@ def find_videos(folder: Path) -> list[Path]:
 
 
 def fingerprint(path: Path) -> str:
-    """A digest of a file's size and of 17 stretches spread through it: quick for any size, and the same for a copy."""
-    size, stretch = path.stat().st_size, 2**16
+    """A digest of a file's size and of 17 chunks spread through it: quick for any size, and the same for a copy."""
+    size, chunk = path.stat().st_size, 2**16
     digest = hashlib.sha256(str(size).encode())
     with path.open("rb") as file:
         for step in range(17):
-            file.seek(max(0, size - stretch) * step // 16)
-            digest.update(file.read(stretch))
+            file.seek(max(0, size - chunk) * step // 16)
+            digest.update(file.read(chunk))
     return digest.hexdigest()[:32]
 
 
@@ -146,8 +146,8 @@ def probe(path: Path) -> Header:
             height=height,
             pixel_aspect=aspect,
             matrix=matrix,
-            sound_streams=tuple(sound.index for sound in sounds),
-            sound_channels=tuple(sound.channels for sound in sounds),
+            audio_streams=tuple(sound.index for sound in sounds),
+            audio_channels=tuple(sound.channels for sound in sounds),
             sample_rates=tuple(sound.sample_rate for sound in sounds),
         )
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from tpcli.errors import RecordError
-from tpcli.record import Video
+from tpcli.core.errors import RecordError
+from tpcli.core.record import Video
+from tpcli.core.times import SLACK, Ruler
 from tpcli.video.decode import Decoder, decode
 from tpcli.video.frames import Frame
 from tpcli.video.index import Index, index_of
 from tpcli.video.probe import Header, fingerprint, probe
-from tpcli.video.times import SLACK, Ruler
 
 
 class Timeline:

@@ -1,0 +1,42 @@
+"""The hidden file beside a video's results that says how they were made, so that a rerun can skip the video."""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from tpcli.core.files import write_text
+from tpcli.core.record import SUFFIX, Record, read_record
+
+ClipNames = dict[str, list[str | None]]
+"""For each level that has clips, the name of each exported segment's clip, or None where it has none."""
+
+
+class DoneMarker:
+    def __init__(self, folder: Path, stem: str, recipe: str) -> None:
+        self.folder, self.record, self.recipe = folder, folder / (stem + SUFFIX), recipe
+        self.path = folder / f".tpcli-{hashlib.sha256(os.fsencode(stem)).hexdigest()[:16]}.done"
+
+    def results(self) -> tuple[Record, ClipNames] | None:
+        """What an earlier run saved, if it followed this recipe, its record is unchanged and no file is missing."""
+        try:
+            stored = json.loads(self.path.read_bytes())
+            if (stored["recipe"], stored["record"]) != (self.recipe, self._record_digest()):
+                return None
+            files, clips = [self.folder / name for name in stored["files"]], dict(stored["clips"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+        return (read_record(self.record), clips) if all(path.is_file() for path in files) else None
+
+    def remove(self) -> None:
+        """To be called before any result is replaced, as a kill may then leave a mixture of two runs."""
+        self.path.unlink(missing_ok=True)
+
+    def write(self, paths: Sequence[Path], clips: ClipNames) -> None:
+        files = [path.relative_to(self.folder).as_posix() for path in paths]
+        stored = {"recipe": self.recipe, "record": self._record_digest(), "files": files, "clips": clips}
+        write_text(self.path, json.dumps(stored) + "\n")
+
+    def _record_digest(self) -> str:
+        return hashlib.sha256(self.record.read_bytes()).hexdigest()[:32]

@@ -1,0 +1,28 @@
+"""Putting results that finish in any order back in the order of the inputs, without holding them in memory."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+
+class ReorderBuffer:
+    """Its file has no name, so not even a kill leaves it behind."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._places: dict[int, tuple[int, int]] = {}
+        self._next = 0
+
+    def put(self, position: int, content: bytes) -> None:
+        self._places[position] = self._file.seek(0, os.SEEK_END), self._file.write(content)
+
+    def take(self) -> Iterator[bytes]:
+        """Yield the contents whose turn has come."""
+        while place := self._places.pop(self._next, None):
+            self._next += 1
+            self._file.seek(place[0])
+            yield self._file.read(place[1])
+
+    def close(self) -> None:
+        self._file.close()

@@ -1,0 +1,185 @@
+"""Encoding a clip's picture from the very frames that segmenting numbered."""
+
+import os
+import struct
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import av
+from av.container import OutputContainer
+from av.video.frame import PictureType
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+from av.video.stream import VideoStream
+
+from tpcli.clips.target import Target
+from tpcli.core.settings import SPEEDS, ClipSettings
+from tpcli.core.times import Ruler
+from tpcli.video.decode import Image
+from tpcli.video.display import Filter
+from tpcli.video.probe import UPRIGHT, Header, ffmpeg_url, open_video
+
+ENCODERS = {"h264": "libx264", "hevc": "libx265", "vp9": "libvpx-vp9", "av1": "libsvtav1", "prores": "prores_ks"}
+DEFAULT_CRF = {"h264": 18, "hevc": 20, "vp9": 24, "av1": 24}
+DEFAULT_SPEED = "veryfast"
+ANY_RANGE = ("h264", "hevc", "vp9", "av1")  # codecs that can state a full range of levels
+PRORES_PROFILES = {"Proxy": "proxy", "LT": "lt", "Standard": "standard", "XQ": "4444xq"}
+VARIABLE_UNIT = Fraction(1, 90000)
+
+
+class Picture(NamedTuple):
+    """A clip's picture, written."""
+
+    path: Path
+    frames: int
+    start: float  # on the source's clock
+    length: float
+
+
+class Encoder:
+    def __init__(self, header: Header, target: Target, settings: ClipSettings, ruler: Ruler) -> None:
+        self.header, self.target, self.settings, self.ruler = header, target, settings, ruler
+        self._unit = VARIABLE_UNIT if ruler.video.variable_rate else 1 / ruler.video.rate
+        self._even, self._converter = Filter("pad", "ceil(iw/2)*2:ceil(ih/2)*2"), VideoReformatter()
+        with open_video(ruler.video.path) as (source, picture):
+            self._tags, self._profile = dict(source.metadata), picture.profile or ""
+            self._field_order = picture.codec_context.field_order
+
+    def write(self, first: Image, rest: Iterator[Image], end: int, path: Path) -> Picture:
+        """Every frame takes the size of the first."""
+        start = self.ruler.time(first.number)
+        with av.open(ffmpeg_url(path), "w", self.target.container.interim) as output:
+            output.metadata.update(self._tags)
+            stream = self._add_stream(output, self._fitted(first.frame))
+            count, held = 0, None
+            for packet in self._packets(stream, chain([first], rest), start):
+                if held:
+                    output.mux(held)
+                count, held, packet.duration = count + 1, packet, round(1 / self.header.rate / self._unit)
+            if held:
+                if self.ruler.video.variable_rate:  # the last frame lasts until the next clip's first
+                    held.duration = max(1, self._stamp(end, start) - (held.pts or 0))
+                output.mux(held)
+        return Picture(path, count, float(first.time), self.ruler.time(end) - start)
+
+    def _packets(self, stream: VideoStream, images: Iterator[Image], start: float) -> Iterator[av.Packet]:
+        for image in images:
+            frame = self._fitted(image.frame)
+            frame.pts, frame.time_base = self._stamp(image.number, start), self._unit
+            frame.pict_type = PictureType.NONE
+            yield from stream.encode(frame)
+        yield from stream.encode(None)
+
+    def _stamp(self, frame: int, start: float) -> int:
+        return round((self.ruler.time(frame) - start) / self._unit)
+
+    def _fitted(self, frame: av.VideoFrame) -> av.VideoFrame:
+        return self._evened(self._in_range(frame))
+
+    def _in_range(self, frame: av.VideoFrame) -> av.VideoFrame:
+        """RGB becomes BT.709. It and full-range pictures, in a codec with no flag for them, get video levels."""
+        rgb = frame.format.is_rgb or frame.format.has_palette
+        if not rgb and (frame.color_range != ColorRange.JPEG or self.target.codec in ANY_RANGE):
+            return frame
+        return self._converter.reformat(
+            frame,
+            format=_pixel_format(frame.format.name, self.target.codec).replace("yuvj", "yuv"),
+            dst_colorspace=Colorspace.ITU709 if rgb else None,
+            dst_color_range=ColorRange.MPEG,
+        )
+
+    def _evened(self, frame: av.VideoFrame) -> av.VideoFrame:
+        """Where colour is stored at half size, most encoders need even sides."""
+        if self.target.codec == "vp9" or not (frame.width % 2 or frame.height % 2):
+            return frame
+        layout = _pixel_format(frame.format.name, self.target.codec)
+        if "420" not in layout and "422" not in layout:
+            return frame
+        even = av.VideoFormat(layout, 2, 2).chroma_height(2) == 2 and not frame.width % 2
+        return frame if even else self._even(frame.reformat(format="yuv444p16le" if "p1" in layout else "yuv444p"))
+
+    def _add_stream(self, output: OutputContainer, frame: av.VideoFrame) -> VideoStream:
+        codec, layout = self.target.codec, _pixel_format(frame.format.name, self.target.codec)
+        options = self._options(frame, layout)
+        stream = cast(VideoStream, output.add_stream(ENCODERS.get(codec, codec), self.header.rate, options))
+        context = stream.codec_context
+        context.width, context.height, context.pix_fmt = frame.width, frame.height, layout
+        context.time_base = stream.time_base = self._unit
+        context.sample_aspect_ratio, context.thread_type = self.header.pixel_aspect, "AUTO"
+        context.color_primaries, context.color_trc = frame.color_primaries, frame.color_trc
+        context.colorspace, context.color_range = frame.colorspace, frame.color_range
+        if "flags" in options:
+            context.field_order = self._field_order
+        if self.header.matrix != UPRIGHT:
+            stream.set_display_matrix(self.header.matrix)
+        return stream
+
+    def _options(self, frame: av.VideoFrame, layout: str) -> dict[str, str]:
+        codec, preset = self.target.codec, self.settings.speed or DEFAULT_SPEED
+        effort = SPEEDS.index(preset)
+        crf = str(DEFAULT_CRF.get(codec) if self.settings.crf is None else self.settings.crf)
+        fields = {"flags": "+ildct+ilme"} if frame.interlaced_frame else {}
+        # Reordered frames would start these containers after zero, and lose the last duration of a variable rate.
+        in_order = self.ruler.video.variable_rate or self.target.suffix in ("avi", "ts", "mxf")
+        match codec:
+            case "h264":
+                return {"crf": crf, "preset": preset} | fields | ({"bf": "0"} if in_order else {})
+            case "hevc":
+                extras = ["log-level=none", *["bframes=0"] * in_order, *_mastering(frame)]
+                return {"crf": crf, "preset": preset, "x265-params": ":".join(extras)}
+            case "vp9":
+                speed = {"deadline": "realtime" if effort < 3 else "good", "cpu-used": str(8 - effort)}
+                return {"crf": crf, "b": "0", "row-mt": "1"} | speed
+            case "av1":
+                os.environ.setdefault("SVT_LOG", "1")  # errors only
+                return {"crf": crf, "preset": str(12 - effort)}
+            case "prores":
+                return {"profile": PRORES_PROFILES.get(self._profile, "4444" if "444" in layout else "hq")} | fields
+            case "dnxhd" if fields and frame.height == 1080 and frame.width in (1440, 1920):
+                return {"b": "220M"} | fields  # DNxHR has no interlaced form
+            case "dnxhd":
+                return {"profile": "dnxhr_444" if "444" in layout else "dnxhr_hqx" if "10" in layout else "dnxhr_hq"}
+        return {"qmin": "1", "qmax": "2", "b": "50M", "g": "12"} | fields
+
+
+@cache
+def _pixel_format(name: str, codec: str) -> str:
+    """The encoder's planar format that loses least: first of the bit depth, then of the colour, then of the alpha."""
+    own = av.VideoFormat(name)
+
+    def loss(layout: av.VideoFormat) -> tuple[int, ...]:
+        bits = layout.components[0].bits - max(component.bits for component in own.components)
+        colour = _colour_samples(layout) - _colour_samples(own)
+        alpha = [any(component.is_alpha for component in each.components) for each in (layout, own)]
+        return (
+            -min(bits, 0),
+            -min(colour, 0),
+            alpha[0] != (alpha[1] and codec == "prores"),
+            bits,
+            colour,
+            layout.name != own.name,
+        )
+
+    layouts = av.Codec(ENCODERS.get(codec, codec), "w").video_formats or []
+    return min((layout for layout in layouts if layout.name.startswith("yuv")), key=loss).name
+
+
+def _colour_samples(layout: av.VideoFormat) -> int:
+    return 0 if len(layout.components) < 3 else layout.chroma_width(4) * layout.chroma_height(4)
+
+
+def _mastering(frame: av.VideoFrame) -> list[str]:
+    """HDR10's description of the mastering display and the light levels, as x265 takes them."""
+    stated = []
+    if (display := frame.side_data.get("MASTERING_DISPLAY_METADATA")) is not None:
+        terms = struct.unpack_from("20i", bytes(display))  # ratios: red, green, blue and white, then two luminances
+        ratios = [top / (bottom or 1) for top, bottom in zip(terms[::2], terms[1::2], strict=True)]
+        red, green, blue, white = (f"({ratios[n] * 50_000:.0f},{ratios[n + 1] * 50_000:.0f})" for n in (0, 2, 4, 6))
+        light = f"({ratios[9] * 10_000:.0f},{ratios[8] * 10_000:.0f})"
+        stated.append(f"master-display=G{green}B{blue}R{red}WP{white}L{light}")
+    if (levels := frame.side_data.get("CONTENT_LIGHT_LEVEL")) is not None:
+        stated.append("max-cll={},{}".format(*struct.unpack_from("2I", bytes(levels))))
+    return stated

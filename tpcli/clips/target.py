@@ -1,0 +1,143 @@
+"""Choosing the container and codecs that can hold what a source has."""
+
+import logging
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from tpcli.core.errors import SettingError
+from tpcli.core.record import Video
+from tpcli.core.settings import CODECS, ClipSettings
+from tpcli.video.probe import Header, open_video
+
+TEXT_SUBTITLES = ("subrip", "ass", "webvtt", "mov_text", "text")
+MATROSKA_SUBTITLES = ("subrip", "ass", "webvtt", "dvd_subtitle", "dvb_subtitle", "hdmv_pgs_subtitle")
+SAME_FAMILY = {"m4v": "mp4", "3gp": "mp4", "m2ts": "ts", "mts": "ts"}
+BY_DEMUXER = {"mov": "mp4", "mpegts": "ts", "mxf": "mxf", "avi": "avi"}
+
+log = logging.getLogger(__name__)
+
+
+class Container(NamedTuple):
+    muxer: str
+    interim: str  # the muxer for the picture alone, before the other tracks join it
+    codecs: tuple[str, ...]
+    sound: str
+    subtitles: tuple[str, ...] = ()  # other text is converted to the first of these, if that is text
+    any_rate: bool = True
+
+
+CONTAINERS = {
+    "mp4": Container("mp4", "mp4", ("h264", "hevc", "vp9", "av1"), "aac", ("mov_text",)),
+    "mov": Container("mov", "mov", ("h264", "hevc", "prores", "dnxhd", "mpeg2video"), "aac", ("mov_text",)),
+    "mkv": Container("matroska", "matroska", CODECS, "flac", MATROSKA_SUBTITLES),  # AAC would start before zero
+    "webm": Container("webm", "matroska", ("vp9", "av1"), "libopus", ("webvtt",)),
+    "mxf": Container("mxf", "mov", ("dnxhd", "prores", "mpeg2video"), "pcm_s24le", any_rate=False),
+    "avi": Container("avi", "avi", ("h264",), "pcm_s16le", any_rate=False),
+    "ts": Container("mpegts", "mp4", ("h264", "hevc", "mpeg2video"), "aac", ("dvb_subtitle",)),
+}
+
+
+class Track(NamedTuple):
+    stream: int
+    codec: str  # an encoder, or "copy"
+    channels: int = 0
+
+
+@dataclass(frozen=True)
+class Target:
+    suffix: str
+    codec: str  # of the picture, or "copy"
+    sounds: tuple[Track, ...]
+    subtitles: tuple[Track, ...]
+    left_out: tuple[str, ...]  # in words
+    start: float  # where the source's earliest track starts on its clock
+
+    @property
+    def container(self) -> Container:
+        return CONTAINERS[self.suffix]
+
+
+def bit_depth(picture: VideoStream) -> int:
+    return max(component.bits for component in picture.format.components) if picture.format else 8
+
+
+def choose_target(video: Video, header: Header, settings: ClipSettings) -> Target:
+    named = video.path.suffix[1:].lower()
+    named = SAME_FAMILY.get(named, named)
+    own = named if named in CONTAINERS else BY_DEMUXER.get(header.container)
+    suffix = settings.container or own or "mkv"
+    if settings.codec and settings.codec not in CONTAINERS[suffix].codecs:
+        holders = " or ".join(name for name, container in CONTAINERS.items() if settings.codec in container.codecs)
+        raise SettingError(f"{video.path}: {suffix} cannot hold {settings.codec}; pass --container {holders}")
+    if video.variable_rate and not CONTAINERS[suffix].any_rate:
+        if settings.container:
+            raise SettingError(f"{video.path}: its frame rate varies, which {suffix} cannot hold")
+        suffix = "mkv"
+    if not settings.container and suffix != own:
+        log.info("%s: its own container cannot hold exact clips of it, so they are Matroska", video.path)
+
+    with open_video(video.path) as (source, picture):
+        codec = "copy" if settings.copy else settings.codec or _picture_codec(picture, suffix)
+        if (
+            settings.copy
+            and suffix not in (own, "mkv")
+            and picture.codec.canonical_name not in CONTAINERS[suffix].codecs
+        ):
+            raise SettingError(
+                f"{video.path}: {suffix} cannot hold {picture.codec.canonical_name}; pass --container mkv"
+            )
+        if codec == "dnxhd" and (picture.width < 256 or picture.height < 120):
+            raise SettingError(f"{video.path}: dnxhd needs a picture of at least 256x120")
+        if codec in ("prores", "dnxhd", "mpeg2video") and (settings.crf is not None or settings.speed):
+            raise SettingError(f"{video.path}: {codec} clips take no --crf or --speed; add --codec h264 or hevc")
+        sounds = []
+        for index, channels in zip(header.audio_streams, header.audio_channels, strict=True):
+            name = source.streams[index].codec.canonical_name
+            copied = settings.copy and suffix in (own, "mkv")
+            sounds.append(Track(index, _sound_codec(name, suffix, copied), channels))
+        subtitles = [] if video.clock_jumps else _subtitles(source, CONTAINERS[suffix])
+        kept = {picture.index, *(track.stream for track in (*sounds, *subtitles))}
+        start = (source.start_time or 0) / 1e6
+        return Target(suffix, codec, tuple(sounds), tuple(subtitles), _left_out(source, kept, suffix), start)
+
+
+def _picture_codec(picture: VideoStream, suffix: str) -> str:
+    """An editor's codec stays, and so does HEVC. The rest becomes the commonest one that has the bit depth."""
+    own, depth, possible = picture.codec.canonical_name, bit_depth(picture), CONTAINERS[suffix].codecs
+    if own in possible and (own in ("prores", "dnxhd", "hevc") or (own, suffix) == ("mpeg2video", "mxf")):
+        return own
+    liked = ("h264", "vp9", "mpeg2video") if depth <= 8 else ("h264", "av1") if own == "h264" else ("hevc", "av1")
+    return next(codec for codec in (*liked, *possible) if codec in possible)
+
+
+def _sound_codec(own: str, suffix: str, copied: bool) -> str:
+    """Uncompressed sound is never copied: writing it again loses nothing, and cuts it at the very sample."""
+    if own.startswith("pcm_") and suffix in ("mov", "mkv", "mxf", "avi"):
+        return "pcm_s16le" if own.startswith(("pcm_s16", "pcm_u8", "pcm_s8")) else "pcm_s24le"
+    return "copy" if copied and not own.startswith("pcm_") else CONTAINERS[suffix].sound
+
+
+def _subtitles(source: InputContainer, container: Container) -> list[Track]:
+    tracks = []
+    for stream in source.streams.subtitles:
+        name = stream.codec.canonical_name if stream.codec_context else None
+        if name in container.subtitles:
+            tracks.append(Track(stream.index, "copy"))
+        elif name in TEXT_SUBTITLES and container.subtitles and container.subtitles[0] in TEXT_SUBTITLES:
+            tracks.append(Track(stream.index, container.subtitles[0]))
+    return tracks
+
+
+def _left_out(source: InputContainer, kept: set[int], suffix: str) -> tuple[str, ...]:
+    names = ["chapters"] if source.chapters() else []
+    for stream in source.streams:
+        written_anew = stream.type == "data" and ("timecode" in stream.metadata or source.format.name == "mpeg")
+        if stream.index not in kept and not written_anew and (stream.type, suffix) != ("attachment", "mkv"):
+            codec = f" ({stream.codec.canonical_name})" if stream.codec_context else ""
+            cover = stream.disposition & Disposition.attached_pic
+            names.append("cover art" if cover else f"{stream.type} track {stream.index}{codec}")
+    return tuple(names)

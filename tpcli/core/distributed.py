@@ -1,0 +1,61 @@
+"""The processes of one `torchrun`. Without it there is one, and all of this does nothing."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TypeVar
+
+import torch
+import torch.distributed as dist
+from torch import nn
+
+T = TypeVar("T")
+R = TypeVar("R")
+PATIENCE = timedelta(days=7)  # one process may describe a long film while the others wait
+
+
+def rank() -> int:
+    return dist.get_rank() if dist.is_initialized() else 0
+
+
+def world_size() -> int:
+    return dist.get_world_size() if dist.is_initialized() else 1
+
+
+@contextmanager
+def process_group(device: torch.device) -> Iterator[None]:
+    """Meet the other processes. Each takes its own GPU."""
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        yield
+        return
+    if device.type == "cuda":
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    dist.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=PATIENCE)
+    try:
+        yield
+    finally:
+        dist.destroy_process_group()
+
+
+def map_over_ranks(work: Callable[[T], R], things: Sequence[T]) -> list[R]:
+    """Each process does its share of the work, and all get every result, in order."""
+    own = [work(thing) for thing in things[rank() :: world_size()]]
+    if world_size() == 1:
+        return own
+    shares: list[list[R]] = [[] for _ in range(world_size())]
+    dist.all_gather_object(shares, own)
+    return [shares[index % world_size()][index // world_size()] for index in range(len(things))]
+
+
+def barrier() -> None:
+    if world_size() > 1:
+        dist.barrier()
+
+
+def average_gradients(module: nn.Module) -> None:
+    if world_size() > 1:
+        gradients = [parameter.grad for parameter in module.parameters() if parameter.grad is not None]
+        dist.all_reduce(total := torch.cat([gradient.flatten() for gradient in gradients]))
+        for gradient, part in zip(gradients, total.split([g.numel() for g in gradients]), strict=True):
+            gradient.copy_(part.view(gradient.shape) / world_size())

@@ -1,0 +1,67 @@
+"""Writing files so that a failure or a kill never leaves half of one under its real name."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tpcli.core.errors import OutputError
+
+
+def prepare_folder(folder: Path) -> None:
+    """Create the folder and prove that it takes files, before any long work is spent on them."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except FileExistsError as error:
+        raise OutputError(f"{folder}: cannot write there: it is a file, not a folder") from error
+    except OSError as error:
+        raise OutputError(f"{folder}: cannot write there: {error.strerror}") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary name beside `path`, which takes its place if the block succeeds."""
+    temporary = path.with_name(f".tpcli-{_digest(path.name)}-{os.getpid()}.part")
+    try:
+        yield temporary
+        temporary.replace(path)
+    except OSError as error:
+        raise OutputError(f"{path}: cannot write: {error.strerror}") from error
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def scratch_folder(folder: Path, job: str) -> Iterator[Path]:
+    """Yield an empty hidden folder inside `folder`, and remove it. The same job clears away what a kill left there."""
+    parent = folder / f".tpcli-{_digest(job)}.part"
+    shutil.rmtree(parent, ignore_errors=True)
+    try:
+        (scratch := parent / str(os.getpid())).mkdir(parents=True)
+        yield scratch
+    except OSError as error:
+        raise OutputError(f"{folder}: cannot write there: {error.strerror}") from error
+    finally:
+        shutil.rmtree(parent, ignore_errors=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(content)
+
+
+def encoded(text: str) -> bytes:
+    """UTF-8. A file name that is not valid in it gets question marks."""
+    return text.encode("utf-8", "replace")
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, encoded(text))
+
+
+def _digest(name: str) -> str:
+    return hashlib.sha256(os.fsencode(name)).hexdigest()[:12]

@@ -1,0 +1,103 @@
+"""What a user may ask of segments and of clips. Each is checked as far as it can be without the video."""
+
+import re
+from dataclasses import dataclass
+from string import Formatter
+from typing import NamedTuple
+
+from tpcli.core.errors import SettingError
+from tpcli.core.timecode import LABEL
+from tpcli.core.times import Time, parse_time
+
+CONTAINERS = ("mp4", "mov", "mkv", "webm", "mxf", "avi", "ts")
+CODECS = ("h264", "hevc", "vp9", "av1", "prores", "dnxhd", "mpeg2video")
+SPEEDS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
+NAME_FIELDS = ("stem", "level", "number", "start_frame", "end_frame", "timecode")
+DEFAULT_NAME = "{stem}.{level}-{number}"
+
+
+class Crop(NamedTuple):
+    """In pixels of the picture as displayed."""
+
+    width: int
+    height: int
+    left: int
+    top: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Crop":
+        parts = re.fullmatch(r"(\d{1,6}):(\d{1,6}):(\d{1,6}):(\d{1,6})", text.strip().removeprefix("crop="))
+        if not parts or not int(parts[1]) or not int(parts[2]):
+            raise SettingError(f"{text!r} is not a crop; give WIDTH:HEIGHT:LEFT:TOP, such as 1920:800:0:140")
+        return cls(*map(int, parts.groups()))
+
+
+@dataclass(frozen=True)
+class Controls:
+    start: Time | None = None
+    end: Time | None = None
+    min_length: Time | None = None
+    max_length: Time | None = None
+    drop_short: bool = False  # rather than merge them
+    timecode: str | None = None  # of the first frame, in place of the file's
+
+    def __post_init__(self) -> None:
+        start, end, shortest, longest = (
+            None if time is None else parse_time(time)
+            for time in (self.start, self.end, self.min_length, self.max_length)
+        )
+        if start and end and start.unit == end.unit != "timecode" and start.value >= end.value:
+            raise SettingError(f"--start {self.start} is not before --end {self.end}")
+        if shortest and longest and shortest.unit == longest.unit and shortest.value > longest.value:
+            raise SettingError(f"--min-length {self.min_length} is more than --max-length {self.max_length}")
+        if self.max_length is not None and not re.search("[1-9]", str(self.max_length)):
+            raise SettingError("--max-length must be more than zero")
+        if self.drop_short and self.min_length is None:
+            raise SettingError("--drop-short needs --min-length, to say what is short")
+        if self.timecode is not None and not LABEL.fullmatch(self.timecode):
+            raise SettingError(f"{self.timecode!r} is not a timecode; give 01:00:00:00, or 01:00:00;00 for drop frame")
+
+
+@dataclass(frozen=True)
+class ClipSettings:
+    """None leaves the choice to the source."""
+
+    copy: bool = False
+    container: str | None = None
+    codec: str | None = None
+    crf: int | None = None
+    speed: str | None = None
+    name: str = DEFAULT_NAME
+    trim_transitions: bool = False
+    trim: Time | None = None  # off both ends
+
+    def __post_init__(self) -> None:
+        for value, choices in ((self.container, CONTAINERS), (self.codec, CODECS), (self.speed, SPEEDS)):
+            if value not in (None, *choices):
+                raise SettingError(f"{value!r} is not one of {', '.join(choices)}")
+        if self.crf is not None and not 0 <= self.crf <= 51:
+            raise SettingError(f"--crf must lie between 0 and 51, not {self.crf}")
+        if self.copy and (self.codec, self.crf, self.speed) != (None, None, None):
+            raise SettingError("--copy encodes nothing, so it takes no --codec, --crf or --speed")
+        if self.trim is not None:
+            parse_time(self.trim)
+        _check_name(self.name)
+
+
+def _check_name(template: str) -> None:
+    try:
+        fields = [part[1:] for part in Formatter().parse(template) if part[1] is not None]
+    except ValueError as error:
+        raise SettingError(f"--name {template}: {error}") from error
+    known = ", ".join(f"{{{field}}}" for field in NAME_FIELDS)
+    for field, width, conversion in fields:
+        widths = r"(0\d?\dd?)?" if field in ("number", "start_frame", "end_frame") else ""
+        if field not in NAME_FIELDS or conversion or not re.fullmatch(widths, width or ""):
+            raise SettingError(f"--name {template}: the fields are {known}; numbers take a width, as in {{number:05}}")
+    if {field for field, _, _ in fields} <= {"stem", "level"}:
+        raise SettingError(f"--name {template}: every clip would have the same name; add {{number}}")
+    if re.search(r"[/\\\0]", template):
+        raise SettingError(f"--name {template}: a name cannot hold a folder; give that to --out")
+
+
+NO_CONTROLS, DEFAULT_CLIPS = Controls(), ClipSettings()

@@ -1,0 +1,1 @@
+"""Training data that tpcli makes itself, with exact labels."""

@@ -1,0 +1,60 @@
+"""Raw footage as takes: stretches of frames with no edit in them."""
+
+import json
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from tpcli.core.errors import DatasetError
+from tpcli.video.frames import Sizes, read_frames
+
+TAKE_SIZE = (128, 72)  # twice the thumbnail, to leave room for crops
+SHORTEST_TAKE = 16
+MOST_FRAMES_PER_CLIP = 1_800
+MOST_FRAMES = 200_000  # 5.5 GB
+
+Break = tuple[int, int]  # frames [start, end) that belong to no take; a cut before frame n is (n, n)
+
+
+def read_breaks(path: Path) -> dict[str, list[Break]]:
+    """Read {clip's file name: [[start, end], ...]}. A listed clip is trusted to hold no other edit."""
+    try:
+        listed = json.loads(path.read_bytes())
+        return {name: sorted((int(start), int(end)) for start, end in breaks) for name, breaks in listed.items()}
+    except OSError as error:
+        raise DatasetError(f"{path}: {error.strerror}") from error
+    except (ValueError, TypeError, AttributeError) as error:
+        raise DatasetError(f'{path}: expected JSON like {{"clip.mp4": [[start, end], ...]}} ({error})') from error
+
+
+def read_takes(path: Path, breaks: list[Break] | None) -> list[np.ndarray]:
+    """Split a clip at its known edits or, if none are given, wherever one is suspected."""
+    rough = Sizes(TAKE_SIZE, deblock_below=0)  # the worst that the decoder's shortcut can do is learned as no edit
+    frames = np.stack([frame.thumbnail for frame in islice(read_frames(path, rough), MOST_FRAMES_PER_CLIP)])
+    breaks = suspected_cuts(frames) if breaks is None else breaks
+    starts, ends = [0, *(end for _, end in breaks)], [*(start for start, _ in breaks), len(frames)]
+    takes = [frames[start:end] for start, end in zip(starts, ends, strict=True)]
+    return [take for take in takes if len(take) >= SHORTEST_TAKE]
+
+
+def suspected_cuts(frames: np.ndarray) -> list[Break]:
+    """Find sudden changes. It errs towards too many: a wrong split costs a little footage, a missed cut mislabels."""
+    change, usual = _changes(frames)
+    return [(int(frame), int(frame)) for frame in np.flatnonzero((change > 2.5) & (change > 1.9 * (usual + 0.7)))]
+
+
+def hard_moments(take: np.ndarray) -> list[int]:
+    """The frames of a take that look most like an edit and are none: flashes, jolts, keyframes, bursts of motion."""
+    change, usual = _changes(take)
+    sudden = (change > 1.5 * (usual + 0.3)) | (change > 2.5 * (np.median(change) + 2))
+    return np.flatnonzero(sudden).tolist()
+
+
+def _changes(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each frame's change from the one before, in grey levels, and what is usual within five frames of it."""
+    coarse = frames.reshape(len(frames), -1, 4, frames.shape[2], 3).sum(2, dtype=np.int16)
+    coarse = sum(coarse[:, :, column::4] for column in range(4)) / np.float32(16)
+    change = np.pad(np.abs(np.diff(coarse, axis=0)).mean((1, 2, 3)), (6, 5))
+    around = np.delete(np.lib.stride_tricks.sliding_window_view(change, 11), 5, axis=1)
+    return change[5:-5], np.sort(around)[:, -2]  # the second largest, as a blended cut changes twice

@@ -1,0 +1,82 @@
+"""From a video to its record."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from tpcli.core.errors import SettingError
+from tpcli.core.progress import Progress, silent
+from tpcli.core.record import Level, Record
+from tpcli.core.settings import NO_CONTROLS, Controls, Crop
+from tpcli.core.times import Ruler
+from tpcli.detection.choices import choose_models, needs_encoder, sizes_for
+from tpcli.detection.shaping import shape, start_timecode, wanted_frames
+from tpcli.model.pretrained import find_encoder
+from tpcli.video.display import Window
+from tpcli.video.frames import Excerpt, decoding
+from tpcli.video.index import read_index
+from tpcli.video.probe import Header, check_hardware, probe
+from tpcli.video.timeline import Timeline, read_timeline
+
+
+def segment(
+    video: str | PathLike[str],
+    level: str = "shot",
+    *,
+    model: str | Path | Sequence[str | Path] | None = None,
+    threshold: float | None = None,
+    device: str = "auto",
+    encoder: str | PathLike[str] | None = None,
+    controls: Controls = NO_CONTROLS,
+    crop: str | None = None,
+    hwaccel: str | None = None,
+    progress: Progress = silent,
+) -> Record:
+    """Find a video's shots, events or scenes ("all" finds the three) in one decode. Nothing is written.
+
+    `model` is a bundled name, a weights file or a folder that `train` wrote, or several of those for several levels.
+    `encoder` is a folder that holds the image encoder of the event and scene levels, which is otherwise fetched once.
+    `crop`, as WIDTH:HEIGHT:LEFT:TOP, is the part of the picture that the models see.
+    `hwaccel` names a kind of device to decode on, such as "cuda".
+    """
+    path = Path(video)
+    check_hardware(hwaccel)
+    header = probe(path)
+    header = replace(header, timecode=start_timecode(controls, path, header.rate) or header.timecode)
+    excerpt, whole = Excerpt(window=None if crop is None else _window(Crop.parse(crop), path, header)), None
+    choices = choose_models(level, [model] if isinstance(model, str | Path) else model or [], threshold)
+    presets, folder = [choice.preset for choice in choices.values()], None if encoder is None else Path(encoder)
+    encoder_file = find_encoder(folder) if any(map(needs_encoder, presets)) else None
+    task, expected = f"Segmenting {path.name}", header.expected_frames
+    progress(task, 0, expected)
+    if (controls.start, controls.end) != (None, None):
+        index = read_index(path, header)
+        whole = Timeline.from_index(index) if index else read_timeline(path)
+        part = wanted_frames(controls, Ruler(whole.video(path, header), whole.time))
+        excerpt, expected = replace(excerpt, frames=part, index=index), len(part)
+    with decoding(path, sizes_for(presets), excerpt, hwaccel) as batches:
+        from tpcli.detection.pipeline import find_levels  # imports torch, while the decoder is already at work
+
+        timeline, levels = find_levels(batches, choices, device, encoder_file, lambda n: progress(task, n, expected))
+    progress(task, len(timeline), len(timeline))
+    if whole:
+        levels, timeline = {name: _placed(found, timeline, whole) for name, found in levels.items()}, whole
+    record = Record(timeline.video(path, header), levels, level)
+    return shape(record, controls, Ruler(record.video, timeline.time))
+
+
+def _window(crop: Crop, path: Path, header: Header) -> Window:
+    width, height = header.width, header.height
+    if crop.left + crop.width > width or crop.top + crop.height > height:
+        raise SettingError(f"{path}: --crop {':'.join(map(str, crop))} passes the edge of its {width}x{height} picture")
+    return Window(crop.left / width, crop.top / height, crop.width / width, crop.height / height)
+
+
+def _placed(level: Level, excerpt: Timeline, whole: Timeline) -> Level:
+    """Renumber what was found in an excerpt by the whole video's frames."""
+    boundaries = []
+    for boundary in level.boundaries:
+        frame, start, end = (excerpt.number_in(whole, edge) for edge in (boundary.frame, *boundary.span))
+        boundaries.append(replace(boundary, frame=frame, time=whole.time(frame), span=(start, end)))
+    return replace(level, boundaries=tuple(boundaries))

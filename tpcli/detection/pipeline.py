@@ -1,0 +1,74 @@
+"""One pass over a video's frames, through the models of every level asked for."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+
+import torch
+
+from tpcli.core.cores import available
+from tpcli.core.record import Level
+from tpcli.detection.choices import Choice
+from tpcli.detection.levels import EventFinder, SceneFinder, ShotFinder
+from tpcli.features.encoder import load_encoder
+from tpcli.model.detector import Detector
+from tpcli.model.devices import choose_device
+from tpcli.model.zoo import load_model
+from tpcli.video.frames import Frame
+from tpcli.video.timeline import Timeline
+
+
+def find_levels(
+    batches: Iterator[list[Frame]],
+    choices: dict[str, Choice],
+    device_name: str,
+    encoder_file: Path | None,
+    report: Callable[[int], None],
+) -> tuple[Timeline, dict[str, Level]]:
+    """`choices` holds the shot level and any others. `report` gets the frames done."""
+    device = choose_device(device_name)
+    models = {name: (_loaded(c.path, c.path.stat().st_mtime_ns, device), c.threshold) for name, c in choices.items()}
+    encoder = load_encoder(encoder_file, device) if encoder_file else None
+    shots, timeline = ShotFinder(*models["shot"], encoder), Timeline()
+    events = EventFinder(*models["event"], encoder) if "event" in models else None
+    scenes = SceneFinder(*models["scene"], encoder) if "scene" in models else None
+    cores = available()
+    heavy = any(choice.preset.sees == "pictures" for choice in choices.values())
+
+    with torch.inference_mode(), _threads(cores if heavy else max(1, cores // 2) if encoder else 1):
+        for frames in chain(batches, [[]]):  # the empty batch flushes every stage
+            cuts = shots.push(frames)
+            if events:
+                events.push(frames)
+            if scenes:
+                scenes.push(frames, cuts, shots.detection.settled)
+            if frames:
+                timeline.extend(frames)
+                report(len(timeline))
+
+        found = {"shot": list(shots.boundaries(timeline))}
+        for level, finder in (("event", events), ("scene", scenes)):
+            if finder:
+                found[level] = finder.boundaries(timeline, found["shot"])
+    return timeline, {
+        level: Level(model.name, threshold, tuple(found[level])) for level, (model, threshold) in models.items()
+    }
+
+
+@lru_cache(3)
+def _loaded(path: Path, changed: int, device: torch.device) -> Detector:
+    """A process loads its models once for all its videos, or again if a file has `changed`."""
+    return load_model(path).to(device)
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[None]:
+    """Leave cores to the decoder: torch's idle threads spin, and slow a busy one down."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(min(count, before))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,137 @@
+"""Looking inside a model on one window of a video, for the paper's figures 6 and 7."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from tpcli.core.errors import ModelError, SettingError
+from tpcli.core.progress import Progress, silent
+from tpcli.core.times import Ruler, Time
+from tpcli.datasets.media import Layout, Reader
+from tpcli.datasets.published.item import Item
+from tpcli.datasets.source import Source
+from tpcli.datasets.stored import StoredRows
+from tpcli.detection.choices import choose_models, for_video
+from tpcli.detection.windows import detect, encode, window_at
+from tpcli.features.rows import Rows
+from tpcli.model.detector import Detector
+from tpcli.model.devices import choose_device
+from tpcli.model.presets import Preset
+from tpcli.model.zoo import find_model, load_model
+from tpcli.video.frames import PICTURES_PER_SECOND
+from tpcli.video.index import read_index
+from tpcli.video.pictures import pictures_at
+from tpcli.video.probe import probe
+from tpcli.video.timeline import Timeline, read_timeline
+
+PICTURES = 10
+CUE_REACH = 40  # positions; further than any cue looks
+
+
+@dataclass(frozen=True)
+class View:
+    """One window. Positions count from its start, and those past the video's end are left out."""
+
+    title: str
+    preset: Preset
+    threshold: float
+    frames: np.ndarray  # [positions]: the frame at which each lies
+    pictures: list[tuple[int, np.ndarray]]  # a few, with their positions
+    coherence: np.ndarray  # [positions], from 0 to 1
+    boundary_region: np.ndarray  # the K positions that rank highest
+    locations: np.ndarray  # of the N_p proposals
+    scores: np.ndarray
+    attention: list[np.ndarray]  # [M, N] for each encoder layer, columns in ranked order
+
+
+def look_inside(
+    video: Path,
+    level: str | None = None,
+    model: str | None = None,
+    at: Time | None = None,
+    threshold: float | None = None,
+    *,
+    device: str = "auto",
+    encoder: Path | None = None,
+    progress: Progress = silent,
+) -> View:
+    """The window is the one around `at`, or else the one with the most boundaries."""
+    own = for_video(find_model(model)).level if model else None
+    if level and own and level != own:
+        raise ModelError(f"{model}: this model finds {own}s; use it with --level {own}")
+    level = level or own or "shot"
+    choice, ruler = choose_models(level, [model] if model else [], threshold)[level], _ruler(video)
+    if (middle := None if at is None else ruler.frame_at(at)) is not None and middle >= ruler.video.frames:
+        raise SettingError(f"{video}: --at {at} is past its end, at {ruler.video.duration:.2f} s")
+    detector = load_model(choice.path).to(choose_device(device))
+    part, length = _part(detector, ruler, middle), detector.preset.perceiver.window
+    reader = Reader(
+        detector, Source((), encoder=encoder), False, lambda n: progress(f"Reading {video.name}", n, len(part))
+    )
+    with tempfile.TemporaryDirectory() as folder, torch.inference_mode():
+        rows = StoredRows(Path(folder, "rows"), detector.preset.cue_width, np.float32)
+        seconds = None if len(part) == ruler.video.frames else (ruler.time(part.start), ruler.time(part.stop))
+        item = Item(video.name, "shot" if level == "scene" else "frame", [], video=video, part=seconds)
+        frames = part.start + _frames_of(reader.store(item, video, rows))
+        centre = _busiest(detector, rows, choice.threshold) if middle is None else int(np.searchsorted(frames, middle))
+        start = max(0, min(centre - length // 2, len(rows) - length))
+        first = max(0, start - detector.backbone.context)
+        encoded = encode(detector, rows[first : start + length + detector.backbone.context])
+        window = window_at(encoded, start - first, length)[None]
+        prediction = detector.perceiver(window[..., :-1], window[..., -1])
+    frames, answer = frames[start : start + length], prediction.layers[-1]
+    coherence = window[0, : len(frames), -1].cpu()
+    return View(
+        title=f"{video.name}: {detector.name}",
+        preset=detector.preset,
+        threshold=choice.threshold,
+        frames=frames,
+        pictures=_pictures(video, frames, ruler.video.frames),
+        coherence=coherence.sigmoid().numpy(),
+        boundary_region=coherence.argsort(descending=True)[: detector.preset.perceiver.boundary_queries].numpy(),
+        locations=answer.location[0].cpu().numpy(),
+        scores=answer.logit[0].sigmoid().cpu().numpy(),
+        attention=[layer[0].cpu().numpy() for layer in prediction.attention],
+    )
+
+
+def _ruler(video: Path) -> Ruler:
+    index = read_index(video, header := probe(video))
+    timeline = Timeline.from_index(index) if index else read_timeline(video)
+    return Ruler(timeline.video(video, header), timeline.time)
+
+
+def _part(detector: Detector, ruler: Ruler, middle: int | None) -> range:
+    """The frames that the window depends on. A scene depends on the whole film."""
+    preset, video = detector.preset, ruler.video
+    if middle is None or preset.level == "scene":
+        return range(video.frames)
+    positions = preset.perceiver.window + detector.backbone.context + CUE_REACH
+    sampled = preset.level == "event" and preset.sees == "cues"
+    reach = round(positions * (max(1, float(video.rate) / PICTURES_PER_SECOND) if sampled else preset.stride))
+    return range(max(0, middle - reach), min(video.frames, middle + reach))
+
+
+def _frames_of(layout: Layout) -> np.ndarray:
+    """A shot's rows lie evenly inside it."""
+    if not len(layout.shots):
+        return layout.places.astype(int)
+    each = len(layout.places) // len(layout.shots)
+    first, last = layout.shots.T[..., None]
+    return (first + (last - first) * (np.arange(each) + 0.5) / each).astype(int).ravel()
+
+
+def _busiest(detector: Detector, rows: Rows, threshold: float) -> int:
+    """The middle of the window whose central half holds the highest total score."""
+    found, reach = [p for p in detect(detector, rows) if p.score >= threshold], detector.preset.perceiver.window // 4
+    scores = np.bincount([round(p.position) for p in found], [p.score for p in found], len(rows))
+    return int(np.convolve(scores, 1 + np.bartlett(2 * reach + 1))[reach : reach + len(rows)].argmax())
+
+
+def _pictures(video: Path, frames: np.ndarray, count: int) -> list[tuple[int, np.ndarray]]:
+    shown = min(PICTURES, len(frames))
+    positions = {int(frames[place]): place for place in (int((n + 0.5) * len(frames) / shown) for n in range(shown))}
+    return [(positions[frame], picture) for frame, picture in pictures_at(video, positions, 192, count)]

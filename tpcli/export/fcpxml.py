@@ -1,0 +1,37 @@
+"""FCPXML, for Final Cut Pro and Resolve."""
+
+from xml.etree.ElementTree import Element
+
+from tpcli.core.record import Record
+from tpcli.export.edits import length, list_edits, read_media
+from tpcli.export.markup import add, document
+
+
+def write_fcpxml(record: Record, level: str) -> str:
+    video, media, first = record.video, read_media(record.video), record.video.counter.start
+
+    def time(ticks: int) -> str:
+        return f"{ticks * video.rate.denominator}/{video.rate.numerator}s"
+
+    name, whole = video.path.stem, time(length(video))
+    counting = "DF" if video.counter.drop_frame else "NDF"
+    root = Element("fcpxml", version="1.9")
+    resources = add(root, "resources")
+    add(resources, "format", id="r1", frameDuration=time(1), width=media.width, height=media.height)
+    streams = {"hasVideo": 1}
+    if media.channels:
+        streams |= {"hasAudio": 1, "audioSources": len(media.channels), "audioChannels": sum(media.channels)}
+        streams["audioRate"] = media.sample_rate
+    asset = add(resources, "asset", id="r2", name=name, start=time(first), duration=whole, format="r1", **streams)
+    add(asset, "media-rep", kind="original-media", src=video.path.absolute().as_uri())
+    project = add(add(root, "library/event", name=name), "project", name=f"{name} {level}s")
+    sequence = add(project, "sequence", format="r1", tcStart=time(first), tcFormat=counting)
+    spine, position = add(sequence, "spine"), 0
+    for title, start, end, _ in list_edits(record, level):
+        if start > position:
+            add(spine, "gap", name="Gap", offset=time(first + position), duration=time(start - position))
+        place = {"offset": time(first + start), "start": time(first + start), "duration": time(end - start)}
+        add(spine, "asset-clip", ref="r2", name=title, tcFormat=counting, **place)
+        position = end
+    sequence.set("duration", time(position))
+    return document(root, "fcpxml")

@@ -1,0 +1,125 @@
+"""Cues for shots: how each frame differs from its neighbours, near and far.
+
+The backbone sees how frames differ and never what they show, which is why little footage generalises.
+Row t describes the gap just before frame t, so a cut's row is the first frame of the new shot.
+"""
+
+import torch
+from torch import Tensor
+
+from tpcli.features.measures import halve, log_level, mean_square, summary
+from tpcli.features.motion import PhaseCorrelation, best_matches, cell_means, cells, local_flow
+
+LAGS = (1, 2, 3, 4, 6, 10, 16, 26, 40, 64)  # frames between the two that are compared
+PHASE_LAGS = (1, 2, 4, 10, 26)
+FINE_SEARCH_LAGS, COARSE_SEARCH_LAGS = (1, 3), (1, 6, 20)  # these look back only, to share the work
+SPIKE_REACHES = (1, 5)  # the longer one looks past the repeated frames of a cartoon
+CONTEXT = max(LAGS) // 2  # frames on each side that a row depends on
+
+
+def frame_cues(thumbnails: Tensor, own: slice = slice(None)) -> Tensor:
+    """Turn uint8 [T, 36, 64, 3] frames into 199 cues for each of those in `own`. Past the ends, time stands still."""
+    start, stop, _ = own.indices(len(thumbnails))
+    count = stop - start
+    padded = torch.arange(start - CONTEXT, stop + CONTEXT).clamp(0, len(thumbnails) - 1)
+    colour = thumbnails[padded].permute(0, 3, 1, 2).contiguous().float().div_(255)
+    grey, small = _grey(colour), halve(colour)
+    looks, phase = _Looks(small), PhaseCorrelation(_grey(small))
+
+    def at(offset: int) -> slice:
+        return slice(CONTEXT + offset, CONTEXT + offset + count)
+
+    columns = [looks.levels[at(0)], _spikes(grey)]
+    for images, lags in ((looks.fine, FINE_SEARCH_LAGS), (looks.coarse, COARSE_SEARCH_LAGS)):
+        matches = best_matches([images[at(-lag)] for lag in lags], images[at(0)])
+        columns.append(log_level(summary(matches).flatten(1)))
+    for lag in LAGS:
+        before, after = at(lag // 2 - lag), at(lag // 2)
+        columns.append(looks.compare(before, after))
+        if lag > 1:
+            columns.append(looks.blend(before, at(0), after))
+        if lag in PHASE_LAGS:
+            columns.append(phase(before, after)[:, None])
+    return torch.cat(columns, 1)
+
+
+class _Looks:
+    """Each frame in several spaces: pixels, patterns free of lighting, edges, and colours free of place."""
+
+    def __init__(self, small: Tensor) -> None:
+        grey, tiny = _grey(small), halve(small)
+        self.fine = (grey - grey.mean((1, 2), keepdim=True))[:, None]
+        self.coarse = tiny - tiny.mean((2, 3), keepdim=True)
+        self.pixels = cells(tiny, 3, 4)  # [T, 12, 36]
+        patterns = cells(grey[:, None], 3, 4)
+        self.patterns = _unit(patterns - patterns.mean(-1, keepdim=True))
+        shapes = self.coarse.flatten(1)
+        edges = (grey[:, 1:, 1:] * 2 - grey[:, :-1, 1:] - grey[:, 1:, :-1]).flatten(1)
+        self.linear = (shapes, edges)  # a dissolve is a straight line in both
+        self.wholes = (_unit(shapes), _unit(edges), _histogram(tiny), _histogram(_equalise(tiny)))
+        brightness = tiny.mean((1, 2, 3))
+        saturation = (tiny - tiny.mean(1, keepdim=True)).flatten(1)
+        spreads = [log_level(mean_square(values)) for values in (shapes, edges, saturation)]
+        self.levels = torch.stack([brightness, log_level(brightness.square()), *spreads], 1)
+
+    def compare(self, before: slice, after: slice) -> Tensor:
+        """Distances between two frames: cell by cell, so that a caption differs from a cut, and as wholes."""
+        by_cell = [summary(mean_square(space[before] - space[after])) for space in (self.pixels, self.patterns)]
+        whole = torch.stack([mean_square(space[before] - space[after]) for space in self.wholes], 1)
+        return log_level(torch.cat([*by_cell, whole], 1))
+
+    def blend(self, before: slice, middle: slice, after: slice) -> Tensor:
+        """How far the middle frame lies off the line between two others, and where along it."""
+        columns = []
+        for space in self.linear:
+            whole, part = space[after] - space[before], space[middle] - space[before]
+            length = mean_square(whole) + 1e-6
+            along = (whole * part).mean(1) / length
+            off = (mean_square(part) - along.square() * length).clamp(min=0) + 1e-6
+            columns.append((off / length).log().clamp(-8, 3))
+        return torch.stack([*columns, along.clamp(-1, 2)], 1)
+
+
+def _spikes(grey: Tensor) -> Tensor:
+    """Change that is sudden for its own part of the picture. A jump cut with a fixed camera shows only here."""
+    reach = max(SPIKE_REACHES)
+    around = grey[CONTEXT - reach - 1 : len(grey) - CONTEXT + reach, :, 2:-2]
+    flow, unexplained = local_flow(around, 6)
+    change = cell_means((around[1:] - around[:-1]).square_(), 6)
+    count = len(change) - 2 * reach
+
+    def at(offset: int) -> slice:
+        return slice(reach + offset, reach + offset + count)
+
+    motions = [flow[at(0)], flow[at(1)] - flow[at(-1)]]  # how much, and whether it carries on across the gap
+    columns = [log_level(summary(unexplained[at(0)]))]
+    columns += [log_level(mean_square(motion.flatten(1)))[:, None] for motion in motions]
+    for values in (change, unexplained):
+        level = (values + 2e-5).log()
+        for steps in SPIKE_REACHES:
+            usual = torch.stack([level[at(offset)] for offset in range(-steps, steps + 1) if offset]).amax(0)
+            spike = level[at(0)] - usual
+            columns.append(torch.stack([spike.mean(1), spike.relu().mean(1), spike.amax(1), spike.sign().mean(1)], 1))
+    return torch.cat(columns, 1)
+
+
+def _histogram(images: Tensor) -> Tensor:
+    """Square roots of a 4x4x4 colour histogram whose bins share each pixel, so that it changes smoothly."""
+    centres = torch.arange(4, device=images.device)[:, None]
+    red, green, blue = (1 - (images.flatten(2)[:, :, None] * 3 - centres).abs_()).clamp_(min=0).unbind(1)
+    counts = (red[:, :, None] * green[:, None]).flatten(1, 2) @ blue.mT
+    return (counts.flatten(1) * 64 / red.shape[-1] + 1e-3).sqrt()
+
+
+def _equalise(images: Tensor) -> Tensor:
+    centred = images - images.mean((1, 2, 3), keepdim=True)
+    return (0.5 + 0.25 * _unit(centred.flatten(1)).view_as(images)).clamp(0, 1)
+
+
+def _grey(colour: Tensor) -> Tensor:
+    return (0.3 * colour[:, 0]).add_(colour[:, 1], alpha=0.59).add_(colour[:, 2], alpha=0.11)
+
+
+def _unit(values: Tensor) -> Tensor:
+    """Scale to unit variance, except nearly flat rows, whose noise would then pass for a pattern."""
+    return values * (mean_square(values)[..., None] + 5e-5).rsqrt()

@@ -1,0 +1,75 @@
+"""Describing each shot by a few of its pictures, taken in the same decode that finds the shots."""
+
+from collections import deque
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from tpcli.features.encoder import ImageEncoder
+from tpcli.features.shot_similarity import HUES
+from tpcli.model.devices import upload
+from tpcli.model.presets import KEYFRAMES_A_SHOT
+
+CANDIDATES = 16  # pictures held for the shot in progress
+
+Picture = tuple[int, np.ndarray]  # with its frame number
+Describe = Callable[[np.ndarray], Tensor]  # from uint8 [B, H, W, RGB] to a row for each picture
+
+
+class Keyframes:
+    def __init__(self, describe: Describe, fewest: int = 1) -> None:
+        self.describe, self.fewest = describe, fewest
+        self._waiting: deque[Picture] = deque()  # pictures whose shot is not yet known
+        self._shot: list[Picture] = []
+        self._seen, self._every = 0, 1
+        self._frames: list[int] = []
+        self._descriptions: list[Tensor] = []
+
+    def add(self, pictures: list[Picture]) -> None:
+        self._waiting.extend(pictures)
+
+    def advance(self, cuts: list[int], settled: int) -> None:
+        """Close a shot at each new cut. No further cut will come before frame `settled`."""
+        for cut in cuts:
+            self._gather(cut)
+            self._close_shot()
+        self._gather(settled)
+
+    def by_shot(self, edges: list[int]) -> list[Tensor]:
+        """The described keyframes of each shot between `edges`. One too short to have a picture takes the next's."""
+        self.advance(edges[-1:], edges[-1])
+        descriptions, firsts = torch.cat(self._descriptions), np.searchsorted(self._frames, edges)
+        starts = np.minimum(firsts[:-1], len(descriptions) - 1)
+        return [descriptions[a : max(b, a + 1)] for a, b in zip(starts, firsts[1:], strict=True)]
+
+    def _gather(self, end: int) -> None:
+        """Move pictures into the shot in progress, thinning it evenly so that a long shot takes no more room."""
+        while self._waiting and self._waiting[0][0] < end:
+            picture = self._waiting.popleft()
+            if self._seen % self._every == 0:
+                self._shot.append(picture)
+            self._seen += 1
+            if len(self._shot) > CANDIDATES:
+                self._shot, self._every = self._shot[::2], self._every * 2
+
+    def _close_shot(self) -> None:
+        if self._shot:
+            count = min(KEYFRAMES_A_SHOT, self.fewest + self._seen // 16)  # one more for every two seconds
+            chosen = [self._shot[int((index + 0.5) / count * len(self._shot))] for index in range(count)]
+            self._frames += [frame for frame, _ in chosen]
+            self._descriptions.append(self.describe(np.stack([picture for _, picture in chosen])))
+        self._shot, self._seen, self._every = [], 0, 1
+
+
+def describe_pictures(encoder: ImageEncoder, pictures: np.ndarray) -> Tensor:
+    """For uint8 [B, H, W, 3]: the encoder's third stage, pooled, then HUES counts.
+
+    The fourth stage names the objects, which change from shot to shot; the third says more of the place.
+    """
+    _, maps = encoder(upload(pictures, encoder.device).permute(0, 3, 1, 2) / 255)
+    hues = [np.bincount(cv2.cvtColor(p, cv2.COLOR_RGB2HSV)[..., 0].ravel(), minlength=HUES) for p in pictures]
+    return torch.cat([F.normalize(maps.mean((2, 3))).cpu(), torch.from_numpy(np.stack(hues)).float()], 1)

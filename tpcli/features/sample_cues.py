@@ -1,0 +1,76 @@
+"""Cues for events: how the seconds before each sampled picture differ from the seconds after, in look and in motion.
+
+Row t describes the gap just before sample t. Samples come eight a second.
+"""
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from tpcli.features.blocks import Block, Blocks
+from tpcli.features.encoder import ImageEncoder
+from tpcli.features.measures import halve, log_level, mean_square, summary
+from tpcli.features.motion import local_flow
+from tpcli.model.devices import Batches, batch_size, upload
+
+REACHES = (1, 2, 4, 7, 12)  # samples on each side of the gap
+CONTEXT = max(REACHES) + 1
+LAYOUT_MAP, OBJECT_MAP, COLOUR = (128, 4, 7), (256, 4, 7), (3, 16, 28)  # the parts of a description
+
+
+class SampleCues:
+    """Turns a stream of pictures into a stream of cues."""
+
+    def __init__(self, encoder: ImageEncoder) -> None:
+        self.encoder, self._batches = encoder, Batches(batch_size(32, encoder.device))
+        self._waiting: list[np.ndarray] = []  # for a full batch
+        self._descriptions = Blocks(batch_size(128, encoder.device), CONTEXT)
+
+    def push(self, pictures: list[np.ndarray], last: bool = False) -> list[Tensor]:
+        waiting = self._waiting + pictures
+        ready = len(waiting) if last else len(waiting) - len(waiting) % self._batches.size
+        described = self._batches.map(lambda part: describe(self.encoder, waiting[part]), slice(0, ready))
+        self._waiting = waiting[ready:]
+        return [sample_cues(block) for block in self._descriptions.push(*described, last=last)]
+
+
+def describe(encoder: ImageEncoder, pictures: list[np.ndarray]) -> Tensor:
+    """One flat row for each uint8 [128, 224, 3] picture."""
+    images = halve(upload(pictures, encoder.device).permute(0, 3, 1, 2) / 255)
+    layout, objects = encoder(images)
+    return torch.cat([part.flatten(1) for part in (F.avg_pool2d(layout, 2), objects, F.avg_pool2d(images, 4))], 1)
+
+
+def sample_cues(block: Block) -> Tensor:
+    """[own rows, 113] from a block of descriptions."""
+    shapes = (LAYOUT_MAP, OBJECT_MAP, COLOUR)
+    parts = block.rows.split([int(np.prod(shape)) for shape in shapes], 1)
+    layout, objects, colour = (part.unflatten(1, shape) for part, shape in zip(parts, shapes, strict=True))
+    previous = (torch.arange(len(colour)) - 1).clamp(min=0)
+    flow, unexplained = local_flow(torch.cat([colour[:1], colour]).mean(1), 4)  # [T, 28 cells, ...]
+    activity = (objects - objects[previous]).square().mean(1).flatten(1) / objects.square().mean((1, 2, 3))[:, None]
+    motions = [flow.clamp(-2, 2), activity.sqrt(), activity.mean(1, keepdim=True).add(1e-3).log()]
+    if block.start == 0 and len(colour) > 1:  # the first sample has no motion of its own, which is not a standstill
+        for values in (*motions, activity, unexplained):
+            values[0] = values[1]
+
+    looks = [F.normalize(space.flatten(1)) for space in (layout, objects, objects.mean((2, 3)))]
+    spaces = [*(look * look.shape[1] ** 0.5 for look in looks), colour, *motions]
+    columns = [_contrasts(space.flatten(1)) for space in spaces]
+    columns += [log_level(summary(activity)), log_level(summary(unexplained))]
+    return torch.cat(columns, 1)[block.own]
+
+
+def _contrasts(space: Tensor) -> Tensor:
+    """At each reach: the distance between the mean before and the mean after, and the spread on each side."""
+    space = space - space.mean(0)  # small sums stay exact
+    sums, powers = F.pad(space.cumsum(0), (0, 0, 1, 0)), F.pad(mean_square(space).cumsum(0), (1, 0))
+    gap, columns = torch.arange(len(space), device=space.device), []
+    for reach in REACHES:
+        sides = [((gap - reach).clamp(min=0), gap.clamp(min=1)), (gap, (gap + reach).clamp(max=len(space)))]
+        means = [(sums[end] - sums[start]) / (end - start)[:, None] for start, end in sides]
+        columns.append(mean_square(means[0] - means[1]))
+        for (start, end), mean in zip(sides, means, strict=True):
+            columns.append(((powers[end] - powers[start]) / (end - start) - mean_square(mean)).clamp(min=0))
+    return (torch.stack(columns, 1) + 1e-3).log()

@@ -1,0 +1,76 @@
+"""Reading a saved record or a cut list, finding its video, and choosing what is wanted of it."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from tpcli import cutlists
+from tpcli.core.errors import RecordError
+from tpcli.core.record import SUFFIX, Record, read_record
+from tpcli.core.settings import NO_CONTROLS, Controls
+from tpcli.detection.shaping import shape, start_timecode
+from tpcli.video.probe import fingerprint, probe
+from tpcli.video.timeline import ruler_of
+
+SUFFIXES = (".json", *cutlists.SUFFIXES)
+
+
+def load(path: Path, video: Path | None = None, need_video: bool = True) -> Record:
+    """Read a record or a cut list. `video` is where its video is now."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise RecordError(f"{path}: neither a record (*{SUFFIX}) nor a CSV or EDL; for a video, run tpcli segment")
+    if path.suffix.lower() in cutlists.SUFFIXES:
+        return cutlists.read_cut_list(path, video)
+    return located(read_record(path), path, video, need_video)
+
+
+def located(record: Record, path: Path, video: Path | None = None, need_video: bool = True) -> Record:
+    """Find the record's video at `video`, or else where it was or beside the record at `path`."""
+    if video:
+        probe(video)
+    places = [video] if video else [record.video.path, path.parent / record.video.path.name]
+    found = [place for place in places if place.is_file()]
+    for place in found:
+        if fingerprint(place) == record.video.fingerprint:
+            return replace(record, video=replace(record.video, path=place.absolute()))
+    if found:
+        raise RecordError(f"{found[0]}: not the video that its record describes, or it has changed; segment it again")
+    if need_video:
+        raise RecordError(f"{path}: its video {record.video.path} is not there; name the video with --video")
+    return record
+
+
+def newest_record() -> Path:
+    records = [path for path in Path().glob(f"*{SUFFIX}") if path.is_file()]
+    if not records:
+        raise RecordError(f"no record (*{SUFFIX}) in the current folder; name a video, or run tpcli segment first")
+    return max(records, key=lambda path: path.stat().st_mtime_ns)
+
+
+def record_of(video: Path) -> Path | None:
+    """A saved record that still describes the video, in the current folder or else beside it."""
+    probe(video)
+    for folder in (Path(), video.parent):
+        for name in (video.stem, video.name):
+            with suppress(RecordError):
+                if read_record(path := folder / f"{name}{SUFFIX}").video.fingerprint == fingerprint(video):
+                    return path
+    return None
+
+
+def stem_of(path: Path, record: Record) -> str:
+    """A record's own stem, which tells `a.mp4` from `a.mov` where both were segmented."""
+    return path.name.removesuffix(SUFFIX) if path.name.endswith(SUFFIX) else record.video.path.stem
+
+
+def chosen(record: Record, path: Path, level: str | None, controls: Controls = NO_CONTROLS) -> Record:
+    """The record from `path`, asked for `level` and shaped by the controls."""
+    if level is not None:
+        if level != "all" and level not in record.levels:
+            raise RecordError(f"{path}: it has no {level}s, only {' and '.join(f'{n}s' for n in record.levels)}")
+        record = replace(record, asked=level)
+    if controls == NO_CONTROLS:
+        return record
+    timecode = start_timecode(controls, record.video.path, record.video.rate) or record.video.timecode
+    record = replace(record, video=replace(record.video, timecode=timecode))
+    return shape(record, controls, ruler_of(record.video))

@@ -1,0 +1,83 @@
+"""From a video, a record or a cut list to clips."""
+
+import logging
+from itertools import product
+from os import PathLike
+from pathlib import Path
+
+from tpcli import cutlists
+from tpcli.clips import require_ffmpeg
+from tpcli.core.errors import SettingError
+from tpcli.core.files import prepare_folder
+from tpcli.core.output_folder import OutputFolder
+from tpcli.core.progress import Progress, silent
+from tpcli.core.record import Record
+from tpcli.core.settings import DEFAULT_CLIPS, NO_CONTROLS, ClipSettings, Controls
+from tpcli.detection import segment
+from tpcli.results import loading
+from tpcli.results.saving import export, text_name
+
+log = logging.getLogger(__name__)
+
+
+def split(
+    source: Record | str | PathLike[str] | None,
+    out: str | PathLike[str],
+    level: str | None = None,
+    *,
+    video: str | PathLike[str] | None = None,
+    controls: Controls = NO_CONTROLS,
+    clips: ClipSettings = DEFAULT_CLIPS,
+    overwrite: bool = False,
+    device: str = "auto",
+    encoder: str | PathLike[str] | None = None,
+    progress: Progress = silent,
+) -> list[Path]:
+    """Write a clip for each segment into the folder `out`, and return their paths in film order.
+
+    `source` is a record, a record's file, a CSV or EDL, a video, or None for the newest record in the current folder.
+    `level` defaults to the one last asked for. A video is segmented now unless a saved record has that level.
+    `video` names the video of a record or a list, where that has moved or is not named.
+    """
+    require_ffmpeg()
+    path, record = _resolve(source, None if video is None else Path(video))
+    level = level or (record.asked_levels[0] if record else "shot")
+    prepare_folder(Path(out))
+    if record and (level in record.levels or path.suffix.lower() in cutlists.SUFFIXES):
+        stem, record = loading.stem_of(path, record), loading.chosen(record, path, level, controls)
+    else:
+        film = record.video.path if record else path
+        log.info("%s: finding its %ss first", film, level)
+        record = segment(film, level, device=device, encoder=encoder, controls=controls, progress=progress)
+        stem = loading.stem_of(path, record)
+    log.info("Splitting %s at the %s level", record.video.path, level)
+    return export(record, out, ["clips"], stem=stem, clips=clips, overwrite=overwrite, progress=progress)
+
+
+def _resolve(source: Record | str | PathLike[str] | None, video: Path | None) -> tuple[Path, Record | None]:
+    """The file that says where to cut and its record, or a video that has none."""
+    if isinstance(source, Record):
+        return source.video.path, loading.located(source, source.video.path, video)
+    path = Path(source) if source is not None else video or loading.newest_record()
+    if path.suffix.lower() not in loading.SUFFIXES:
+        if video not in (None, path):
+            raise SettingError(f"{path}: --video goes with a record, a CSV or an EDL, and this is none of them")
+        video, saved = path, loading.record_of(path)
+        if saved is None:
+            return video, None
+        path = saved
+    record = loading.load(path, video)
+    if path.suffix.lower() == ".json":
+        log.info("Using the record %s", path)
+        if source is None or Path(source) != path:
+            _point_out_edits(path, record)
+    return path, record
+
+
+def _point_out_edits(path: Path, record: Record) -> None:
+    """Someone who has corrected a list beside the record would expect the corrections in the clips."""
+    output = OutputFolder(path.parent, record.video.path)
+    for level, name in product(record.levels, ("csv", "edl", "pyscenedetect")):
+        file = path.with_name(text_name(loading.stem_of(path, record), level, name))
+        if file.is_file() and file.stat().st_mtime_ns > path.stat().st_mtime_ns and not output.holds(file.name):
+            log.warning("%s was edited; to cut by it, name it as the input", file)
