@@ -110,7 +110,7 @@ class Run:
             scaler.scale(loss).backward()
             distributed.average_gradients(stage.module)
             scaler.unscale_(optimiser)
-            nn.utils.clip_grad_norm_(stage.module.parameters(), schedule.clip, foreach=True)
+            nn.utils.clip_grad_norm_(stage.module.parameters(), schedule.clip)
             scaler.step(optimiser)
             scaler.update()
             losses.append(loss.item())
