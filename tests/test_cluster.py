@@ -83,6 +83,14 @@ def test_without_ray_the_message_names_the_extra(refused, movie, monkeypatch):
     assert "pip install '.[ray]'" in refused("segment", movie, "--ray", "local")
 
 
+@pytest.mark.parametrize("version", ["2.60.1", "2.62.0", "2.610.0"])
+def test_a_local_cluster_is_refused_with_an_untested_ray(refused, movie, monkeypatch, version):
+    Path("ray.py").write_text(f"__version__ = {version!r}")  # a stand-in, which can start nothing
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()), prepend=os.pathsep)
+    line = refused("segment", movie, "--ray", "local")
+    assert f"this is {version}; run: pip install 'ray==2.61.*'" in line
+
+
 @pytest.mark.parametrize(
     ("machines", "count", "device", "share"),
     [

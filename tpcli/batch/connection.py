@@ -35,7 +35,8 @@ def connected(address: str, count: int | None) -> Iterator[Any]:
         import ray
 
         # Ray prints its notices on standard output, whatever it is told, where they would land among the results.
-        stack.enter_context(patch.object(ray._private.worker, "print_to_stdstream", _log_notice))
+        if local_ray.is_tested(ray.__version__):
+            stack.enter_context(patch.object(ray._private.worker, "print_to_stdstream", _log_notice))
         stack.callback(ray.shutdown)
         try:
             if head != "auto":

@@ -9,8 +9,10 @@ import os
 import secrets
 import sys
 from contextlib import redirect_stdout
-from unittest.mock import patch
 
+# Ray has no public setting that stops its API server from asking the clouds' metadata addresses where it is. Before
+# raising this, read in the new version's source that all that `environment` and `host` rely on still holds.
+TESTED_RAY = "2.61"
 OBJECT_STORE = 100 * 2**20  # bytes; Ray would set aside a third of the memory, and only records pass through it
 
 
@@ -27,21 +29,26 @@ def environment() -> dict[str, str]:
     }
 
 
+def is_tested(version: str) -> bool:
+    return version.startswith(f"{TESTED_RAY}.")
+
+
 def host(cores: int) -> None:
     os.environ.update(environment())
     import ray
 
-    if ray._private.ray_constants.ENABLE_RAY_CLUSTER:
-        sys.exit("this version of Ray cannot be confined to loopback")
+    if not is_tested(ray.__version__):
+        advice = f"run: pip install 'ray=={TESTED_RAY}.*'"
+        sys.exit(f"only Ray {TESTED_RAY} is known to stay on this machine, and this is {ray.__version__}; {advice}")
+    # The API server starts even with the dashboard and usage reports off, and nothing here needs it.
+    ray._private.node.Node.start_api_server = lambda *arguments, **options: None
     owner = sys.stdout
-    # Even with the dashboard and usage reports off, Ray's API server asks three clouds' metadata addresses where it
-    # is. There is no switch for that, and nothing here needs the server. Looking for TPUs can ask Google's as well.
-    with patch.object(ray._private.node.Node, "start_api_server"), redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr):
         try:
             ray.init(
                 "local",
                 num_cpus=cores,
-                resources={"TPU": 0},
+                resources={"TPU": 0},  # looking for them can ask Google's metadata address
                 object_store_memory=OBJECT_STORE,
                 include_dashboard=False,
                 logging_level=logging.CRITICAL,
