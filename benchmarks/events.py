@@ -47,15 +47,15 @@ def assign_folds(folder: Path, scored: dict) -> dict[str, int | None]:
 
 def main(folder: Path, work: Path) -> None:
     labels = read_event_times(folder / "events.json")
-    folds, clips = assign_folds(folder, labels), read_clips(Source((folder,), labels=(MORE_LABELS,)), silent)
-    examples = training_examples(clips, np.random.default_rng(0))
+    folds, clips = assign_folds(folder, labels), read_clips(Source((folder,), labels=(MORE_LABELS,)), EVENT, silent)
+    examples = training_examples(clips, EVENT, np.random.default_rng(0))
     unseen = {find: {} for find in (detect, detect_peaks)}
     for fold in range(FOLDS):
         detector, out = Recipe().start(EVENT), work / f"fold-{fold}"
         out.mkdir()
         fit(Run(detector, out, 0, silent), Split([e for e in examples if folds[e.name] != fold]))
         save_model(detector, out / TRAINED_FILE)
-        for example in (clip.example() for clip in clips if clip.name in labels and folds[clip.name] == fold):
+        for example in (clip.example(EVENT) for clip in clips if clip.name in labels and folds[clip.name] == fold):
             for find, films in unseen.items():
                 films[example.name] = (find(detector, example.cues), example.marks)
 

@@ -39,7 +39,7 @@ def pooled_ap(scores: list[np.ndarray], films: list[Film]) -> float:
 
 def sparse_ap(find, detector: Detector, train: list[Film], test: list[Film]) -> float:
     def ap(films: list[Film], deviation: float) -> float:
-        found = [[(p.position, p.score) for p in find(detector, film.example().cues)] for film in films]
+        found = [[(p.position, p.score) for p in find(detector, film.example(detector.preset).cues)] for film in films]
         return pooled_ap(
             [spread(own, f.starts.shape[1], deviation) for own, f in zip(found, films, strict=True)], films
         )
@@ -57,7 +57,7 @@ def main(folder: Path) -> None:
             training.train("shot-features", source, Path(out), device="cpu")
             detector = load_model(find_model(out))
         train, test = read_films(source), read_films(Source((folder / held_out,)))
-        examples = [film.example() for film in test]
+        examples = [film.example(detector.preset) for film in test]
         with torch.no_grad():
             dense = pooled_ap([encode(detector, example.cues)[:, -1].numpy() for example in examples], test)
         perceiver, peaks = (sparse_ap(find, detector, train, test) for find in unseen)

@@ -20,11 +20,12 @@ from tpcli.features.frame_cues import CONTEXT, frame_cues
 from tpcli.model.presets import TRANSITION_KINDS
 from tpcli.model.zoo import find_model, load_model
 from tpcli.training.validation import detect_peaks
-from tpcli.video.frames import Sizes, read_frames
+from tpcli.video.file import VideoFile
+from tpcli.video.frames import Needs
 
 
 def read_cues(video: Path) -> torch.Tensor:
-    thumbnails = torch.from_numpy(np.stack([frame.thumbnail for frame in read_frames(video, Sizes())]))
+    thumbnails = torch.from_numpy(np.stack([frame.thumbnail for frame in VideoFile(video).frames(Needs())]))
     return torch.cat([frame_cues(block.rows, block.own) for block in Blocks(256, CONTEXT).push(thumbnails, last=True)])
 
 

@@ -60,7 +60,10 @@ def accuracy(folder: Path) -> None:
     source = Source((folder / "bbc", folder / "rai"), labels=(folder / "movienet318-labels.tar.xz",), validation=0)
     scene = Recipe().preset_for("shot-features", "scene")
     split, test = shot_features.load(source, scene, silent), shot_features.read_films(Source((folder / "ovsd",)))
-    examples, truth = [film.example() for film in test], np.concatenate([film.starts[0, 1:] for film in test])
+    examples, truth = (
+        [film.example(scene) for film in test],
+        np.concatenate([film.starts[0, 1:] for film in test]),
+    )
 
     def trained(preset, seed, fit, backbone=None):
         detector = Recipe().start(preset, seed)

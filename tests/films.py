@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 
 from tpcli.core.record import Boundary, Level, Record
-from tpcli.video.probe import probe
-from tpcli.video.timeline import read_timeline
+from tpcli.video.file import VideoFile
 
 WIDTH, HEIGHT = 192, 108
 BITS = 12
@@ -62,9 +61,10 @@ def ffprobe(path, *options):
 
 def record_of(path, cuts=(37, 90)):
     """A record with these cuts, made with no model."""
-    timeline = read_timeline(path)
+    file = VideoFile(path)
+    timeline = file.decoded_timeline()
     boundaries = tuple(Boundary(cut, timeline.time(cut), 0.9, "cut", (cut, cut)) for cut in cuts)
-    return Record(timeline.video(path, probe(path)), {"shot": Level("shot-v1", 0.5, boundaries)}, "shot")
+    return Record(file.describe(timeline), {"shot": Level("shot-v1", 0.5, boundaries)}, "shot")
 
 
 def kept(record, level=None):

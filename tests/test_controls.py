@@ -16,7 +16,7 @@ from tpcli import Controls
 from tpcli.core.errors import SettingError
 from tpcli.core.record import LEVELS, Boundary, Level, read_record
 from tpcli.detection.shaping import shape
-from tpcli.video.timeline import ruler_of
+from tpcli.video.file import ruler_of
 
 
 def shaped(record, **controls):

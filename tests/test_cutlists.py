@@ -69,7 +69,7 @@ def test_every_list_comes_back_with_the_same_frames_and_times(read, monkeypatch,
         again = read(write(record, "shot"), file, Path(name))
         assert (again.video, again.segments("shot")) == (record.video, record.segments("shot"))
     decoded = read_times(Path(name), None)
-    monkeypatch.delattr("tpcli.video.frame_times.read_timeline")  # a saved record spares the decoding
+    monkeypatch.delattr("tpcli.video.file.VideoFile.decoded_timeline")  # a saved record spares the decoding
     assert read_times(Path(name), record.video) == decoded
 
 

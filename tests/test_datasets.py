@@ -16,6 +16,7 @@ from tpcli.datasets.generated.shots.chance import Dice
 from tpcli.datasets.generated.shots.reel import Editor
 from tpcli.datasets.generated.shots.transitions import TRANSITIONS
 from tpcli.datasets.source import Source
+from tpcli.model.presets import SCENE
 
 
 def test_a_clips_own_cuts_never_lie_inside_a_take(movie):
@@ -58,7 +59,7 @@ def test_transitions_fill_their_span_and_leave_their_shots_alone(transition):
 def test_a_label_on_a_scenes_last_shot_marks_the_next_shot():
     np.savez("a.npz", vgg19=np.eye(4), labels=[0, 1, 0], shots=[[0, 24], [25, 74], [85, 109], [110, 134]])
     film = shot_features.read_film(Path("a.npz"))
-    assert [mark.position for mark in film.example().marks] == [2]
+    assert [mark.position for mark in film.example(SCENE).marks] == [2]
     assert film.shots.seconds.tolist() == [1, 2, 1, 1] and film.shots.gradual.tolist() == [False, False, True, False]
 
 

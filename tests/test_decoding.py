@@ -18,10 +18,9 @@ from tpcli.model.devices import Batches
 from tpcli.model.pretrained import RESNET_50, find_encoder
 from tpcli.model.resnet import standardise
 from tpcli.video import chunks, frames
-from tpcli.video.index import read_index
-from tpcli.video.probe import probe
+from tpcli.video.file import VideoFile
 
-SIZES = frames.Sizes(picture=(32, 18), deblock_below=0)
+NEEDS = frames.Needs(pictures=frames.Sampling((32, 18), 8), deblock_below=0)
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
@@ -35,7 +34,7 @@ def read(monkeypatch, cores, video, excerpt=frames.WHOLE):
     """The frames as plain values, and how many threads were at work."""
     monkeypatch.setenv("TPCLI_CORES", str(cores))
     before, most, found = threading.active_count(), 0, []
-    for frame in frames.read_frames(video, SIZES, excerpt):
+    for frame in VideoFile(video).frames(NEEDS, excerpt):
         most = max(most, threading.active_count() - before)
         found.append([value.tobytes() if isinstance(value, np.ndarray) else value for value in frame])
     return found, most
@@ -52,14 +51,14 @@ def read(monkeypatch, cores, video, excerpt=frames.WHOLE):
 )
 def test_chunks_give_the_frames_of_one_pass(monkeypatch, short_chunks, name, options):
     video = films.encode(Path(name), films.cut_together(70, 90, 75), *options, rate="30000/1001")
-    for excerpt in (frames.WHOLE, frames.Excerpt(range(55, 190), read_index(video, probe(video)))):
+    for excerpt in (frames.WHOLE, frames.Excerpt(range(55, 190))):
         (whole, alone), (parts, together) = (read(monkeypatch, cores, video, excerpt) for cores in (1, 2))
         assert parts == whole and alone == 0 and together > 1
 
 
 def test_a_sound_film_is_not_decoded_again(monkeypatch, short_chunks):
     video = films.encode(Path("a.mp4"), films.cut_together(70, 90, 75))
-    monkeypatch.setattr(frames, "decode", None)
+    monkeypatch.setattr("tpcli.video.file.decode", None)
     assert len(read(monkeypatch, 8, video)[0]) == 235
 
 

@@ -59,7 +59,7 @@ def test_a_version_1_checkpoint_resumes():
 
 
 def test_newer_files_are_refused():
-    newer = {"format_version": 2}
+    newer = {"format_version": 99}
     Path("a.tpcli.json").write_text(json.dumps(json.loads((STORED / "record-v1.tpcli.json").read_text()) | newer))
     with pytest.raises(tpcli.RecordError, match="a newer tpcli"):
         tpcli.read_record("a.tpcli.json")

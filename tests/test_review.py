@@ -15,7 +15,7 @@ import tpcli
 from tpcli.core.errors import OutputError
 from tpcli.core.record import Boundary, Level, read_record
 from tpcli.export.review import write_html
-from tpcli.video.timeline import read_timeline
+from tpcli.video.file import VideoFile
 
 # Reads the number that `films.numbered` drew, from a video, an image or a canvas.
 NUMBER_SHOWN = f"""source => {{
@@ -57,7 +57,7 @@ def review(browser):
 
 def nested(path):
     """Shots at 37, 60 and 90, the weakest a dissolve; scenes at 60 and 90; one more event at 120."""
-    record, time = record_of(path), read_timeline(path).time
+    record, time = record_of(path), VideoFile(path).decoded_timeline().time
     shots = (
         Boundary(37, time(37), 0.95, "cut", (37, 37)),
         Boundary(60, time(60), 0.6, "dissolve", (55, 66)),
@@ -159,7 +159,7 @@ def test_the_slider_takes_a_weak_shot_from_every_level_unless_it_is_restored(rev
 
 
 def test_any_edits_leave_the_levels_nested_and_can_be_undone(review, record):
-    page, random, time = review(record), Random(5), read_timeline(record.video.path).time
+    page, random, time = review(record), Random(5), VideoFile(record.video.path).decoded_timeline().time
     keys = [*"[][]..,,aaxd", "ArrowLeft", "ArrowRight"]
     type_keys = (
         "keys => keys.forEach(key => document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true})))"

@@ -13,7 +13,7 @@ import pytest
 
 import tpcli
 from tpcli.core.record import read_record
-from tpcli.video.pictures import pictures_at
+from tpcli.video.file import VideoFile
 
 SHOTS = [list(range(37)), list(range(37, 90)), list(range(90, 150))]
 NTSC = "30000/1001"
@@ -169,7 +169,7 @@ def test_the_fields_of_one_frame_may_lie_in_two_shots():
 @pytest.mark.parametrize("degrees", [90, 180, 270])
 def test_pictures_are_turned_as_ffmpeg_turns_them(movie, degrees):
     video = remuxed("a.mp4", "-i", movie, "-metadata:s:v", f"rotate={degrees}")
-    ((_, picture),) = pictures_at(video, [0])
+    ((_, picture),) = VideoFile(video).pictures_at([0])
     theirs = films.ffmpeg("-i", video, "-frames:v", 1, "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
     assert picture.shape == ((108, 192, 3) if degrees == 180 else (192, 108, 3))
     assert np.abs(picture.ravel() - np.frombuffer(theirs, np.uint8).astype(int)).mean() < 4

@@ -14,15 +14,15 @@ ClipNames = dict[str, list[str | None]]
 
 
 class DoneMarker:
-    def __init__(self, folder: Path, stem: str, recipe: str) -> None:
-        self.folder, self.record, self.recipe = folder, folder / (stem + SUFFIX), recipe
+    def __init__(self, folder: Path, stem: str, key: str) -> None:
+        self.folder, self.record, self.key = folder, folder / (stem + SUFFIX), key
         self.path = folder / f".tpcli-{hashlib.sha256(os.fsencode(stem)).hexdigest()[:16]}.done"
 
     def results(self) -> tuple[Record, ClipNames] | None:
-        """What an earlier run saved, if it followed this recipe, its record is unchanged and no file is missing."""
+        """What an earlier run saved, if it had this key, its record is unchanged and no file is missing."""
         try:
             stored = json.loads(self.path.read_bytes())
-            if (stored["recipe"], stored["record"]) != (self.recipe, self._record_digest()):
+            if (stored["key"], stored["record"]) != (self.key, self._record_digest()):
                 return None
             files, clips = [self.folder / name for name in stored["files"]], dict(stored["clips"])
         except (OSError, ValueError, KeyError, TypeError):
@@ -35,7 +35,7 @@ class DoneMarker:
 
     def write(self, paths: Sequence[Path], clips: ClipNames) -> None:
         files = [path.relative_to(self.folder).as_posix() for path in paths]
-        stored = {"recipe": self.recipe, "record": self._record_digest(), "files": files, "clips": clips}
+        stored = {"key": self.key, "record": self._record_digest(), "files": files, "clips": clips}
         write_text(self.path, json.dumps(stored) + "\n")
 
     def _record_digest(self) -> str:

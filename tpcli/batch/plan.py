@@ -1,16 +1,18 @@
 """What is asked of every video in a batch."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tpcli.clips import require_ffmpeg
+from tpcli.core.keys import cache_key, changed_fields
 from tpcli.core.record import LEVELS
 from tpcli.core.settings import ClipSettings, Controls, Crop
-from tpcli.detection.choices import Choice, choose_models, needs_encoder, sizes_for
-from tpcli.model.pretrained import find_encoder
+from tpcli.detection.choices import Choice, choose_models
+from tpcli.features.extractors import encoder_for, needs_of
 from tpcli.model.zoo import bundled_models, model_name
 from tpcli.video.probe import check_hardware, fingerprint
+
+RESULTS_VERSION = 1  # raise it when the same models and settings give other results, so that a rerun makes them again
 
 
 @dataclass(frozen=True)
@@ -41,23 +43,23 @@ class Plan:
             Crop.parse(self.crop)
         check_hardware(self.hwaccel)
         choices, _ = self._models()
-        sizes_for(choice.preset for choice in choices)
+        needs_of(choice.preset for choice in choices)
 
-    def recipe(self, video: Path) -> str:
+    def key(self, video: Path) -> str:
         """A digest of all that decides a video's results. They name the video, so its place is part of that."""
         choices, encoder = self._models()
-        facts = (
-            str(video.absolute()),
-            fingerprint(video),
-            self.level,
-            [(model_name(choice.path), fingerprint(choice.path), choice.threshold) for choice in choices],
-            encoder and fingerprint(encoder),
-            self.controls,
-            self.crop,
-            sorted(set(self.formats)),
-            self.clips if "clips" in self.formats else None,
+        return cache_key(
+            RESULTS_VERSION,
+            path=str(video.absolute()),
+            video=fingerprint(video),
+            level=self.level,
+            models=[(model_name(c.path), fingerprint(c.path), c.preset.extractor, c.threshold) for c in choices],
+            encoder=encoder and fingerprint(encoder),
+            controls=changed_fields(self.controls),
+            crop=self.crop,
+            formats=sorted(set(self.formats)),
+            clips=changed_fields(self.clips) if "clips" in self.formats else None,
         )
-        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 
     def absolute(self) -> "Plan":
         """The same plan for a worker that does not share the current folder."""
@@ -70,4 +72,4 @@ class Plan:
 
     def _models(self) -> tuple[list[Choice], Path | None]:
         choices = list(choose_models(self.level, self.model, self.threshold).values())
-        return choices, find_encoder(self.encoder) if any(needs_encoder(c.preset) for c in choices) else None
+        return choices, encoder_for((choice.preset for choice in choices), self.encoder)

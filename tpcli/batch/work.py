@@ -18,9 +18,8 @@ from tpcli.core.record import Record
 from tpcli.core.settings import ClipSettings
 from tpcli.detection import segment
 from tpcli.results.saving import refuse_edited, save
-from tpcli.video.index import index_of
+from tpcli.video.file import VideoFile, ruler_of
 from tpcli.video.probe import probe
-from tpcli.video.timeline import ruler_of
 
 Notes = list[tuple[int, str]]
 """Log messages, each with its level."""
@@ -49,7 +48,7 @@ def process(job: Job, plan: Plan, progress: Progress = silent) -> Finished:
     if not video.is_file():
         probe(video)  # says what it is instead
     folder = plan.out / job.folder
-    marker = DoneMarker(folder, job.stem, plan.recipe(video))
+    marker = DoneMarker(folder, job.stem, plan.key(video))
     if not plan.redo and (saved := marker.results()):
         return Finished(saved[0], clips=saved[1], skipped=True)
     if not plan.overwrite:
@@ -97,14 +96,14 @@ def _segment(video: Path, plan: Plan, progress: Progress) -> Record:
 
 def _clip_names(record: Record, stem: str, settings: ClipSettings, written: Sequence[Path]) -> ClipNames:
     """Trimming and copying can leave a segment without a clip, so the two cannot be paired by counting."""
-    video, header, present = record.video, probe(record.video.path), {path.name for path in written}
-    index, found = index_of(video.path, header, video.frames), ClipNames()
+    video, file, present = record.video, VideoFile.of(record.video), {path.name for path in written}
+    found = ClipNames()
     with _collected_log():  # writing the clips gave the same warnings
-        ruler, suffix = ruler_of(video, index), choose_target(video, header, settings).suffix
+        ruler, suffix = ruler_of(video, file), choose_target(video, file.header, settings).suffix
         for level in record.asked_levels:
             ranges = clip_frames(record, level, settings, ruler)
-            if settings.copy and index:
-                ranges = at_keyframes(video.path, ranges, index, ruler)
+            if settings.copy and file.index:
+                ranges = at_keyframes(video.path, ranges, file.index, ruler)
             clips = zip(ranges, Names(settings.name, stem, level, suffix).clips(ranges, ruler), strict=True)
             names = {number: clip.name for number, clip in clips if clip.name in present}
             found[level] = [names.get(number) for number, _ in enumerate(record.openings(level), 1)]

@@ -4,12 +4,12 @@ The picture is decoded once, by the decoder that numbered its frames, so nothing
 ffmpeg then adds each clip's sound and subtitles.
 """
 
-import hashlib
 import logging
 from bisect import bisect_right
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
 
@@ -23,17 +23,17 @@ from tpcli.clips.target import choose_target
 from tpcli.clips.tracks import extract_subtitles, join, require_ffmpeg
 from tpcli.core.errors import OutputError, VideoError
 from tpcli.core.files import scratch_folder
+from tpcli.core.keys import cache_key
 from tpcli.core.output_folder import OutputFolder
 from tpcli.core.progress import Progress
 from tpcli.core.record import Record, Video
 from tpcli.core.settings import ClipSettings
-from tpcli.video.index import decode_parts, index_of
-from tpcli.video.probe import probe
-from tpcli.video.timeline import ruler_of
+from tpcli.video.file import VideoFile, ruler_of
 
 __all__ = ["require_ffmpeg", "write_clips"]
 
 SUBTITLES = "subtitles.part"
+CLIPS_VERSION = 1  # raise it when the same settings give other clips, so that a rerun makes them again
 
 log = logging.getLogger(__name__)
 
@@ -66,10 +66,10 @@ def write_clips(
 
 class _Cutter:
     def __init__(self, video: Video, settings: ClipSettings) -> None:
-        self.video, self.settings, self.header = video, settings, probe(video.path)
+        self.video, self.settings, self.file = video, settings, VideoFile.of(video)
+        self.header, self.index = self.file.header, self.file.index
         self.target = choose_target(video, self.header, settings)
-        self.index = index_of(video.path, self.header, video.frames)
-        self.ruler = ruler_of(video, self.index)
+        self.ruler = ruler_of(video, self.file)
 
     def possible(self, ranges: dict[int, range]) -> dict[int, range]:
         if not self.settings.copy:
@@ -80,15 +80,15 @@ class _Cutter:
 
     def recipe(self, clip: Clip) -> str:
         """A digest of all that decides a clip's content."""
-        facts = (
-            self.video.fingerprint,
-            clip,
-            self.video.timecode,
-            self.target,
-            self.settings.crf,
-            self.settings.speed,
+        return cache_key(
+            CLIPS_VERSION,
+            video=self.video.fingerprint,
+            frames=[clip.frames.start, clip.frames.stop],
+            timecode=self.video.timecode and clip.timecode,
+            target=asdict(self.target),
+            crf=self.settings.crf,
+            speed=self.settings.speed,
         )
-        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 
     def cut(self, clips: list[Clip], scratch: Path, output: OutputFolder, progress: Progress) -> None:
         """Each clip gets its sound and its name in another thread, while the picture of the next is made."""
@@ -130,7 +130,7 @@ class _Cutter:
 
     def _encoded(self, clips: list[Clip], scratch: Path) -> Generator[tuple[Clip, Picture | None]]:
         encoder, ends = Encoder(self.header, self.target, self.settings, self.ruler), [c.frames.stop for c in clips]
-        with closing(decode_parts(self.video.path, self.header, [clip.frames for clip in clips], self.index)) as images:
+        with closing(self.file.images(clip.frames for clip in clips)) as images:
             groups = groupby(images, lambda image: bisect_right(ends, image.number))
             place, group = next(groups, (-1, iter(())))
             for wanted, clip in enumerate(clips):

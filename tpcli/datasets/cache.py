@@ -1,9 +1,8 @@
 """Describing items once, into a folder, and placing their labels among the rows."""
 
-import hashlib
 import logging
-import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from tpcli.core import distributed
 from tpcli.core.errors import DatasetError, VideoError
 from tpcli.core.files import prepare_folder, replacing
+from tpcli.core.keys import cache_key
 from tpcli.core.progress import Progress
 from tpcli.datasets.example import Example, Mark
 from tpcli.datasets.features import shot_count
@@ -20,8 +20,12 @@ from tpcli.datasets.published.item import Item
 from tpcli.datasets.published.scenes import with_shots
 from tpcli.datasets.source import Source
 from tpcli.datasets.stored import StoredPictures, StoredRows, digest
+from tpcli.features.extractors import encoder_for
 from tpcli.model.detector import Detector
-from tpcli.model.zoo import FORMAT_VERSION
+from tpcli.model.zoo import DEFAULT_MODELS
+from tpcli.video.probe import fingerprint
+
+CACHE_VERSION = 1  # of the files' form; the rows' own version is their extractor's
 
 log = logging.getLogger(__name__)
 
@@ -42,10 +46,13 @@ class Cache:
         prepare_folder(folder)
         self.folder, self.preset, self.progress, self.raw = folder, detector.preset, progress, raw
         self.reader = Reader(detector, source, raw, self._advance)
-        seen_by = "pictures" if raw else detector.encoder and digest(detector.encoder)
         preset = self.preset
-        self._settings = [FORMAT_VERSION, preset.level, preset.sees, preset.cue_width, preset.stride]
-        self._settings += [preset.picture_size, seen_by, source.feature_rate]
+        self._settings = {
+            "extractor": preset.extractor,
+            "own_encoder": "raw" if raw else detector.encoder and digest(detector.encoder),
+            "sizes": [preset.cue_width, preset.stride, preset.picture_size],
+            "feature_rate": source.feature_rate,
+        }
         self._task, self._done, self._next, self._total = "", 0, 0, 0
 
     def describe(self, items: list[Item], purpose: str, expected: str = "") -> list[Described]:
@@ -67,6 +74,11 @@ class Cache:
                 log.info("  %s", fault)
         return [self._load(item) for item, fault in zip(present, faults, strict=True) if not fault]
 
+    @cached_property
+    def _encoder_identity(self) -> str | None:
+        weights = encoder_for([self.preset], self.reader.source.encoder)
+        return fingerprint(weights) if weights else None
+
     def _work(self, item: Item) -> int:
         return shot_count(item) if medium(item, self.preset) == item.keyframes else 1
 
@@ -78,9 +90,16 @@ class Cache:
         path = medium(item, self.preset)
         assert path
         files = [file.stat() for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
-        facts = [path.resolve(), [(f.st_size, f.st_mtime_ns) for f in files], item.unit, item.part, item.feature_rate]
-        shots = b"" if item.shots is None else item.shots.tobytes()
-        stem = self.folder / hashlib.sha256(os.fsencode(repr(facts + self._settings)) + shots).hexdigest()[:24]
+        stem = self.folder / cache_key(
+            CACHE_VERSION,
+            path=str(path.resolve()),
+            files=[(file.st_size, file.st_mtime_ns) for file in files],
+            item=[item.unit, item.part, item.feature_rate],
+            shots=None if item.shots is None else item.shots.tolist(),
+            shot_model=DEFAULT_MODELS["shot"] if item.unit == "shot" and item.shots is None else None,
+            encoder=None if path == item.features else self._encoder_identity,
+            **self._settings,
+        )
         rows = stem.with_suffix(".rows")
         return (
             path,

@@ -15,11 +15,12 @@ from tpcli.datasets.folder import EXPECTED, event_files, read_event_times
 from tpcli.datasets.source import Source
 from tpcli.features.blocks import Block
 from tpcli.features.encoder import ImageEncoder, load_encoder
-from tpcli.features.sample_cues import describe, sample_cues
+from tpcli.features.extractors import needs_of, stream_class
 from tpcli.model.presets import Preset
 from tpcli.model.pretrained import find_encoder
-from tpcli.video.frames import PICTURE, Sizes, decoding
+from tpcli.video.file import VideoFile
 from tpcli.video.probe import find_videos
+from tpcli.video.source import decoding
 from tpcli.video.timeline import Timeline
 
 LONGEST_CLIP = 600  # seconds; a clip's descriptions are held whole, at 12 MB a minute
@@ -31,19 +32,23 @@ class Clip(NamedTuple):
     descriptions: Tensor  # [samples, ...]
     positions: np.ndarray
 
-    def example(self) -> Example:
-        cues = sample_cues(Block(self.descriptions.float(), slice(None), 0))
+    def example(self, preset: Preset) -> Example:
+        cues = stream_class(preset).cues(Block(self.descriptions.float(), slice(None), 0))
         return Example(self.name, cues, [[Mark(float(position)) for position in sorted(self.positions)]])
 
 
 def load(source: Source, preset: Preset, progress: Progress) -> Split:
-    originals, held_back = source.hold_back(read_clips(source, progress))
+    originals, held_back = source.hold_back(read_clips(source, preset, progress))
     random = np.random.default_rng(source.seed)
-    return Split(training_examples(originals, random), [clip.example() for clip in held_back])
+    return Split(training_examples(originals, preset, random), [clip.example(preset) for clip in held_back])
 
 
-def training_examples(clips: list[Clip], random: np.random.Generator) -> list[Example]:
-    return [variant.example() for clip in clips for variant in (clip, *(replay(clip, random) for _ in range(VARIANTS)))]
+def training_examples(clips: list[Clip], preset: Preset, random: np.random.Generator) -> list[Example]:
+    return [
+        variant.example(preset)
+        for clip in clips
+        for variant in (clip, *(replay(clip, random) for _ in range(VARIANTS)))
+    ]
 
 
 def replay(clip: Clip, random: np.random.Generator) -> Clip:
@@ -58,7 +63,7 @@ def replay(clip: Clip, random: np.random.Generator) -> Clip:
     return Clip(clip.name, clip.descriptions[shown.round().astype(int)], positions[positions > 0])
 
 
-def read_clips(source: Source, progress: Progress) -> list[Clip]:
+def read_clips(source: Source, preset: Preset, progress: Progress) -> list[Clip]:
     """Describe every labelled video. One that the labels do not list is left out, not taken for eventless."""
     labels = {name: times for file in event_files(source) for name, times in read_event_times(file).items()}
     videos = [video for root in source.roots for video in find_videos(root) if video.name in labels]
@@ -70,20 +75,20 @@ def read_clips(source: Source, progress: Progress) -> list[Clip]:
         raise DatasetError(f"{source.roots[0]}: two labelled videos have the same file name")
     encoder, clips = load_encoder(find_encoder(source.encoder), torch.device("cpu")), []
     for video in videos:
-        clips.append(_read_clip(video, labels[video.name], encoder))
+        clips.append(_read_clip(video, labels[video.name], preset, encoder))
         progress("Describing clips", len(clips), len(videos))
     return clips
 
 
-def _read_clip(video: Path, times: list[float], encoder: ImageEncoder) -> Clip:
+def _read_clip(video: Path, times: list[float], preset: Preset, encoder: ImageEncoder) -> Clip:
     timeline, descriptions = Timeline(), []
-    with decoding(video, Sizes(picture=PICTURE)) as batches:
+    with decoding(VideoFile(video), needs_of([preset])) as batches:
         for frames in batches:
             timeline.extend(frames)
             if timeline.time(len(timeline)) > LONGEST_CLIP:
                 raise DatasetError(f"{video}: longer than the {LONGEST_CLIP} s that a training clip may be")
             if pictures := [frame.picture for frame in frames if frame.picture is not None]:
-                descriptions.append(describe(encoder, pictures).half())
+                descriptions.append(stream_class(preset).describe(encoder, pictures).half())
     if outside := [time for time in times if not 0 <= time <= timeline.time(len(timeline))]:
         raise DatasetError(f"{video}: it has a label at {outside[0]} s, outside the video")
     return Clip(video.name, torch.cat(descriptions), np.array([timeline.sample_at_time(time) for time in times]))

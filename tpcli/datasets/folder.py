@@ -23,8 +23,8 @@ from tpcli.datasets.published.shots import Transitions, score_shots
 from tpcli.datasets.published.splits import check_split
 from tpcli.datasets.source import Source
 from tpcli.metrics.events import timed_clip
-from tpcli.video.probe import find_videos, fingerprint, probe
-from tpcli.video.timeline import read_timeline
+from tpcli.video.file import VideoFile
+from tpcli.video.probe import find_videos, fingerprint
 
 EVENTS = "events.json"
 SHAPE = 'JSON like {"clip.mp4": {"boundaries": [seconds, ...]}}'
@@ -73,8 +73,9 @@ def _read(source: Source, level: str, root: Path, split: str) -> list[Item]:
 
 
 def _listed_item(name: str, video: Path, times: list[float]) -> Item:
-    timeline = read_timeline(video)
-    truth = Ratings([sorted(times)], timeline.time(len(timeline)), float(probe(video).rate))
+    file = VideoFile(video)
+    timeline = file.timeline
+    truth = Ratings([sorted(times)], timeline.time(len(timeline)), float(file.header.rate))
     return Item(name, "second", [Label(time) for time in sorted(times)], truth, video)
 
 

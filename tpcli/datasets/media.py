@@ -18,17 +18,16 @@ from tpcli.datasets.shot_features import read_film
 from tpcli.datasets.source import Source
 from tpcli.datasets.stored import StoredPictures, StoredRows
 from tpcli.detection import segment
-from tpcli.detection.choices import needs_encoder, sizes_for
-from tpcli.features.encoder import ImageEncoder, load_encoder
+from tpcli.features.encoder import load_encoder
+from tpcli.features.extractors import encoder_for, needs_of, open_stream, stream_class
 from tpcli.features.shot_similarity import GRADUAL_FRAMES
-from tpcli.features.streams import SceneStream, Stream, open_stream
+from tpcli.features.streams import FrameStream, ShotList, ShotStream
 from tpcli.model.detector import Detector
 from tpcli.model.presets import Preset
-from tpcli.model.pretrained import find_encoder
-from tpcli.video.frames import PICTURE, WHOLE, Excerpt, Frame, decoding
-from tpcli.video.index import Index, read_index
-from tpcli.video.probe import probe
-from tpcli.video.timeline import Timeline, read_timeline
+from tpcli.video.file import VideoFile
+from tpcli.video.frames import WHOLE, Excerpt, Frame
+from tpcli.video.source import decoding
+from tpcli.video.timeline import Timeline
 
 KEYFRAME_RATE = 24  # MovieNet states none; its metrics assume this
 SHOTS_AT_ONCE = 40  # whose keyframes are described
@@ -56,8 +55,6 @@ class Reader:
     def __init__(self, detector: Detector, source: Source, raw: bool, report: Callable[[int], None]) -> None:
         """`raw` gives pictures in place of their features. `report` gets the frames done, or keyframes' shots."""
         self.detector, self.preset, self.source, self.raw, self.report = detector, detector.preset, source, raw, report
-        self.encoder: ImageEncoder | None = None
-        self.sizes = sizes_for([self.preset])
 
     def store(self, item: Item, path: Path, rows: StoredRows | StoredPictures) -> Layout:
         layouts = []
@@ -73,11 +70,10 @@ class Reader:
             return self._features(item, path)
         if path == item.features:
             return self._shot_features(path)
-        if needs_encoder(self.preset):
-            self.encoder = load_encoder(find_encoder(self.source.encoder), self.detector.device)
+        weights = encoder_for([self.preset], self.source.encoder)
+        stream = open_stream(self.detector, load_encoder(weights, self.detector.device) if weights else None, self.raw)
         if item.unit != "shot":
-            return self._frames(item, path, open_stream(self.detector, self.encoder, self.raw))
-        stream = SceneStream(self.detector, self.encoder, self.raw)
+            return self._frames(item, path, stream)
         return self._keyframes(item, path, stream) if path == item.keyframes else self._shots(item, path, stream)
 
     def _features(self, item: Item, path: Path) -> Reading:
@@ -91,10 +87,10 @@ class Reader:
     def _shot_features(self, path: Path) -> Reading:
         if (film := read_film(path)) is None:
             raise VideoError(f"{path}: it has no features")
-        yield (cues := film.example().cues[:])
+        yield (cues := stream_class(self.preset).cues(film.shots))
         return Layout(np.arange(len(cues)) - 1, NO_SHOTS)
 
-    def _frames(self, item: Item, video: Path, stream: Stream) -> Reading:
+    def _frames(self, item: Item, video: Path, stream: FrameStream) -> Reading:
         timeline = Timeline()
         for frames in self._decoded(video, timeline, _excerpt(video, item.part)):
             yield from stream.push(frames)
@@ -102,34 +98,36 @@ class Reader:
         seconds = np.interp(places, numbers, [timeline.time(number) for number in numbers])
         return Layout(seconds if item.unit == "second" else places, NO_SHOTS)
 
-    def _shots(self, item: Item, video: Path, stream: SceneStream) -> Reading:
+    def _shots(self, item: Item, video: Path, stream: ShotStream) -> Reading:
         shots = self._detect_shots(video) if item.shots is None else item.shots
         timeline, starts = Timeline(), shots[1:, 0]
         for frames in self._decoded(video, timeline, WHOLE):
             cuts = starts[(starts >= len(timeline) - len(frames)) & (starts < len(timeline))]
-            stream.push(frames, cuts.tolist(), len(timeline))
+            stream.push(frames, [(cut, cut) for cut in cuts.tolist()], len(timeline))
         edges = np.minimum([0, *starts, shots[-1, 1] + 1], len(timeline)).tolist()
-        seconds = torch.tensor([timeline.time(edge) for edge in edges]).diff()
-        yield (rows := stream.rows(stream.keyframes.by_shot(edges), seconds, _gradual(shots)))
+        yield (rows := stream.rows(ShotList(edges, [timeline.time(edge) for edge in edges], _gradual(shots))))
         return Layout(_shot_places(len(rows), len(shots)), shots if item.shots is None else NO_SHOTS)
 
-    def _keyframes(self, item: Item, path: Path, stream: SceneStream) -> Reading:
+    def _keyframes(self, item: Item, path: Path, stream: ShotStream) -> Reading:
         count = shot_count(item)
-        if item.shots is None and not stream.pictures:
+        if item.shots is None and self.preset.sees != "pictures":
             raise VideoError(f"{path}: this model needs the shots' lengths, from shot_movie318/")
         shots = np.zeros((count, 2), int) if item.shots is None else item.shots
-        pictures = read_keyframes(path, count, (self.sizes.square,) * 2 if self.sizes.square else PICTURE)
+        needs = needs_of([self.preset])
+        assert needs.pictures
+        pictures = read_keyframes(path, count, (needs.square,) * 2 if needs.square else needs.pictures.size)
         described: list[Tensor] = []
         while batch := list(islice(pictures, SHOTS_AT_ONCE)):
             described += stream.describe(np.concatenate(batch)).chunk(len(batch))
             self.report(len(described))
-        seconds = torch.from_numpy((shots[:, 1] - shots[:, 0] + 1) / KEYFRAME_RATE)
-        yield (rows := stream.rows(described, seconds, _gradual(shots)))
+        edges = np.append(0, np.cumsum(shots[:, 1] - shots[:, 0] + 1))
+        listed = ShotList(edges.tolist(), (edges / KEYFRAME_RATE).tolist(), _gradual(shots))
+        yield (rows := stream.rows_from(described, listed))
         return Layout(_shot_places(len(rows), count), NO_SHOTS)
 
     def _decoded(self, video: Path, timeline: Timeline, excerpt: Excerpt) -> Iterator[list[Frame]]:
         """Batches of frames, then the empty batch that ends a stream."""
-        with decoding(video, self.sizes, excerpt) as batches:
+        with decoding(_opened(video), needs_of([self.preset]), excerpt) as batches:
             for frames in chain(batches, [[]]):
                 if frames:
                     timeline.extend(frames)
@@ -155,15 +153,18 @@ def _shot_places(rows: int, shots: int) -> np.ndarray:
 def _excerpt(video: Path, part: tuple[float, float] | None) -> Excerpt:
     if part is None:
         return WHOLE
-    index, times = _frame_times(video)
+    timeline = _opened(video).timeline
+    times = [timeline.time(frame) for frame in range(len(timeline))]
     first, end = np.searchsorted(times, np.subtract(part, 1e-4)).tolist()
     if first >= end:
         raise VideoError(f"{video}: it has no frame from {part[0]:g} s to {part[1]:g} s")
-    return Excerpt(range(first, end), index)
+    return Excerpt(range(first, end))
 
 
-@lru_cache(1)  # a video's parts come one after another
-def _frame_times(video: Path) -> tuple[Index | None, list[float]]:
-    index = read_index(video, probe(video))
-    timeline = Timeline.from_index(index) if index else read_timeline(video)
-    return index, [timeline.time(frame) for frame in range(len(timeline))]
+def _opened(video: Path) -> VideoFile:
+    return _kept_open(video.absolute(), video.stat().st_mtime_ns if video.exists() else 0)
+
+
+@lru_cache(1)  # a video's parts come one after another, and share its index
+def _kept_open(video: Path, changed: int) -> VideoFile:
+    return VideoFile(video)

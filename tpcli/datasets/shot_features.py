@@ -16,7 +16,8 @@ from tpcli.datasets.published.item import Item, Task
 from tpcli.datasets.published.scenes import score_scenes, with_endings
 from tpcli.datasets.published.splits import check_split
 from tpcli.datasets.source import Source
-from tpcli.features.shot_similarity import GRADUAL_FRAMES, HUES, Shots, shot_cues
+from tpcli.features.extractors import stream_class
+from tpcli.features.shot_similarity import GRADUAL_FRAMES, HUES, Shots
 from tpcli.model.presets import Preset
 
 EXPECTED = "it needs one .npz file a film, with the arrays features (or vgg19), shots and labels; see docs/training.md"
@@ -31,25 +32,27 @@ class Film(NamedTuple):
     starts: np.ndarray  # [raters, shots]: whether a scene starts with the shot
     frames: np.ndarray | None = None  # [shots, 2]: first and last
 
-    def example(self) -> Example:
+    def example(self, preset: Preset) -> Example:
         raters = [[Mark(int(shot)) for shot in np.flatnonzero(flags) if shot] for flags in self.starts]
-        return Example(self.name, shot_cues(self.shots), raters)
+        return Example(self.name, stream_class(preset).cues(self.shots), raters)
 
 
 def load(source: Source, preset: Preset, progress: Progress) -> Split:
     (originals, held_back), random = source.hold_back(read_films(source)), np.random.default_rng(source.seed)
     train = []
     for done, film in enumerate(originals, 1):
-        train += [film.example(), *(vary(film, random).example() for _ in range(VARIANTS))]
+        train += [film.example(preset), *(vary(film, random).example(preset) for _ in range(VARIANTS))]
         progress("Comparing shots", done, len(originals))
     if source.labels:
         movies = [movie for archive in source.labels for movie in read_movienet(archive)]
         for done in range(1, preset.generated + 1):
             seconds, starts = movies[random.integers(len(movies))]
             part = _excerpt(len(seconds), SIMULATED_SHOTS, random)
-            train.append(Film("simulated", simulate(seconds[part], starts[part], random), starts[None, part]).example())
+            train.append(
+                Film("simulated", simulate(seconds[part], starts[part], random), starts[None, part]).example(preset)
+            )
             progress("Simulating films", done, preset.generated)
-    return Split(train, [film.example() for film in held_back])
+    return Split(train, [film.example(preset) for film in held_back])
 
 
 def read_items(root: Path, split: str) -> list[Item]:

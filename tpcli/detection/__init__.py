@@ -10,14 +10,15 @@ from tpcli.core.progress import Progress, silent
 from tpcli.core.record import Level, Record
 from tpcli.core.settings import NO_CONTROLS, Controls, Crop
 from tpcli.core.times import Ruler
-from tpcli.detection.choices import choose_models, needs_encoder, sizes_for
+from tpcli.detection.choices import choose_models
 from tpcli.detection.shaping import shape, start_timecode, wanted_frames
-from tpcli.model.pretrained import find_encoder
+from tpcli.features.extractors import encoder_for, needs_of
 from tpcli.video.display import Window
-from tpcli.video.frames import Excerpt, decoding
-from tpcli.video.index import read_index
-from tpcli.video.probe import Header, check_hardware, probe
-from tpcli.video.timeline import Timeline, read_timeline
+from tpcli.video.file import VideoFile
+from tpcli.video.frames import Excerpt
+from tpcli.video.probe import Header, check_hardware
+from tpcli.video.source import decoding
+from tpcli.video.timeline import Timeline
 
 
 def segment(
@@ -42,27 +43,27 @@ def segment(
     """
     path = Path(video)
     check_hardware(hwaccel)
-    header = probe(path)
-    header = replace(header, timecode=start_timecode(controls, path, header.rate) or header.timecode)
+    file = VideoFile(path, hardware=hwaccel)
+    header = file.header
+    timecode = start_timecode(controls, path, header.rate) or header.timecode
     excerpt, whole = Excerpt(window=None if crop is None else _window(Crop.parse(crop), path, header)), None
     choices = choose_models(level, [model] if isinstance(model, str | Path) else model or [], threshold)
-    presets, folder = [choice.preset for choice in choices.values()], None if encoder is None else Path(encoder)
-    encoder_file = find_encoder(folder) if any(map(needs_encoder, presets)) else None
+    presets = [choice.preset for choice in choices.values()]
+    encoder_file = encoder_for(presets, None if encoder is None else Path(encoder))
     task, expected = f"Segmenting {path.name}", header.expected_frames
     progress(task, 0, expected)
     if (controls.start, controls.end) != (None, None):
-        index = read_index(path, header)
-        whole = Timeline.from_index(index) if index else read_timeline(path)
-        part = wanted_frames(controls, Ruler(whole.video(path, header), whole.time))
-        excerpt, expected = replace(excerpt, frames=part, index=index), len(part)
-    with decoding(path, sizes_for(presets), excerpt, hwaccel) as batches:
+        whole = file.timeline
+        part = wanted_frames(controls, Ruler(replace(file.describe(whole), timecode=timecode), whole.time))
+        excerpt, expected = replace(excerpt, frames=part), len(part)
+    with decoding(file, needs_of(presets), excerpt) as batches:
         from tpcli.detection.pipeline import find_levels  # imports torch, while the decoder is already at work
 
         timeline, levels = find_levels(batches, choices, device, encoder_file, lambda n: progress(task, n, expected))
     progress(task, len(timeline), len(timeline))
     if whole:
         levels, timeline = {name: _placed(found, timeline, whole) for name, found in levels.items()}, whole
-    record = Record(timeline.video(path, header), levels, level)
+    record = Record(replace(file.describe(timeline), timecode=timecode), levels, level)
     return shape(record, controls, Ruler(record.video, timeline.time))
 
 

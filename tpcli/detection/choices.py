@@ -1,6 +1,6 @@
 """Which model and threshold serve each level. This needs no torch, so a wrong option is refused at once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +8,6 @@ from tpcli.core.errors import ModelError
 from tpcli.core.record import LEVELS
 from tpcli.model.presets import Preset
 from tpcli.model.zoo import DEFAULT_MODELS, find_model, read_preset
-from tpcli.video.frames import PICTURE, Sizes
 
 
 class Choice(NamedTuple):
@@ -46,18 +45,3 @@ def for_video(path: Path) -> Preset:
     if (preset := read_preset(path)).sees == "features":
         raise ModelError(f"{path}: this model takes ready features and cannot see a video; score it with tpcli eval")
     return preset
-
-
-def needs_encoder(preset: Preset) -> bool:
-    """Whether its cues come from ResNet-18, which is not stored with it."""
-    return preset.sees == "cues" and preset.level != "shot"
-
-
-def sizes_for(presets: Iterable[Preset]) -> Sizes:
-    """What one decode must give these models."""
-    presets = list(presets)
-    squares = {preset.picture_size for preset in presets if preset.sees == "pictures"}
-    if len(squares) > 1:
-        raise ModelError("these models see pictures of different sizes; run them one level at a time")
-    sampled = any(needs_encoder(preset) or preset.level == "scene" for preset in presets)
-    return Sizes(picture=PICTURE if sampled else None, square=min(squares, default=None))

@@ -3,7 +3,6 @@
 from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 import torch
@@ -11,8 +10,9 @@ import torch
 from tpcli.core.record import Boundary
 from tpcli.detection.windows import Detection, Proposal, detect, distinct, span
 from tpcli.features.encoder import ImageEncoder
+from tpcli.features.extractors import open_stream
 from tpcli.features.shot_similarity import GRADUAL_FRAMES
-from tpcli.features.streams import SceneStream, open_stream
+from tpcli.features.streams import FrameStream, ShotList, ShotStream
 from tpcli.model.detector import Detector
 from tpcli.video.frames import Frame
 from tpcli.video.timeline import Timeline
@@ -25,7 +25,8 @@ class Finder:
 
     def __init__(self, detector: Detector, threshold: float, encoder: ImageEncoder | None) -> None:
         self.detector, self.threshold = detector, threshold
-        self.stream, self.detection = open_stream(detector, encoder), Detection(detector)
+        self.stream: FrameStream = open_stream(detector, encoder)
+        self.detection = Detection(detector)
         self._found: list[Proposal] = []
 
     def push(self, frames: list[Frame]) -> list[Proposal]:
@@ -64,18 +65,18 @@ class EventFinder(Finder):
 
 class SceneFinder:
     def __init__(self, detector: Detector, threshold: float, encoder: ImageEncoder | None) -> None:
-        self.detector, self.threshold, self.stream = detector, threshold, SceneStream(detector, encoder)
+        self.detector, self.threshold = detector, threshold
+        self.stream: ShotStream = open_stream(detector, encoder)
 
     def push(self, frames: list[Frame], shots: list[Proposal], settled: int) -> None:
         """`shots` are the shot boundaries newly found. No other will come before frame `settled`."""
-        self.stream.push(frames, [sum(span(proposal)) // 2 for proposal in shots], settled)
+        self.stream.push(frames, [span(proposal) for proposal in shots], settled)
 
     def boundaries(self, timeline: Timeline, shots: list[Boundary]) -> list[Boundary]:
         """The shot boundaries that also start a scene, with the scene model's scores."""
         edges = [0, *(boundary.frame for boundary in shots), len(timeline)]
-        seconds = [timeline.time(end) - timeline.time(start) for start, end in pairwise(edges)]
         gradual = [False, *(boundary.span[1] - boundary.span[0] >= GRADUAL_FRAMES for boundary in shots)]
-        rows = self.stream.rows(self.stream.keyframes.by_shot(edges), torch.tensor(seconds), torch.tensor(gradual))
+        rows = self.stream.rows(ShotList(edges, [timeline.time(edge) for edge in edges], torch.tensor(gradual)))
         found = [p for p in detect(self.detector, rows) if p.score >= self.threshold]
-        by_shot = distinct([p._replace(position=p.position * len(seconds) / len(rows)) for p in found], len(seconds))
+        by_shot = distinct([p._replace(position=p.position * len(gradual) / len(rows)) for p in found], len(gradual))
         return [replace(shots[round(p.position) - 1], score=round(p.score, 4)) for p in by_shot]

@@ -16,16 +16,13 @@ from tpcli.datasets.source import Source
 from tpcli.datasets.stored import StoredRows
 from tpcli.detection.choices import choose_models, for_video
 from tpcli.detection.windows import detect, encode, window_at
+from tpcli.features.extractors import extractor_of
 from tpcli.features.rows import Rows
 from tpcli.model.detector import Detector
 from tpcli.model.devices import choose_device
 from tpcli.model.presets import Preset
 from tpcli.model.zoo import find_model, load_model
-from tpcli.video.frames import PICTURES_PER_SECOND
-from tpcli.video.index import read_index
-from tpcli.video.pictures import pictures_at
-from tpcli.video.probe import probe
-from tpcli.video.timeline import Timeline, read_timeline
+from tpcli.video.file import VideoFile
 
 PICTURES = 10
 CUE_REACH = 40  # positions; further than any cue looks
@@ -63,7 +60,8 @@ def look_inside(
     if level and own and level != own:
         raise ModelError(f"{model}: this model finds {own}s; use it with --level {own}")
     level = level or own or "shot"
-    choice, ruler = choose_models(level, [model] if model else [], threshold)[level], _ruler(video)
+    choice, file = choose_models(level, [model] if model else [], threshold)[level], VideoFile(video)
+    ruler = file.ruler()
     if (middle := None if at is None else ruler.frame_at(at)) is not None and middle >= ruler.video.frames:
         raise SettingError(f"{video}: --at {at} is past its end, at {ruler.video.duration:.2f} s")
     detector = load_model(choice.path).to(choose_device(device))
@@ -89,7 +87,7 @@ def look_inside(
         preset=detector.preset,
         threshold=choice.threshold,
         frames=frames,
-        pictures=_pictures(video, frames, ruler.video.frames),
+        pictures=_pictures(file, frames),
         coherence=coherence.sigmoid().numpy(),
         boundary_region=coherence.argsort(descending=True)[: detector.preset.perceiver.boundary_queries].numpy(),
         locations=answer.location[0].cpu().numpy(),
@@ -98,20 +96,14 @@ def look_inside(
     )
 
 
-def _ruler(video: Path) -> Ruler:
-    index = read_index(video, header := probe(video))
-    timeline = Timeline.from_index(index) if index else read_timeline(video)
-    return Ruler(timeline.video(video, header), timeline.time)
-
-
 def _part(detector: Detector, ruler: Ruler, middle: int | None) -> range:
     """The frames that the window depends on. A scene depends on the whole film."""
     preset, video = detector.preset, ruler.video
     if middle is None or preset.level == "scene":
         return range(video.frames)
     positions = preset.perceiver.window + detector.backbone.context + CUE_REACH
-    sampled = preset.level == "event" and preset.sees == "cues"
-    reach = round(positions * (max(1, float(video.rate) / PICTURES_PER_SECOND) if sampled else preset.stride))
+    sampled = extractor_of(preset).pictures
+    reach = round(positions * (max(1, float(video.rate) / sampled.per_second) if sampled else preset.stride))
     return range(max(0, middle - reach), min(video.frames, middle + reach))
 
 
@@ -131,7 +123,7 @@ def _busiest(detector: Detector, rows: Rows, threshold: float) -> int:
     return int(np.convolve(scores, 1 + np.bartlett(2 * reach + 1))[reach : reach + len(rows)].argmax())
 
 
-def _pictures(video: Path, frames: np.ndarray, count: int) -> list[tuple[int, np.ndarray]]:
+def _pictures(file: VideoFile, frames: np.ndarray) -> list[tuple[int, np.ndarray]]:
     shown = min(PICTURES, len(frames))
     positions = {int(frames[place]): place for place in (int((n + 0.5) * len(frames) / shown) for n in range(shown))}
-    return [(positions[frame], picture) for frame, picture in pictures_at(video, positions, 192, count)]
+    return [(positions[frame], picture) for frame, picture in file.pictures_at(positions, 192)]

@@ -27,10 +27,10 @@ def write_stills(record: Record, level: str, stem: str, progress: Progress) -> I
 def jpegs(video: Video, frames: Iterable[int], width: int | None, quality: int) -> Iterator[tuple[int, bytes]]:
     import cv2
 
-    from tpcli.video.pictures import pictures_at
+    from tpcli.video.file import VideoFile
 
     wanted = set(frames)
-    for frame, picture in pictures_at(video.path, sorted(wanted), width, video.frames):
+    for frame, picture in VideoFile.of(video).pictures_at(wanted, width):
         wanted.discard(frame)
         _, content = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
         yield frame, content.tobytes()

@@ -1,1 +1,1 @@
-"""What a backbone sees of a video: one fixed vector per frame, sample or shot. Nothing here is trained."""
+"""Feature extractors: from a video to one row for each frame, sample or shot. extractors.py lists them."""

@@ -59,8 +59,14 @@ class ImageEncoder:
 def _quickest_type(device: torch.device) -> torch.dtype:
     """Half precision where the hardware has it, which halves the time."""
     if device.type == "cpu":
-        return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+        return torch.bfloat16 if _has_bfloat16() else torch.float32
     return torch.float16
+
+
+def _has_bfloat16() -> bool:
+    if hasattr(torch.cpu, "get_capabilities"):
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.cpu._is_avx512_bf16_supported()  # all that older releases of torch offer
 
 
 @cache

@@ -1,20 +1,46 @@
-"""Cues for shots: how each frame differs from its neighbours, near and far.
+"""`frame-cues/1`, for shots: how each frame differs from its neighbours, near and far.
 
 The backbone sees how frames differ and never what they show, which is why little footage generalises.
 Row t describes the gap just before frame t, so a cut's row is the first frame of the new shot.
 """
 
+from functools import partial
+
+import numpy as np
 import torch
 from torch import Tensor
 
+from tpcli.features.blocks import Blocks
 from tpcli.features.measures import halve, log_level, mean_square, summary
 from tpcli.features.motion import PhaseCorrelation, best_matches, cell_means, cells, local_flow
+from tpcli.features.streams import Setup
+from tpcli.model.devices import Batches, batch_size, upload
+from tpcli.video.frames import Frame
 
 LAGS = (1, 2, 3, 4, 6, 10, 16, 26, 40, 64)  # frames between the two that are compared
 PHASE_LAGS = (1, 2, 4, 10, 26)
 FINE_SEARCH_LAGS, COARSE_SEARCH_LAGS = (1, 3), (1, 6, 20)  # these look back only, to share the work
 SPIKE_REACHES = (1, 5)  # the longer one looks past the repeated frames of a cartoon
 CONTEXT = max(LAGS) // 2  # frames on each side that a row depends on
+
+
+class FrameCues:
+    def __init__(self, setup: Setup) -> None:
+        self.device = setup.detector.device
+        self._batches = Batches(batch_size(256, self.device))
+        self._thumbnails = Blocks(self._batches.size, CONTEXT)
+
+    @staticmethod
+    def cues(thumbnails: Tensor, own: slice = slice(None)) -> Tensor:
+        return frame_cues(thumbnails, own)
+
+    def push(self, frames: list[Frame]) -> list[Tensor]:
+        new = [upload([frame.thumbnail for frame in frames], self.device)] if frames else []
+        blocks = self._thumbnails.push(*new, last=not frames)
+        return [cues for block in blocks for cues in self._batches.map(partial(self.cues, block.rows), block.own)]
+
+    def places(self, frames: int) -> np.ndarray:
+        return np.arange(frames)
 
 
 def frame_cues(thumbnails: Tensor, own: slice = slice(None)) -> Tensor:

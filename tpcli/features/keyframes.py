@@ -3,15 +3,10 @@
 from collections import deque
 from collections.abc import Callable
 
-import cv2
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from tpcli.features.encoder import ImageEncoder
-from tpcli.features.shot_similarity import HUES
-from tpcli.model.devices import upload
 from tpcli.model.presets import KEYFRAMES_A_SHOT
 
 CANDIDATES = 16  # pictures held for the shot in progress
@@ -63,13 +58,3 @@ class Keyframes:
             self._frames += [frame for frame, _ in chosen]
             self._descriptions.append(self.describe(np.stack([picture for _, picture in chosen])))
         self._shot, self._seen, self._every = [], 0, 1
-
-
-def describe_pictures(encoder: ImageEncoder, pictures: np.ndarray) -> Tensor:
-    """For uint8 [B, H, W, 3]: the encoder's third stage, pooled, then HUES counts.
-
-    The fourth stage names the objects, which change from shot to shot; the third says more of the place.
-    """
-    _, maps = encoder(upload(pictures, encoder.device).permute(0, 3, 1, 2) / 255)
-    hues = [np.bincount(cv2.cvtColor(p, cv2.COLOR_RGB2HSV)[..., 0].ravel(), minlength=HUES) for p in pictures]
-    return torch.cat([F.normalize(maps.mean((2, 3))).cpu(), torch.from_numpy(np.stack(hues)).float()], 1)

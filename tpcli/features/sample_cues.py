@@ -1,7 +1,9 @@
-"""Cues for events: how the seconds before each sampled picture differ from the seconds after, in look and in motion.
+"""`sample-cues/1`, for events: how the seconds before each sampled picture differ from those after, in look and motion.
 
 Row t describes the gap just before sample t. Samples come eight a second.
 """
+
+from array import array
 
 import numpy as np
 import torch
@@ -12,7 +14,9 @@ from tpcli.features.blocks import Block, Blocks
 from tpcli.features.encoder import ImageEncoder
 from tpcli.features.measures import halve, log_level, mean_square, summary
 from tpcli.features.motion import local_flow
+from tpcli.features.streams import Setup
 from tpcli.model.devices import Batches, batch_size, upload
+from tpcli.video.frames import Frame
 
 REACHES = (1, 2, 4, 7, 12)  # samples on each side of the gap
 CONTEXT = max(REACHES) + 1
@@ -20,19 +24,32 @@ LAYOUT_MAP, OBJECT_MAP, COLOUR = (128, 4, 7), (256, 4, 7), (3, 16, 28)  # the pa
 
 
 class SampleCues:
-    """Turns a stream of pictures into a stream of cues."""
-
-    def __init__(self, encoder: ImageEncoder) -> None:
-        self.encoder, self._batches = encoder, Batches(batch_size(32, encoder.device))
+    def __init__(self, setup: Setup) -> None:
+        assert setup.encoder
+        self.encoder, self._batches = setup.encoder, Batches(batch_size(32, setup.encoder.device))
+        self._sampled = array("q")  # frame numbers
         self._waiting: list[np.ndarray] = []  # for a full batch
-        self._descriptions = Blocks(batch_size(128, encoder.device), CONTEXT)
+        self._descriptions = Blocks(batch_size(128, self.encoder.device), CONTEXT)
 
-    def push(self, pictures: list[np.ndarray], last: bool = False) -> list[Tensor]:
-        waiting = self._waiting + pictures
-        ready = len(waiting) if last else len(waiting) - len(waiting) % self._batches.size
-        described = self._batches.map(lambda part: describe(self.encoder, waiting[part]), slice(0, ready))
+    @staticmethod
+    def describe(encoder: ImageEncoder, pictures: list[np.ndarray]) -> Tensor:
+        return describe(encoder, pictures)
+
+    @staticmethod
+    def cues(descriptions: Block) -> Tensor:
+        return sample_cues(descriptions)
+
+    def push(self, frames: list[Frame]) -> list[Tensor]:
+        self._sampled.extend(frame.number for frame in frames if frame.picture is not None)
+        waiting = self._waiting + [frame.picture for frame in frames if frame.picture is not None]
+        ready = len(waiting) - len(waiting) % self._batches.size if frames else len(waiting)
+        described = self._batches.map(lambda part: self.describe(self.encoder, waiting[part]), slice(0, ready))
         self._waiting = waiting[ready:]
-        return [sample_cues(block) for block in self._descriptions.push(*described, last=last)]
+        return [self.cues(block) for block in self._descriptions.push(*described, last=not frames)]
+
+    def places(self, frames: int) -> np.ndarray:
+        sampled = np.asarray(self._sampled)
+        return np.append(0, (sampled[:-1] + sampled[1:] + 1) / 2)
 
 
 def describe(encoder: ImageEncoder, pictures: list[np.ndarray]) -> Tensor:

@@ -1,28 +1,27 @@
-"""Turning frames, as they are decoded, into the rows that a model takes. Training and `segment` share these."""
+"""The two forms of extractor, which turn frames into rows as they are decoded: along the frames, or shot by shot."""
 
-from array import array
-from collections.abc import Iterable
-from functools import partial
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
-import torch
 from torch import Tensor
 
-from tpcli.features import frame_cues
-from tpcli.features.blocks import Blocks
 from tpcli.features.encoder import ImageEncoder
-from tpcli.features.keyframes import Describe, Keyframes, describe_pictures
-from tpcli.features.sample_cues import SampleCues
-from tpcli.features.shot_similarity import HUES, Shots, shot_cues
+from tpcli.features.keyframes import Keyframes
 from tpcli.model.detector import Detector
-from tpcli.model.devices import Batches, batch_size, upload
-from tpcli.model.presets import KEYFRAMES_A_SHOT
-from tpcli.model.resnet import PictureEncoder
 from tpcli.video.frames import Frame
 
+Span = tuple[int, int]  # a transition's frames, which belong to neither shot; a cut before frame n is (n, n)
 
-class Stream(Protocol):
+
+class Setup(NamedTuple):
+    detector: Detector
+    encoder: ImageEncoder | None
+    raw: bool = False
+
+
+class FrameStream(Protocol):
     def push(self, frames: list[Frame]) -> list[Tensor]:
         """Return the rows that these frames complete. No frames means that the video has ended."""
 
@@ -30,79 +29,33 @@ class Stream(Protocol):
         """For each row of a video this long, the first frame of the segment that would start there."""
 
 
-class FrameStream:
-    def __init__(self, device: torch.device) -> None:
-        self.device, self._batches = device, Batches(batch_size(256, device))
-        self._thumbnails = Blocks(self._batches.size, frame_cues.CONTEXT)
-
-    def push(self, frames: list[Frame]) -> list[Tensor]:
-        new = [upload([frame.thumbnail for frame in frames], self.device)] if frames else []
-        blocks = self._thumbnails.push(*new, last=not frames)
-        return [cues for b in blocks for cues in self._batches.map(partial(frame_cues.frame_cues, b.rows), b.own)]
-
-    def places(self, frames: int) -> np.ndarray:
-        return np.arange(frames)
+class ShotList(NamedTuple):
+    edges: list[int]  # each shot's first frame, then the end
+    times: list[float]  # of the edges, in seconds from the first frame
+    gradual: Tensor  # [shots]: whether a gradual transition leads into the shot
 
 
-class SampleStream:
-    def __init__(self, encoder: ImageEncoder) -> None:
-        self._cues, self._sampled = SampleCues(encoder), array("q")
+class ShotStream(ABC):
+    """It describes a few keyframes of each shot on the way, and makes its rows once all shots are known."""
 
-    def push(self, frames: list[Frame]) -> list[Tensor]:
-        self._sampled.extend(frame.number for frame in frames if frame.picture is not None)
-        return self._cues.push([frame.picture for frame in frames if frame.picture is not None], last=not frames)
+    keyframes: Keyframes
 
-    def places(self, frames: int) -> np.ndarray:
-        sampled = np.asarray(self._sampled)
-        return np.append(0, (sampled[:-1] + sampled[1:] + 1) / 2)
+    @abstractmethod
+    def describe(self, pictures: np.ndarray) -> Tensor:
+        """From uint8 [B, H, W, RGB] to a row for each picture."""
 
+    @abstractmethod
+    def rows_from(self, described: Sequence[Tensor], shots: ShotList) -> Tensor:
+        """The rows of a film, from each shot's described keyframes."""
 
-class PictureStream:
-    """Every tau-th frame through ResNet-50, as in the paper."""
+    def view(self, frame: Frame) -> np.ndarray | None:
+        """The picture by which a frame may become a keyframe."""
+        return frame.picture
 
-    def __init__(self, describe: Describe, stride: int) -> None:
-        self.describe, self.stride = describe, stride
+    def push(self, frames: list[Frame], transitions: list[Span], settled: int) -> None:
+        """`transitions` are those newly found. No other will come before frame `settled`."""
+        self.keyframes.add([(frame.number, view) for frame in frames if (view := self.view(frame)) is not None])
+        self.keyframes.advance([sum(span) // 2 for span in transitions], settled)
 
-    def push(self, frames: list[Frame]) -> list[Tensor]:
-        squares = [frame.square for frame in frames if frame.number % self.stride == 0 and frame.square is not None]
-        return [self.describe(np.stack(squares))] if squares else []
-
-    def places(self, frames: int) -> np.ndarray:
-        return np.arange(0, frames, self.stride)
-
-
-def open_stream(detector: Detector, encoder: ImageEncoder | None, raw: bool = False) -> Stream:
-    """The stream of a shot or an event model. `encoder` is for event cues. `raw` leaves pictures as they are."""
-    if detector.encoder:
-        return PictureStream(_seeing(detector.encoder, raw), detector.preset.stride)
-    return SampleStream(encoder) if encoder and detector.preset.level == "event" else FrameStream(detector.device)
-
-
-class SceneStream:
-    """Rows for a scene model: one of cues for each shot or, as in the paper, one for each of three keyframes."""
-
-    def __init__(self, detector: Detector, encoder: ImageEncoder | None, raw: bool = False) -> None:
-        self.pictures = detector.encoder is not None
-        if detector.encoder:
-            self.describe = _seeing(detector.encoder, raw)
-        else:
-            assert encoder
-            self.describe = partial(describe_pictures, encoder)
-        self.keyframes = Keyframes(self.describe, fewest=KEYFRAMES_A_SHOT if self.pictures else 1)
-
-    def push(self, frames: list[Frame], cuts: list[int], settled: int) -> None:
-        sampled = (frame for frame in frames if frame.picture is not None)
-        views = ((frame.number, frame.square if self.pictures else frame.picture) for frame in sampled)
-        self.keyframes.add([(number, view) for number, view in views if view is not None])
-        self.keyframes.advance(cuts, settled)
-
-    def rows(self, shots: Iterable[Tensor], seconds: Tensor, gradual: Tensor) -> Tensor:
-        """`shots` gives each shot's described keyframes."""
-        if self.pictures:
-            return torch.cat([shot[torch.arange(KEYFRAMES_A_SHOT) * len(shot) // KEYFRAMES_A_SHOT] for shot in shots])
-        means = torch.stack([shot.mean(0) for shot in shots])
-        return shot_cues(Shots(means[:, :-HUES], means[:, -HUES:], seconds, gradual))
-
-
-def _seeing(encoder: PictureEncoder, raw: bool) -> Describe:
-    return torch.from_numpy if raw else lambda squares: encoder.describe(torch.from_numpy(squares)).cpu()
+    def rows(self, shots: ShotList) -> Tensor:
+        return self.rows_from(self.keyframes.by_shot(shots.edges), shots)

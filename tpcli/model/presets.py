@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 TRANSITION_KINDS = ("cut", "dissolve", "fade", "wipe", "other")
 KEYFRAMES_A_SHOT = 3  # positions of a scene model that sees pictures
+READY_FEATURES = "ready-features/1"  # in place of an extractor: rows that are read from files
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Preset:
     name: str
     level: str
     cue_width: int
+    extractor: str  # what makes its rows, by name and version; see features/extractors.py
     backbone: BackboneShape
     perceiver: PerceiverShape
     loss: LossWeights
@@ -93,14 +95,25 @@ class Preset:
             "loss": LossWeights(**stored["loss"]),
             **{name: Schedule(**value) for name, value in stored.items() if name.endswith("_schedule")},
             "kinds": tuple(stored["kinds"]),
+            "extractor": stored.get("extractor") or first_extractor(stored["level"], stored.get("sees", "cues")),
         }
         return cls(**stored | parts)
+
+
+def first_extractor(level: str, sees: str) -> str:
+    """The extractor of a preset that was stored before presets named theirs."""
+    if sees == "features":
+        return READY_FEATURES
+    if sees == "pictures":
+        return "resnet-keyframes/1" if level == "scene" else "resnet-frames/1"
+    return {"shot": "frame-cues/1", "event": "sample-cues/1", "scene": "shot-similarity/1"}[level]
 
 
 SHOT = Preset(
     name="shot",
     level="shot",
     cue_width=199,
+    extractor="frame-cues/1",
     backbone=BackboneShape("dilated", width=96, dilations=(1, 2, 4, 8, 16, 32, 48, 2)),
     perceiver=PerceiverShape(
         "anchored", window=100, latents=32, boundary_queries=20, proposals=20, width=64, margin=20
@@ -119,6 +132,7 @@ EVENT = Preset(
     name="event",
     level="event",
     cue_width=113,
+    extractor="sample-cues/1",
     backbone=BackboneShape("dilated", width=32, dilations=(1, 2, 4), dropout=0.3),
     perceiver=PerceiverShape(
         "anchored", window=40, latents=24, boundary_queries=20, proposals=20, width=32, margin=10, dropout=0.1
@@ -137,6 +151,7 @@ SCENE = Preset(
     name="scene",
     level="scene",
     cue_width=90,
+    extractor="shot-similarity/1",
     backbone=BackboneShape("dilated", width=32, dilations=(1, 2), dropout=0.2),
     perceiver=PerceiverShape(
         "anchored", window=30, latents=24, boundary_queries=20, proposals=20, width=32, margin=8, dropout=0.1
@@ -172,6 +187,7 @@ def _paper(
         name=name,
         level=level,
         cue_width=2048,
+        extractor=first_extractor(level, "pictures"),
         backbone=BackboneShape("snippet", width=2048, snippet=k),
         perceiver=PerceiverShape(
             "paper",

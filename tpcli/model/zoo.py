@@ -14,7 +14,7 @@ from tpcli.model.presets import Preset
 if TYPE_CHECKING:
     from tpcli.model.detector import Detector
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 names the extractor
 DEFAULT_MODELS = {"shot": "shot-v1", "event": "event-v1", "scene": "scene-v1"}
 TRAINED_FILE = "model.safetensors"  # in the folder that `train` writes
 LEARNED_FROM = "learned-from.json"  # beside it: the names of its training data

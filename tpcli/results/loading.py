@@ -9,8 +9,8 @@ from tpcli.core.errors import RecordError
 from tpcli.core.record import SUFFIX, Record, read_record
 from tpcli.core.settings import NO_CONTROLS, Controls
 from tpcli.detection.shaping import shape, start_timecode
+from tpcli.video.file import ruler_of
 from tpcli.video.probe import fingerprint, probe
-from tpcli.video.timeline import ruler_of
 
 SUFFIXES = (".json", *cutlists.SUFFIXES)
 

@@ -19,7 +19,7 @@ from tpcli.datasets.scoring import score_proposals
 from tpcli.datasets.source import Source
 from tpcli.model.detector import Detector
 from tpcli.model.devices import choose_device
-from tpcli.model.presets import Preset
+from tpcli.model.presets import READY_FEATURES, Preset
 from tpcli.model.zoo import LEARNED_FROM, TRAINED_FILE, save_model
 from tpcli.training import checkpoint
 from tpcli.training.dense import EncoderStage
@@ -93,7 +93,7 @@ def _fitted_to(parts: Parts, preset: Preset, source: Source, recipe: Recipe) -> 
         return preset
     width = read_features(with_features[0]).shape[1]
     log.info("Training on ready features, %d wide, such as %s", width, with_features[0])
-    return replace(preset, sees="features", cue_width=width)
+    return replace(preset, sees="features", extractor=READY_FEATURES, cue_width=width)
 
 
 def _tunes_encoder(preset: Preset, recipe: Recipe, device: torch.device) -> bool:

@@ -11,7 +11,7 @@ from tpcli.core.errors import ModelError
 from tpcli.core.files import replacing
 from tpcli.model.presets import Preset
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 names the extractor
 FILE = "checkpoint.pt"
 
 

@@ -14,7 +14,7 @@ from tpcli.model.pretrained import RESNET_50, find_encoder
 from tpcli.model.zoo import find_model, load_model, read_preset
 
 SCHEDULES = ("encoder_schedule", "backbone_schedule", "perceiver_schedule")
-FIXED = ("name", "level", "cue_width", "sees", "kinds")  # the data decides these
+FIXED = ("name", "level", "cue_width", "extractor", "sees", "kinds")  # the data decides these
 
 
 @dataclass(frozen=True)

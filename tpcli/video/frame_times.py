@@ -4,19 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from tpcli.core.record import Video
-from tpcli.video.index import index_of, read_index
-from tpcli.video.probe import fingerprint, probe
-from tpcli.video.timeline import Timeline, read_timeline
+from tpcli.video.file import VideoFile
+from tpcli.video.probe import fingerprint
 
 
 def read_times(path: Path, known: Video | None) -> tuple[Video, list[float]]:
     """The video's facts, and each frame's time followed by the end. It is decoded only if its packets do not tell."""
-    header = probe(path)
+    file = VideoFile(path)
     if known and known.fingerprint != fingerprint(path):
         known = None
-    index = index_of(path, header, known.frames) if known else read_index(path, header)
-    timeline = Timeline.from_index(index) if index else read_timeline(path)
-    video = timeline.video(path, header)
+    file.frame_count = known.frames if known else None
+    video = file.describe(file.timeline)
     if known:
-        video = replace(known, path=video.path) if index else replace(video, timecode=known.timecode)
-    return video, [*map(timeline.time, range(video.frames)), video.duration]
+        video = replace(known, path=video.path) if file.index else replace(video, timecode=known.timecode)
+    return video, [*map(file.timeline.time, range(video.frames)), video.duration]

@@ -68,12 +68,6 @@ def read_index(path: Path, header: Header, strict: bool = False) -> Index | None
     return index if first == index.stamps[:FRAMES_CHECKED].tolist() else None
 
 
-def index_of(path: Path, header: Header, count: int) -> Index | None:
-    """The index, if it has the `count` frames of a record. Damage can leave packets that give no frame."""
-    index = read_index(path, header)
-    return index if index and len(index) == count else None
-
-
 def decode_parts(
     path: Path, header: Header, parts: Iterable[range], index: Index | None, decoder: Decoder = FAITHFUL
 ) -> Generator[Image]:

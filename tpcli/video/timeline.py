@@ -6,13 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from tpcli.core.errors import RecordError
 from tpcli.core.record import Video
-from tpcli.core.times import SLACK, Ruler
-from tpcli.video.decode import Decoder, decode
+from tpcli.core.times import SLACK
 from tpcli.video.frames import Frame
-from tpcli.video.index import Index, index_of
-from tpcli.video.probe import Header, fingerprint, probe
+from tpcli.video.index import Index
+from tpcli.video.probe import Header
 
 
 class Timeline:
@@ -56,7 +54,7 @@ class Timeline:
         times = np.asarray(self._times)[self._pictured] - self._times[0]
         return float(np.interp(time, times, np.arange(len(times)))) + 0.5
 
-    def video(self, path: Path, header: Header) -> Video:
+    def video(self, path: Path, header: Header, fingerprint: str) -> Video:
         lateness = (np.asarray(self._times) - self._times[0]) * float(header.rate) - np.arange(len(self))
         return Video(
             path=path.absolute(),
@@ -66,25 +64,6 @@ class Timeline:
             timecode=header.timecode,
             origin=round(self._times[0], 6),
             variable_rate=bool(np.abs(lateness).max() > 0.5),
-            fingerprint=fingerprint(path),
+            fingerprint=fingerprint,
             clock_jumps=self._jumped,
         )
-
-
-def read_timeline(path: Path) -> Timeline:
-    """The times of a video that is not being segmented."""
-    timeline = Timeline()
-    for image in decode(path, probe(path), decoder=Decoder(deblock=False)):
-        timeline.add(float(image.time), float(image.duration), image.jumped)
-    return timeline
-
-
-def ruler_of(video: Video, index: Index | None = None) -> Ruler:
-    """Measure a video that has a record. Only at a variable rate must the file be read for that."""
-    if not video.variable_rate:
-        return Ruler(video, lambda frame: float(frame / video.rate))
-    index = index or index_of(video.path, probe(video.path), video.frames)
-    timeline = Timeline.from_index(index) if index else read_timeline(video.path)
-    if len(timeline) != video.frames:
-        raise RecordError(f"{video.path}: it has {len(timeline)} frames, its record {video.frames}; segment it again")
-    return Ruler(video, timeline.time)

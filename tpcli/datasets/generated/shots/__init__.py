@@ -12,7 +12,7 @@ from tpcli.datasets.example import Example, Split
 from tpcli.datasets.generated.shots.footage import MOST_FRAMES, read_breaks, read_takes
 from tpcli.datasets.generated.shots.reel import Editor
 from tpcli.datasets.source import Source
-from tpcli.features.frame_cues import frame_cues
+from tpcli.features.extractors import stream_class
 from tpcli.model.presets import Preset
 from tpcli.video.probe import find_videos
 
@@ -26,8 +26,8 @@ def load(source: Source, preset: Preset, progress: Progress) -> Split:
     seeds = range(source.seed * 2 * VALIDATION_SEEDS, (source.seed + 1) * 2 * VALIDATION_SEEDS)
     validation_seeds = seeds[VALIDATION_SEEDS:][: round(preset.generated * source.validation)]
     return Split(
-        make_examples(train, seeds[: preset.generated], "Editing training reels", progress),
-        make_examples(held_back, validation_seeds, "Editing validation reels", progress),
+        make_examples(train, seeds[: preset.generated], preset, "Editing training reels", progress),
+        make_examples(held_back, validation_seeds, preset, "Editing validation reels", progress),
     )
 
 
@@ -46,13 +46,15 @@ def read_footage(source: Source, progress: Progress) -> tuple[list[np.ndarray], 
     return train, held_back if len(held_back) > 1 else []
 
 
-def make_examples(takes: list[np.ndarray], seeds: range, task: str, progress: Progress) -> list[Example]:
+def make_examples(
+    takes: list[np.ndarray], seeds: range, preset: Preset, task: str, progress: Progress
+) -> list[Example]:
     if not takes:
         return []
     # Workers share the footage only where processes fork.
     workers = min(available(), 8) if torch.multiprocessing.get_start_method() == "fork" else 0
     examples = []
-    reels = DataLoader(_Reels(Editor(takes), seeds), None, num_workers=workers, worker_init_fn=_one_thread)
+    reels = DataLoader(_Reels(Editor(takes), seeds, preset), None, num_workers=workers, worker_init_fn=_one_thread)
     for example in reels:
         # A tensor from a worker holds a file open until it is copied.
         examples.append(Example(example.name, example.cues.clone(), example.raters))
@@ -61,15 +63,15 @@ def make_examples(takes: list[np.ndarray], seeds: range, task: str, progress: Pr
 
 
 class _Reels(Dataset[Example]):
-    def __init__(self, editor: Editor, seeds: range) -> None:
-        self.editor, self.seeds = editor, seeds
+    def __init__(self, editor: Editor, seeds: range, preset: Preset) -> None:
+        self.editor, self.seeds, self.cues = editor, seeds, stream_class(preset).cues
 
     def __len__(self) -> int:
         return len(self.seeds)
 
     def __getitem__(self, index: int) -> Example:
         frames, marks = self.editor.make_reel(self.seeds[index])
-        return Example(f"reel {self.seeds[index]}", frame_cues(torch.from_numpy(frames)).half(), [marks])
+        return Example(f"reel {self.seeds[index]}", self.cues(torch.from_numpy(frames)).half(), [marks])
 
 
 def _one_thread(worker: int) -> None:

@@ -1,4 +1,4 @@
-"""Raw footage as takes: stretches of frames with no edit in them."""
+"""Raw footage as takes: runs of frames with no edit in them."""
 
 import json
 from itertools import islice
@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from tpcli.core.errors import DatasetError
-from tpcli.video.frames import Sizes, read_frames
+from tpcli.video.file import VideoFile
+from tpcli.video.frames import Needs
 
 TAKE_SIZE = (128, 72)  # twice the thumbnail, to leave room for crops
 SHORTEST_TAKE = 16
@@ -30,8 +31,8 @@ def read_breaks(path: Path) -> dict[str, list[Break]]:
 
 def read_takes(path: Path, breaks: list[Break] | None) -> list[np.ndarray]:
     """Split a clip at its known edits or, if none are given, wherever one is suspected."""
-    rough = Sizes(TAKE_SIZE, deblock_below=0)  # the worst that the decoder's shortcut can do is learned as no edit
-    frames = np.stack([frame.thumbnail for frame in islice(read_frames(path, rough), MOST_FRAMES_PER_CLIP)])
+    rough = Needs(TAKE_SIZE, deblock_below=0)  # the worst that the decoder's shortcut can do is learned as no edit
+    frames = np.stack([frame.thumbnail for frame in islice(VideoFile(path).frames(rough), MOST_FRAMES_PER_CLIP)])
     breaks = suspected_cuts(frames) if breaks is None else breaks
     starts, ends = [0, *(end for _, end in breaks)], [*(start for start, _ in breaks), len(frames)]
     takes = [frames[start:end] for start, end in zip(starts, ends, strict=True)]

@@ -1,0 +1,128 @@
+"""A video in a file: its header, its index, its clock and its frames."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, suppress
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from tpcli.core.cores import available
+from tpcli.core.errors import RecordError, VideoError
+from tpcli.core.record import Video
+from tpcli.core.times import Ruler
+from tpcli.video import chunks
+from tpcli.video.audio import read_audio, with_audio
+from tpcli.video.decode import FAITHFUL, Decoder, Image, decode
+from tpcli.video.display import Display
+from tpcli.video.frames import WHOLE, Excerpt, Frame, Needs, scaled
+from tpcli.video.index import Index, decode_parts, read_index
+from tpcli.video.packets import Irregular
+from tpcli.video.probe import displayed_size, fingerprint, probe
+from tpcli.video.timeline import Timeline
+
+
+class VideoFile:
+    """It is probed at once. Its index and its timeline are read when first needed, and kept."""
+
+    def __init__(self, path: Path, frame_count: int | None = None, hardware: str | None = None) -> None:
+        """`frame_count` is that of the video's record, if it has one. `hardware` is a kind of device to decode on."""
+        self.path, self.frame_count, self.hardware = path, frame_count, hardware
+        self.header = probe(path)
+
+    @classmethod
+    def of(cls, video: Video) -> "VideoFile":
+        return cls(video.path, video.frames)
+
+    @cached_property
+    def index(self) -> Index | None:
+        """None if the packets do not name the frames. Damage can leave packets that give no frame."""
+        index = read_index(self.path, self.header)
+        return index if index and self.frame_count in (None, len(index)) else None
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        """The video is decoded for this only if it has no index."""
+        return Timeline.from_index(self.index) if self.index else self.decoded_timeline()
+
+    def decoded_timeline(self) -> Timeline:
+        timeline = Timeline()
+        for image in decode(self.path, self.header, decoder=Decoder(deblock=False)):
+            timeline.add(float(image.time), float(image.duration), image.jumped)
+        return timeline
+
+    def describe(self, timeline: Timeline) -> Video:
+        return timeline.video(self.path, self.header, fingerprint(self.path))
+
+    def ruler(self) -> Ruler:
+        return Ruler(self.describe(self.timeline), self.timeline.time)
+
+    def images(self, parts: Iterable[range], decoder: Decoder = FAITHFUL) -> Generator[Image]:
+        """The full-size frames of `parts`, which ascend."""
+        return decode_parts(self.path, self.header, parts, self.index, decoder)
+
+    def pictures_at(self, frames: Iterable[int], width: int | None = None) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield each frame's number and its uint8 [H, W, RGB] picture, in film order, at most `width` wide."""
+        header, display = self.header, Display(self.header)
+        wanted = [frame for frame in sorted(set(frames)) if not self.index or frame < len(self.index)]
+        for image in self.images(range(frame, frame + 1) for frame in wanted):
+            full = displayed_size(image.frame.width, image.frame.height, header.pixel_aspect, header.matrix)
+            across = min(width or full[0], full[0])
+            yield image.number, display(image.frame, (across, max(1, round(full[1] * across / full[0]))))
+
+    def frames(self, needs: Needs, excerpt: Excerpt = WHOLE) -> Generator[Frame]:
+        header, number = self.header, -1
+        small = header.width * header.height / header.pixel_aspect < needs.deblock_below
+        decoder = Decoder(small or bool(excerpt.window or needs.square), available(), self.hardware)
+        frames = self._read(needs, excerpt, decoder)
+        if needs.audio_track is not None and header.audio_streams:
+            frames = with_audio(frames, read_audio(self.path, header.audio_streams[needs.audio_track]))
+        with closing(frames):
+            for number, frame in enumerate(frames):
+                yield frame._replace(number=number)
+        if number < 0:
+            raise VideoError(f"{self.path}: no frame of the part asked for could be decoded")
+
+    def _read(self, needs: Needs, excerpt: Excerpt, decoder: Decoder) -> Generator[Frame]:
+        """In chunks where that is quicker. One pass, which can cope with damage, takes over if they meet any."""
+        done = 0
+        with suppress(Irregular):
+            if divided := self._in_chunks(needs, excerpt, decoder):
+                with closing(divided):
+                    for frame in divided:
+                        yield frame
+                        done += 1
+                return
+        if excerpt.frames is None:
+            images = decode(self.path, self.header, decoder=decoder)
+        else:
+            images = self.images([excerpt.frames], decoder)
+        with closing(scaled(images, self.header, needs, excerpt.window)) as frames:
+            yield from islice(frames, done, None)
+
+    def _in_chunks(self, needs: Needs, excerpt: Excerpt, decoder: Decoder) -> Generator[Frame] | None:
+        path, header, decoders = self.path, self.header, min(available(), chunks.MOST_DECODERS)
+        if decoders == 1 or decoder.hardware or needs.square or not chunks.worth_dividing(path, header):
+            return None
+        index = self.index if excerpt.frames else read_index(path, header, strict=True)
+        if not index or not (parts := chunks.divide(index, excerpt.frames or range(len(index)))):
+            return None
+        each, origin = decoder._replace(cores=available() // decoders), index.time(parts[0].start)
+
+        def read(part: range) -> Generator[Frame]:
+            previous = None if part == parts[0] else index.time(part.start - 1)
+            images = chunks.decode_chunk(path, header, part, index, each)
+            return scaled(images, header, needs, excerpt.window, origin, previous)
+
+        return chunks.in_parallel(read, parts, decoders)
+
+
+def ruler_of(video: Video, file: VideoFile | None = None) -> Ruler:
+    """Measure a video that has a record. Only at a variable frame rate must its file be read for that."""
+    if not video.variable_rate:
+        return Ruler(video, lambda frame: float(frame / video.rate))
+    timeline = (file or VideoFile.of(video)).timeline
+    if len(timeline) != video.frames:
+        raise RecordError(f"{video.path}: it has {len(timeline)} frames, its record {video.frames}; segment it again")
+    return Ruler(video, timeline.time)

@@ -1,0 +1,54 @@
+"""The one way in which frames reach the models: from a source, in batches."""
+
+import queue
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
+from itertools import islice
+from typing import Protocol
+
+from tpcli.video.frames import WHOLE, Excerpt, Frame, Needs
+
+BATCH_SIZE = 128  # frames
+BATCHES_AHEAD = 24  # enough to keep the decoder busy while torch is imported
+WITH_PICTURES_AHEAD = 2  # they take five times the room, and then the models are slower than the decoder anyway
+
+
+class FrameSource(Protocol):
+    def frames(self, needs: Needs, excerpt: Excerpt = WHOLE) -> Generator[Frame]:
+        """Yield every frame in presentation order, numbered from 0. None is repeated or dropped to fit a rate."""
+
+
+@contextmanager
+def decoding(source: FrameSource, needs: Needs, excerpt: Excerpt = WHOLE) -> Iterator[Iterator[list[Frame]]]:
+    """Start decoding at once in another thread, a bounded way ahead, and yield the frames in batches."""
+    ahead = WITH_PICTURES_AHEAD if needs.pictures or needs.square else BATCHES_AHEAD
+    ready: queue.Queue[list[Frame] | Exception] = queue.Queue(ahead)
+    stop = threading.Event()
+
+    def produce() -> None:
+        try:
+            with closing(source.frames(needs, excerpt)) as frames:
+                while not stop.is_set():
+                    batch = list(islice(frames, BATCH_SIZE))
+                    ready.put(batch)
+                    if not batch:
+                        return
+        except Exception as error:
+            ready.put(error)
+
+    def consume() -> Iterator[list[Frame]]:
+        while batch := ready.get():
+            if isinstance(batch, Exception):
+                raise batch
+            yield batch
+
+    thread = threading.Thread(target=produce, daemon=True)
+    thread.start()
+    try:
+        yield consume()
+    finally:
+        stop.set()
+        with suppress(queue.Empty):
+            ready.get_nowait()  # make room for the one batch that the thread may still put
+        thread.join()
