@@ -27,3 +27,13 @@ def audio(frame):
     time = np.arange(round(frame * SAMPLES_A_FRAME), round((frame + 1) * SAMPLES_A_FRAME)) / 16_000
     loudness = 0.002 if 66 <= frame < 82 else 0.3 + 0.2 * np.sin(9 * time)
     return (loudness * np.sin(2 * np.pi * (300 if frame < 74 else 1900) * time)).astype(np.float32)
+
+
+def write_shot_features(folder):
+    """Four films whose scenes, of three to seven shots, each have a look of their own."""
+    folder.mkdir()
+    for film in range(4):
+        scene = np.repeat(np.arange(12), 3 + (np.arange(12) * 7 + film) % 5)
+        shot = np.arange(len(scene))[:, None]
+        features = np.sin((scene[:, None] + film + 1) * np.arange(16) ** 2) + 0.3 * np.sin(shot * np.arange(16) ** 3)
+        np.savez(folder / f"{film}.npz", features=features, labels=np.diff(scene), shots=shot * 100 + [0, 99])

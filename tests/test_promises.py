@@ -13,6 +13,9 @@ import sys
 from fractions import Fraction
 from pathlib import Path
 
+import films
+import golden
+import numpy as np
 import pytest
 import torch
 
@@ -56,6 +59,29 @@ def test_a_version_1_checkpoint_resumes():
     assert len(run.log) == 3
     assert fit(run, Split([film], [film])).f1 == 1
     assert len(run.log) == 4 and "Training the backbone" not in tasks
+
+
+def test_version_1_weights_of_every_level_give_their_version_1_record(encoder):
+    frames = np.stack([golden.picture(frame, films.WIDTH, films.HEIGHT) for frame in range(golden.FRAMES)])
+    video = films.encode(Path("golden.mkv"), frames, "-c:v", "ffv1", rate="24")
+    stored = tpcli.read_record(STORED / "record-v1-tiny-models.tpcli.json")
+    found = tpcli.segment(video, "all", model=[STORED / f"tiny-{level}-v1.safetensors" for level in stored.levels])
+    for level in ("shot", "event", "scene"):
+        then, now = (record.levels[level].boundaries for record in (stored, found))
+        assert [b.frame for b in now] == [b.frame for b in then]
+        assert [b.score for b in now] == pytest.approx([b.score for b in then], abs=0.01)
+
+
+def test_a_version_1_run_resumes_by_its_own_command(run):
+    golden.write_shot_features(Path("films"))
+    Path("half").mkdir()
+    shutil.copy(STORED / "checkpoint-v1-scene.pt", "half/checkpoint.pt")
+    changes = ["backbone.width=8", "backbone.dilations=1", "perceiver.width=8", "perceiver.encoder_layers=1"]
+    changes += ["perceiver.decoder_layers=1", "backbone_schedule.steps=60", "perceiver_schedule.steps=20", "crop=96"]
+    options = ["--root", "films", "--out", "half", "--epochs", 2, *(f"--set={change}" for change in changes)]
+    told = run("train", "--dataset", "shot-features", *options, "--resume").stderr
+    assert "The backbone, epoch 1" not in told and "The backbone, epoch 2" in told
+    assert zoo.read_preset(zoo.find_model("half")).extractor == "shot-similarity/1"
 
 
 def test_newer_files_are_refused():

@@ -6,8 +6,9 @@ The names in `__all__` are the public API; see docs/python.md. Every submodule i
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from tpcli.core.content import Content
 from tpcli.core.errors import ModelError, OutputError, RecordError, SettingError, TpcliError, VideoError
-from tpcli.core.record import Boundary, Level, Record, Segment, Video, read_record
+from tpcli.core.record import Boundary, Coherence, Correction, Level, Record, Segment, Video, read_record
 from tpcli.core.settings import ClipSettings, Controls
 
 if TYPE_CHECKING:
@@ -18,7 +19,10 @@ if TYPE_CHECKING:
 __all__ = [
     "Boundary",
     "ClipSettings",
+    "Coherence",
+    "Content",
     "Controls",
+    "Correction",
     "Level",
     "ModelError",
     "OutputError",

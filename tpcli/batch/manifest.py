@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tpcli.batch.reorder_buffer import ReorderBuffer
@@ -13,9 +13,10 @@ from tpcli.core.files import encoded, prepare_folder, scratch_folder
 from tpcli.core.output_folder import OutputFolder
 from tpcli.export.csv import COLUMNS, quoted, write_csv
 
-TYPES: dict[str, type] = {
+TYPES: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(("number", "start_frame", "end_frame", "frames", "transition_frames"), int),
     **dict.fromkeys(("start", "end", "score"), float),
+    **dict.fromkeys(("blank", "static"), json.loads),
 }
 
 

@@ -4,19 +4,22 @@ Frames count from 0 as decoded, ranges exclude their end, and times are seconds 
 """
 
 import json
-from dataclasses import asdict, dataclass
+from array import array
+from dataclasses import asdict, dataclass, field
 from fractions import Fraction
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from tpcli.core.content import Content
 from tpcli.core.errors import RecordError
 from tpcli.core.timecode import Timecode
 
 FORMAT_VERSION = 1
 LEVELS = ("shot", "event", "scene")
 SUFFIX = ".tpcli.json"
+ACTIONS = ("set", "removed", "confirmed")
 LARGEST_RECORD = 64 * 2**20  # bytes
 
 
@@ -56,6 +59,25 @@ class Segment:
     end_frame: int
     start: float
     end: float
+    # These describe it, and take no part in telling two segments apart. None where the record has no `content`.
+    blank: bool | None = field(default=None, compare=False)
+    static: bool | None = field(default=None, compare=False)
+    title: str | None = field(default=None, compare=False)
+
+
+class Correction(NamedTuple):
+    """What a person did to the boundary at a frame. A move is one removed and one set."""
+
+    frame: int
+    action: str  # one of ACTIONS
+
+
+class Coherence(NamedTuple):
+    """A model's coherence score, from 0 to 1, at each of its positions."""
+
+    frames: "array[int]"  # the first of the segment that would start there
+    times: "array[float]"
+    scores: "array[float]"
 
 
 @dataclass(frozen=True)
@@ -64,6 +86,11 @@ class Level:
     threshold: float
     boundaries: tuple[Boundary, ...]
     dropped: tuple[int, ...] = ()  # the first frames of segments that exports and clips leave out
+    candidates: tuple[Boundary, ...] = ()  # those that scored below the threshold
+    titles: tuple[tuple[int, str], ...] = ()  # of segments, by their first frames
+    corrections: tuple[Correction, ...] = ()
+    reviewed: bool = False  # whether a person has been through the level, even if nothing needed correcting
+    coherence: Coherence | None = field(default=None, compare=False, repr=False)  # it is not saved
 
 
 @dataclass(frozen=True)
@@ -71,6 +98,7 @@ class Record:
     video: Video
     levels: dict[str, Level]
     asked: str  # the level last asked for, or "all"
+    content: Content | None = None
 
     @property
     def asked_levels(self) -> tuple[str, ...]:
@@ -80,7 +108,22 @@ class Record:
         """The segments between a level's boundaries. They cover the video with no gap."""
         inner = [(boundary.frame, boundary.time) for boundary in self.levels[level].boundaries]
         edges = [(0, 0.0), *inner, (self.video.frames, self.video.duration)]
-        return [Segment(first, last, start, end) for (first, start), (last, end) in pairwise(edges)]
+        spans = {boundary.frame: boundary.span for boundary in self.levels[level].boundaries}
+        titles, segments = dict(self.levels[level].titles), []
+        for (first, start), (last, end) in pairwise(edges):
+            blank, static = self._content_of(first, last, spans)
+            segments.append(Segment(first, last, start, end, blank, static, titles.get(first)))
+        return segments
+
+    def _content_of(self, first: int, last: int, spans: dict[int, tuple[int, int]]) -> tuple[bool | None, bool | None]:
+        """Whether a segment is blank, and whether static, going by its frames outside transitions and fades."""
+        if self.content is None:
+            return None, None
+        start = max(first, spans.get(first, (0, 0))[1], self.content.fade_in)
+        end = min(last, spans.get(last, (last, last))[0], self.video.frames - self.content.fade_out)
+        if start >= end:
+            start, end = first, last
+        return self.content.is_blank(start, end), self.content.is_static(start, end)
 
     def openings(self, level: str) -> list[tuple[Segment, Boundary | None]]:
         """Each segment that is not dropped, with the boundary that opens it."""
@@ -91,13 +134,25 @@ class Record:
     def to_json(self) -> str:
         rate = self.video.rate
         video = asdict(self.video) | {"path": str(self.video.path), "rate": f"{rate.numerator}/{rate.denominator}"}
-        levels = {
-            name: asdict(level) | {"segments": [asdict(segment) for segment in self.segments(name)]}
-            for name, level in self.levels.items()
+        stored = {"format_version": FORMAT_VERSION, "video": video, "asked": self.asked}
+        stored["levels"] = {name: self._stored_level(name) for name in self.levels}
+        if self.content:
+            stored["content"] = asdict(self.content)
+        return json.dumps(stored) + "\n"
+
+    def _stored_level(self, name: str) -> dict[str, Any]:
+        """Titles are stored with their segments."""
+        level = self.levels[name]
+        return {
+            "model": level.model,
+            "threshold": level.threshold,
+            "boundaries": [asdict(boundary) for boundary in level.boundaries],
+            "dropped": level.dropped,
+            "segments": [asdict(segment) for segment in self.segments(name)],
+            "candidates": [asdict(candidate) for candidate in level.candidates],
+            "corrections": [correction._asdict() for correction in level.corrections],
+            "reviewed": level.reviewed,
         }
-        return (
-            json.dumps({"format_version": FORMAT_VERSION, "video": video, "asked": self.asked, "levels": levels}) + "\n"
-        )
 
 
 def read_record(path: str | PathLike[str]) -> Record:
@@ -127,6 +182,8 @@ def read_record(path: str | PathLike[str]) -> Record:
                 raise RecordError(
                     f"{path}: the {name} boundary at frame {segment.start_frame} is out of order or past the end"
                 )
+        if outside := [c.frame for c in record.levels[name].candidates if not 0 < c.frame < record.video.frames]:
+            raise RecordError(f"{path}: the {name} candidate at frame {outside[0]} lies outside the video")
         if stray := set(record.levels[name].dropped) - {s.start_frame for s in record.segments(name)}:
             raise RecordError(f"{path}: it drops a {name} at frame {min(stray)}, where none starts")
         edges = [(s.start_frame, s.end_frame) for s in record.segments(name)]
@@ -151,6 +208,7 @@ def _parse(stored: dict[str, Any]) -> Record:
         ),
         {name: _parse_level(stored["levels"][name]) for name in LEVELS if name in stored["levels"]},
         stored["asked"],
+        _parse_content(stored["content"]) if stored.get("content") else None,
     )
     if record.video.counter.rate <= 0:  # making the counter checks the timecode too
         raise ValueError("its frame rate is not positive")
@@ -160,11 +218,27 @@ def _parse(stored: dict[str, Any]) -> Record:
 
 
 def _parse_level(stored: dict[str, Any]) -> Level:
-    boundaries = []
-    for b in stored["boundaries"]:
-        start, end = b["span"]
-        boundaries.append(
-            Boundary(int(b["frame"]), float(b["time"]), float(b["score"]), str(b["kind"]), (int(start), int(end)))
-        )
-    dropped = tuple(int(frame) for frame in stored.get("dropped", ()))
-    return Level(str(stored["model"]), float(stored["threshold"]), tuple(boundaries), dropped)
+    corrections = tuple(Correction(int(c["frame"]), c["action"]) for c in stored.get("corrections", ()))
+    if unknown := [correction.action for correction in corrections if correction.action not in ACTIONS]:
+        raise ValueError(f"a correction's action is one of {', '.join(ACTIONS)}, not {unknown[0]!r}")
+    return Level(
+        model=str(stored["model"]),
+        threshold=float(stored["threshold"]),
+        boundaries=tuple(map(_parse_boundary, stored["boundaries"])),
+        dropped=tuple(int(frame) for frame in stored.get("dropped", ())),
+        candidates=tuple(map(_parse_boundary, stored.get("candidates", ()))),
+        titles=tuple((int(s["start_frame"]), str(s["title"])) for s in stored["segments"] if s.get("title")),
+        corrections=corrections,
+        reviewed=bool(stored.get("reviewed")),
+    )
+
+
+def _parse_boundary(stored: dict[str, Any]) -> Boundary:
+    start, end = stored["span"]
+    frame, time, score = int(stored["frame"]), float(stored["time"]), float(stored["score"])
+    return Boundary(frame, time, score, str(stored["kind"]), (int(start), int(end)))
+
+
+def _parse_content(stored: dict[str, Any]) -> Content:
+    blank, static = (tuple((int(start), int(end)) for start, end in stored[name]) for name in ("blank", "static"))
+    return Content(blank, static, int(stored["fade_in"]), int(stored["fade_out"]))

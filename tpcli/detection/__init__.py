@@ -7,10 +7,11 @@ from pathlib import Path
 
 from tpcli.core.errors import SettingError
 from tpcli.core.progress import Progress, silent
-from tpcli.core.record import Level, Record
+from tpcli.core.record import Record
 from tpcli.core.settings import NO_CONTROLS, Controls, Crop
 from tpcli.core.times import Ruler
 from tpcli.detection.choices import choose_models
+from tpcli.detection.excerpts import Placing
 from tpcli.detection.shaping import shape, start_timecode, wanted_frames
 from tpcli.features.extractors import encoder_for, needs_of
 from tpcli.video.display import Window
@@ -18,7 +19,6 @@ from tpcli.video.file import VideoFile
 from tpcli.video.frames import Excerpt
 from tpcli.video.probe import Header, check_hardware
 from tpcli.video.source import decoding
-from tpcli.video.timeline import Timeline
 
 
 def segment(
@@ -59,11 +59,15 @@ def segment(
     with decoding(file, needs_of(presets), excerpt) as batches:
         from tpcli.detection.pipeline import find_levels  # imports torch, while the decoder is already at work
 
-        timeline, levels = find_levels(batches, choices, device, encoder_file, lambda n: progress(task, n, expected))
+        timeline, levels, content = find_levels(
+            batches, choices, device, encoder_file, lambda n: progress(task, n, expected)
+        )
     progress(task, len(timeline), len(timeline))
     if whole:
-        levels, timeline = {name: _placed(found, timeline, whole) for name, found in levels.items()}, whole
-    record = Record(replace(file.describe(timeline), timecode=timecode), levels, level)
+        placing = Placing(timeline, whole)
+        levels = {name: placing.level(found) for name, found in levels.items()}
+        content, timeline = placing.content(content), whole
+    record = Record(replace(file.describe(timeline), timecode=timecode), levels, level, content)
     return shape(record, controls, Ruler(record.video, timeline.time))
 
 
@@ -72,12 +76,3 @@ def _window(crop: Crop, path: Path, header: Header) -> Window:
     if crop.left + crop.width > width or crop.top + crop.height > height:
         raise SettingError(f"{path}: --crop {':'.join(map(str, crop))} passes the edge of its {width}x{height} picture")
     return Window(crop.left / width, crop.top / height, crop.width / width, crop.height / height)
-
-
-def _placed(level: Level, excerpt: Timeline, whole: Timeline) -> Level:
-    """Renumber what was found in an excerpt by the whole video's frames."""
-    boundaries = []
-    for boundary in level.boundaries:
-        frame, start, end = (excerpt.number_in(whole, edge) for edge in (boundary.frame, *boundary.span))
-        boundaries.append(replace(boundary, frame=frame, time=whole.time(frame), span=(start, end)))
-    return replace(level, boundaries=tuple(boundaries))

@@ -1,14 +1,15 @@
 """Running each level's detector along one stream of frames, and nesting what they find."""
 
+from array import array
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 import torch
 
-from tpcli.core.record import Boundary
-from tpcli.detection.windows import Detection, Proposal, detect, distinct, span
+from tpcli.core.record import Boundary, Coherence, Level
+from tpcli.detection.windows import LOWEST_SCORE, Detection, Proposal, distinct, span
 from tpcli.features.encoder import ImageEncoder
 from tpcli.features.extractors import open_stream
 from tpcli.features.shot_similarity import GRADUAL_FRAMES
@@ -18,6 +19,7 @@ from tpcli.video.frames import Frame
 from tpcli.video.timeline import Timeline
 
 SAME_EVENT = 0.5  # seconds within which two event boundaries, or one and a transition, are the same change
+WEAKEST_CANDIDATE = 0.02  # of shots and events; every shot boundary is a candidate for a scene
 
 
 class Finder:
@@ -30,37 +32,48 @@ class Finder:
         self._found: list[Proposal] = []
 
     def push(self, frames: list[Frame]) -> list[Proposal]:
-        """Return the proposals newly found. No frames means that the video has ended."""
-        new = [p for p in self.detection.push(*self.stream.push(frames), last=not frames) if p.score >= self.threshold]
-        self._found += new
-        return new
+        """Return the new proposals that reach the threshold. No frames means that the video has ended."""
+        new = self.detection.push(*self.stream.push(frames), last=not frames)
+        self._found += [p for p in new if p.score >= min(self.threshold, WEAKEST_CANDIDATE)]
+        return [p for p in new if p.score >= self.threshold]
+
+    def _level(self, kept: Sequence[Boundary], candidates: Sequence[Boundary], timeline: Timeline) -> Level:
+        frames = (self.stream.places(len(timeline)) + 0.5).astype(int).tolist()
+        coherence = _coherence(frames, self.detection.coherence, timeline)
+        return Level(self.detector.name, self.threshold, tuple(kept), candidates=tuple(candidates), coherence=coherence)
 
 
 class ShotFinder(Finder):
-    def boundaries(self, timeline: Timeline) -> Iterator[Boundary]:
-        kinds = self.detector.preset.kinds or ("cut",)
-        for proposal in distinct(self._found, len(timeline)):
-            start, end = span(proposal)
-            frame = (start + end) // 2
-            overhang = max(0, -start, end - len(timeline))  # trimmed from both ends, so that `frame` stays the middle
-            extent = (start + overhang, max(end - overhang, frame))
-            yield Boundary(frame, timeline.time(frame), round(proposal.score, 4), kinds[proposal.kind], extent)
+    def level(self, timeline: Timeline) -> Level:
+        proposals = distinct(self._found, len(timeline))
+        kept = [self._boundary(p, timeline) for p in proposals if p.score >= self.threshold]
+        candidates = [self._boundary(p, timeline) for p in proposals if p.score < self.threshold]
+        return self._level(kept, candidates, timeline)
+
+    def _boundary(self, proposal: Proposal, timeline: Timeline) -> Boundary:
+        start, end = span(proposal)
+        frame, kinds = (start + end) // 2, self.detector.preset.kinds or ("cut",)
+        overhang = max(0, -start, end - len(timeline))  # trimmed from both ends, so that `frame` stays the middle
+        extent = (start + overhang, max(end - overhang, frame))
+        return Boundary(frame, timeline.time(frame), round(proposal.score, 4), kinds[proposal.kind], extent)
 
 
 class EventFinder(Finder):
-    def boundaries(self, timeline: Timeline, shots: list[Boundary]) -> list[Boundary]:
+    def level(self, timeline: Timeline, shots: Sequence[Boundary]) -> Level:
         """Every shot boundary, and the changes found inside shots."""
-        kept, places = list(shots), self.stream.places(len(timeline))
-        positions = np.arange(len(places))
+        found, places = list(shots), self.stream.places(len(timeline))
+        positions, weak = np.arange(len(places)), set()
         for proposal in sorted(self._found, key=lambda p: -p.score):
             if not 1 <= proposal.position < len(places) - 0.5:
                 continue
             frame = int(np.interp(proposal.position, positions, places) + 0.5)
-            time, place = timeline.time(frame), bisect(kept, frame, key=lambda b: b.frame)
-            spans = [[timeline.time(edge) for edge in near.span] for near in kept[max(place - 1, 0) : place + 1]]
+            time, place = timeline.time(frame), bisect(found, frame, key=lambda b: b.frame)
+            spans = [[timeline.time(edge) for edge in near.span] for near in found[max(place - 1, 0) : place + 1]]
             if not any(start - SAME_EVENT < time < end + SAME_EVENT for start, end in spans):
-                kept.insert(place, Boundary(frame, time, round(proposal.score, 4), "change", (frame, frame)))
-        return kept
+                found.insert(place, Boundary(frame, time, round(proposal.score, 4), "change", (frame, frame)))
+                if proposal.score < self.threshold:
+                    weak.add(frame)
+        return self._level([b for b in found if b.frame not in weak], [b for b in found if b.frame in weak], timeline)
 
 
 class SceneFinder:
@@ -72,11 +85,24 @@ class SceneFinder:
         """`shots` are the shot boundaries newly found. No other will come before frame `settled`."""
         self.stream.push(frames, [span(proposal) for proposal in shots], settled)
 
-    def boundaries(self, timeline: Timeline, shots: list[Boundary]) -> list[Boundary]:
+    def level(self, timeline: Timeline, shots: Sequence[Boundary]) -> Level:
         """The shot boundaries that also start a scene, with the scene model's scores."""
         edges = [0, *(boundary.frame for boundary in shots), len(timeline)]
         gradual = [False, *(boundary.span[1] - boundary.span[0] >= GRADUAL_FRAMES for boundary in shots)]
         rows = self.stream.rows(ShotList(edges, [timeline.time(edge) for edge in edges], torch.tensor(gradual)))
-        found = [p for p in detect(self.detector, rows) if p.score >= self.threshold]
-        by_shot = distinct([p._replace(position=p.position * len(gradual) / len(rows)) for p in found], len(gradual))
-        return [replace(shots[round(p.position) - 1], score=round(p.score, 4)) for p in by_shot]
+        detection, count = Detection(self.detector), len(shots) + 1
+        by_shot = distinct([p._replace(position=p.position * count / len(rows)) for p in detection.run(rows)], count)
+        proposed = {round(proposal.position): proposal.score for proposal in by_shot}
+        coherence = detection.coherence[:: len(rows) // count]
+        kept, candidates = list[Boundary](), list[Boundary]()
+        for number, boundary in enumerate(shots, 1):
+            # A cut with no proposal ranks below all that have one.
+            score = proposed.get(number, LOWEST_SCORE * coherence[number])
+            reaches = number in proposed and score >= self.threshold
+            (kept if reaches else candidates).append(replace(boundary, score=round(score, 4)))
+        scores = _coherence(edges[:-1], coherence, timeline)
+        return Level(self.detector.name, self.threshold, tuple(kept), candidates=tuple(candidates), coherence=scores)
+
+
+def _coherence(frames: Sequence[int], scores: Iterable[float], timeline: Timeline) -> Coherence:
+    return Coherence(array("q", frames), array("d", map(timeline.time, frames)), array("f", scores))

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import torch
 
+from tpcli.core.content import Content
 from tpcli.core.cores import available
 from tpcli.core.record import Level
 from tpcli.detection.choices import Choice
 from tpcli.detection.levels import EventFinder, SceneFinder, ShotFinder
+from tpcli.features.content import ContentMeter
 from tpcli.features.encoder import load_encoder
 from tpcli.model.detector import Detector
 from tpcli.model.devices import choose_device
@@ -26,7 +28,7 @@ def find_levels(
     device_name: str,
     encoder_file: Path | None,
     report: Callable[[int], None],
-) -> tuple[Timeline, dict[str, Level]]:
+) -> tuple[Timeline, dict[str, Level], Content]:
     """`choices` holds the shot level and any others. `report` gets the frames done."""
     device = choose_device(device_name)
     models = {name: (_loaded(c.path, c.path.stat().st_mtime_ns, device), c.threshold) for name, c in choices.items()}
@@ -34,7 +36,7 @@ def find_levels(
     shots, timeline = ShotFinder(*models["shot"], encoder), Timeline()
     events = EventFinder(*models["event"], encoder) if "event" in models else None
     scenes = SceneFinder(*models["scene"], encoder) if "scene" in models else None
-    cores = available()
+    meter, cores = ContentMeter(), available()
     heavy = any(choice.preset.sees == "pictures" for choice in choices.values())
 
     with torch.inference_mode(), _threads(cores if heavy else max(1, cores // 2) if encoder else 1):
@@ -46,15 +48,14 @@ def find_levels(
                 scenes.push(frames, cuts, shots.detection.settled)
             if frames:
                 timeline.extend(frames)
+                meter.push(frames)
                 report(len(timeline))
 
-        found = {"shot": list(shots.boundaries(timeline))}
+        found = {"shot": shots.level(timeline)}
         for level, finder in (("event", events), ("scene", scenes)):
             if finder:
-                found[level] = finder.boundaries(timeline, found["shot"])
-    return timeline, {
-        level: Level(model.name, threshold, tuple(found[level])) for level, (model, threshold) in models.items()
-    }
+                found[level] = finder.level(timeline, found["shot"].boundaries)
+    return timeline, found, meter.content()
 
 
 @lru_cache(3)

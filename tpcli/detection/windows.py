@@ -1,5 +1,6 @@
 """The one window loop (section III-E): cues go through the backbone, then through the perceiver window by window."""
 
+from array import array
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -53,6 +54,7 @@ class Detection:
         self.detector, self.shape = detector, detector.preset.perceiver
         self._cues = Blocks(BLOCK, detector.backbone.context)
         self._encoded = Blocks(self.shape.window - 2 * self.shape.margin, self.shape.margin)  # a window each
+        self.coherence = array("f")  # at each position so far, from 0 to 1
 
     @property
     def settled(self) -> int:
@@ -62,8 +64,14 @@ class Detection:
     @torch.inference_mode()
     def push(self, *cues: Tensor, last: bool = False) -> list[Proposal]:
         encoded = [encode(self.detector, block.rows)[block.own] for block in self._cues.push(*cues, last=last)]
+        for rows in encoded:
+            self.coherence.extend(rows[:, -1].sigmoid().tolist())
         blocks = self._encoded.push(*encoded, last=last)
         return self._propose(blocks) if blocks else []
+
+    def run(self, cues: Rows) -> list[Proposal]:
+        """Push a whole film."""
+        return distinct([p for piece, last in in_pieces(cues, BLOCK) for p in self.push(piece, last=last)], len(cues))
 
     def _propose(self, blocks: list[Block]) -> list[Proposal]:
         margin = self.shape.margin
@@ -81,8 +89,7 @@ class Detection:
 
 def detect(detector: Detector, cues: Rows) -> list[Proposal]:
     """The boundaries of a whole film at every score; keep those that reach a threshold."""
-    detection = Detection(detector)
-    return distinct([p for piece, last in in_pieces(cues, BLOCK) for p in detection.push(piece, last=last)], len(cues))
+    return Detection(detector).run(cues)
 
 
 def span(proposal: Proposal) -> tuple[int, int]:

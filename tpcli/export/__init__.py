@@ -26,7 +26,7 @@ class Format(NamedTuple):
 
 def write_json(record: Record, level: str) -> str:
     """The record, with one level only."""
-    return Record(record.video, {level: record.levels[level]}, level).to_json()
+    return Record(record.video, {level: record.levels[level]}, level, record.content).to_json()
 
 
 # These turn one level of a record into the content of `<stem>.<level>.<suffix>`.

@@ -6,8 +6,9 @@ from tpcli.core.record import Record
 
 COLUMNS = (
     *("number", "start_frame", "end_frame", "frames", "start", "end", "start_timecode", "end_timecode"),
-    *("transition", "transition_frames", "score", "level", "video"),
+    *("transition", "transition_frames", "score", "level", "video", "blank", "static"),
 )
+FLAGS = {True: "true", False: "false", None: ""}
 
 
 def write_csv(record: Record, level: str) -> str:
@@ -27,6 +28,7 @@ def write_csv(record: Record, level: str) -> str:
                 *(opening or ("", "", "")),
                 level,
                 video.path.absolute(),
+                *(FLAGS[flag] for flag in (segment.blank, segment.static)),
             )
         )
     return "".join(",".join(quoted(str(value)) for value in row) + "\r\n" for row in rows)
