@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import av
 import cv2
@@ -52,6 +53,15 @@ def ffmpeg(*arguments, data=None):
     return subprocess.run(
         ["ffmpeg", "-v", "error", "-y", *map(str, arguments)], input=data, check=True, stdout=subprocess.PIPE
     ).stdout
+
+
+def rotated(source, name, degrees, *options):
+    """A copy with a display matrix. ffmpeg 6 changed how to ask for one, and later ones ignore the old way."""
+    if b"-display_rotation" in ffmpeg("-h", "full"):
+        ffmpeg("-display_rotation", degrees, "-i", source, "-c", "copy", *options, name)
+    else:
+        ffmpeg("-i", source, "-c", "copy", "-metadata:s:v", f"rotate={degrees}", *options, name)
+    return Path(name)
 
 
 def ffprobe(path, *options):

@@ -80,7 +80,7 @@ def beep_time(clip):
         ("a.avi", "-c:a pcm_s16le"),
     ],
 )
-def test_sound_stays_in_step(frames, name, options):
+def test_audio_stays_in_step(frames, name, options):
     video = films.encode(Path(name), frames, *options.split(), sound=BEEP)
     assert beep_time(split(video)[-1]) == pytest.approx(beep_time(video) - 3.6, abs=slack(name))
 
@@ -192,7 +192,7 @@ def test_depth_colour_rotation_aspect_and_timecode_are_kept(frames, caplog, name
     options = f"-c:v libx265 -preset ultrafast -x265-params log-level=none:open-gop=0:scenecut=0:{mastering}"
     options += " -pix_fmt yuv420p10le -color_primaries bt2020 -colorspace bt2020nc -color_trc smpte2084 -color_range pc"
     plain = films.encode(Path("plain.mp4"), frames[:50], *options.split(), "-vf", "setsar=4/3")
-    films.ffmpeg("-i", plain, "-c", "copy", "-metadata:s:v", "rotate=90", "-timecode", "10:00:00:00", name)
+    films.rotated(plain, name, 90, "-timecode", "10:00:00:00")
     clip = split(record_of(Path(name), (40,)), copy=copy)[1]
 
     def traits(path):

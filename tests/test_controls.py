@@ -105,7 +105,7 @@ def test_a_crop_hides_the_rest_of_the_picture_as_it_is_displayed(turned):
     frames = np.concatenate([films.cut_together(37, 63)[:, :, :96], films.cut_together(70, 30)[:, :, 96:]], axis=2)
     video, halves = films.encode(Path("a.mp4"), frames), ["96:108:0:0", "96:108:96:0"]
     if turned:  # anticlockwise, so that the left half is at the bottom
-        films.ffmpeg("-i", video, "-c", "copy", "-metadata:s:v", "rotate=90", video := "b.mp4")
+        video = films.rotated(video, "b.mp4", 90)
         halves = ["108:96:0:96", "108:96:0:0"]
     assert [kept(tpcli.segment(video, crop=half))[0] for half in halves] == [(0, 37), (0, 70)]
 

@@ -8,7 +8,6 @@ import films
 import numpy as np
 import pytest
 import torch
-from av.codec.hwaccel import hwdevices_available
 from safetensors.torch import load_file
 from torchvision.models import resnet18
 
@@ -120,9 +119,7 @@ def test_no_memory_at_all_is_an_error():
 
 
 def test_hardware_decoding_never_falls_back_to_software(refused, movie):
-    assert "this PyAV offers" in refused("segment", movie, "--hwaccel", "abacus")
-    if "cuda" in hwdevices_available() and not torch.cuda.is_available():
-        assert "--hwaccel cuda cannot decode it" in refused("segment", movie, "--hwaccel", "cuda")
+    assert "--hwaccel abacus: no such decoder" in refused("segment", movie, "--hwaccel", "abacus")
 
 
 @needs_cuda

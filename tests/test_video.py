@@ -21,7 +21,7 @@ MPEG2 = "-c:v mpeg2video -bf 2"
 H264 = "-c:v libx264 -preset veryfast"
 HEVC = "-c:v libx265 -preset ultrafast -x265-params log-level=none"
 HDR = "-pix_fmt yuv420p10le -color_primaries bt2020 -colorspace bt2020nc -color_trc"
-INTERLACED = "-flags +ildct+ilme -top 1"
+INTERLACED = "-flags +ildct+ilme -vf setfield=tff"
 
 
 @cache
@@ -92,7 +92,7 @@ FORMS = {
     "variable rate in MKV": ("a.mkv", " ".join(films.VARIABLE)),
     "edit list": edit_list,
     "cover art first": cover_art,
-    "rotation": lambda: remuxed("a.mov", "-i", encode("plain.mp4"), "-metadata:s:v", "rotate=90"),
+    "rotation": lambda: films.rotated(encode("plain.mp4"), "a.mov", 90),
     "interlaced TS": ("a.ts", f"{H264} {INTERLACED}", NTSC),
     "TS whose clock wraps": ("a.ts", "-output_ts_offset 95440"),
     "10-bit H.264": ("a.mkv", "-pix_fmt yuv420p10le"),
@@ -168,7 +168,7 @@ def test_the_fields_of_one_frame_may_lie_in_two_shots():
 
 @pytest.mark.parametrize("degrees", [90, 180, 270])
 def test_pictures_are_turned_as_ffmpeg_turns_them(movie, degrees):
-    video = remuxed("a.mp4", "-i", movie, "-metadata:s:v", f"rotate={degrees}")
+    video = films.rotated(movie, "a.mp4", degrees)
     ((_, picture),) = VideoFile(video).pictures_at([0])
     theirs = films.ffmpeg("-i", video, "-frames:v", 1, "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
     assert picture.shape == ((108, 192, 3) if degrees == 180 else (192, 108, 3))

@@ -10,7 +10,8 @@ from tpcli.core.settings import ClipSettings, Controls, Crop
 from tpcli.detection.choices import Choice, choose_models
 from tpcli.features.extractors import encoder_for, needs_of
 from tpcli.model.zoo import bundled_models, model_name
-from tpcli.video.probe import check_hardware, fingerprint
+from tpcli.video.hardware import check_hardware
+from tpcli.video.probe import fingerprint
 
 RESULTS_VERSION = 1  # raise it when the same models and settings give other results, so that a rerun makes them again
 

@@ -17,7 +17,8 @@ from tpcli.features.extractors import encoder_for, needs_of
 from tpcli.video.display import Window
 from tpcli.video.file import VideoFile
 from tpcli.video.frames import Excerpt
-from tpcli.video.probe import Header, check_hardware
+from tpcli.video.hardware import check_hardware
+from tpcli.video.probe import Header
 from tpcli.video.source import decoding
 
 

@@ -25,7 +25,11 @@ class PictureEncoder(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        from torchvision.models import resnet50  # two seconds that the bundled models must not pay
+        try:
+            from torchvision.models import resnet50  # two seconds that the bundled models must not pay
+        except (ImportError, RuntimeError) as error:  # the second, if it was built for another torch
+            advice = f"install it from where your torch came, as in: pip install torchvision torch=={torch.__version__}"
+            raise ModelError(f"the paper's ResNet-50 needs torchvision ({error}); {advice}") from error
 
         self.resnet = resnet50().to(memory_format=torch.channels_last).eval()
         self._batches: Batches | None = None

@@ -13,7 +13,7 @@ from av.video.stream import VideoStream
 from tpcli.core.cores import available
 from tpcli.core.errors import VideoError
 from tpcli.video.packets import Faults, read_packets
-from tpcli.video.probe import LARGEST_SIDE, Header, open_video
+from tpcli.video.probe import LARGEST_SIDE, Header, exact, open_video
 
 # Seconds. A longer step back is a reset of the clock. So is a longer step forward, in an MPEG stream.
 STEP_BACK, STEP_FORWARD = Fraction(1, 2), 10
@@ -49,16 +49,19 @@ def decode(path: Path, header: Header, entry: Entry | None = None, decoder: Deco
     """Yield every frame in presentation order, numbered from the first one yielded. Damage is passed over."""
     with open_video(path, decoder.hardware) as (container, stream):
         cores = decoder.cores or available()
-        stream.thread_type, stream.thread_count = "AUTO", min(cores + 1, MOST_THREADS) if cores > 1 else 1
-        options = {"max_pixels": str(2 * LARGEST_SIDE**2)}  # with room for the decoder's own margins
-        stream.codec_context.options = options if decoder.deblock else options | {"skip_loop_filter": "all"}
+        context = stream.codec_context
+        context.thread_type = "AUTO"
+        context.thread_count = min(cores + 1, MOST_THREADS) if cores > 1 else 1
+        context.options = {"max_pixels": str(2 * LARGEST_SIDE**2)}  # with room for the decoder's own margins
+        if not decoder.deblock:
+            context.options["skip_loop_filter"] = "all"
         faults = Faults(path, float((stream.start_time or 0) * (stream.time_base or 0)), decoder.strict)
         packets = read_packets(container, stream, faults)
         if entry:
             with suppress(av.FFmpegError):  # a file that cannot seek is read up to the keyframe
                 container.seek(entry.seek, stream=stream)
             packets = dropwhile(lambda packet: packet.pts != entry.keyframe, packets)
-        images = _timed(_frames(stream, packets, faults), header, stream.time_base or 1 / header.rate)
+        images = _timed(_frames(stream, packets, faults), header, exact(stream.time_base) or 1 / header.rate)
         if (first := next(images, None)) is None:
             if entry:
                 return

@@ -17,6 +17,7 @@ from tpcli.video.audio import read_audio, with_audio
 from tpcli.video.decode import FAITHFUL, Decoder, Image, decode
 from tpcli.video.display import Display
 from tpcli.video.frames import WHOLE, Excerpt, Frame, Needs, scaled
+from tpcli.video.hardware import hardware_for
 from tpcli.video.index import Index, decode_parts, read_index
 from tpcli.video.packets import Irregular
 from tpcli.video.probe import displayed_size, fingerprint, probe
@@ -28,8 +29,9 @@ class VideoFile:
 
     def __init__(self, path: Path, frame_count: int | None = None, hardware: str | None = None) -> None:
         """`frame_count` is that of the video's record, if it has one. `hardware` is a kind of device to decode on."""
-        self.path, self.frame_count, self.hardware = path, frame_count, hardware
+        self.path, self.frame_count = path, frame_count
         self.header = probe(path)
+        self.hardware = hardware_for(path, hardware)
 
     @classmethod
     def of(cls, video: Video) -> "VideoFile":

@@ -12,7 +12,7 @@ import numpy as np
 
 from tpcli.video.decode import FAITHFUL, STEP_FORWARD, Decoder, Entry, Image, decode
 from tpcli.video.packets import Faults, read_packets
-from tpcli.video.probe import Header, open_video
+from tpcli.video.probe import Header, exact, open_video
 
 FRAMES_CHECKED = 12
 WORTH_A_SEEK = 60  # frames
@@ -47,7 +47,7 @@ def read_index(path: Path, header: Header, strict: bool = False) -> Index | None
     """None if the timestamps do not name the frames: if any is missing or repeated, or decoding gives others."""
     stamps, keyframes, end = array("q"), array("q"), 0
     with open_video(path) as (container, stream):
-        unit = Fraction(stream.time_base or 0)
+        unit = exact(stream.time_base)
         faults = Faults(path, float((stream.start_time or 0) * unit), strict)
         for packet in dropwhile(lambda p: not p.is_keyframe, read_packets(container, stream, faults)):
             if packet.pts is None:

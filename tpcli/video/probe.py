@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import av
-from av.codec.hwaccel import HWAccel, hwdevices_available
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
 
-from tpcli.core.errors import SettingError, VideoError
+from tpcli.core.errors import VideoError
 from tpcli.core.timecode import LABEL
 
 VIDEO_SUFFIXES = frozenset(
@@ -27,6 +28,8 @@ NOT_VIDEO_FORMATS = ("tty", "bin", "image2", "_pipe")
 LARGEST_SIDE = 8192  # of a square with as many pixels as a picture may have
 TICK_RATE = 1000  # a rate this high is the file's clock, which ffmpeg reports for frames at uneven times
 UPRIGHT = (65536, 0, 0, 0, 65536, 0, 0, 0, 2**30)
+# Before version 19, PyAV must be told not to refuse a file whose tags are not UTF-8.
+LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Header:
     pixel_aspect: Fraction
     matrix: tuple[int, ...]  # 3x3, from the stored picture to the displayed one
     audio_streams: tuple[int, ...]
-    audio_channels: tuple[int, ...]  # of each sound stream
+    audio_channels: tuple[int, ...]  # of each audio stream
     sample_rates: tuple[int, ...]
 
 
@@ -83,9 +86,12 @@ def fingerprint(path: Path) -> str:
     return digest.hexdigest()[:32]
 
 
-def check_hardware(hardware: str | None) -> None:
-    if hardware not in (None, *hwdevices_available()):
-        raise SettingError(f"--hwaccel {hardware}: this PyAV offers {', '.join(hwdevices_available()) or 'none'}")
+def codec_name(stream: Stream) -> str:
+    return stream.codec_context.codec.canonical_name
+
+
+def stored_size(picture: VideoStream) -> tuple[int, int]:
+    return picture.codec_context.width, picture.codec_context.height
 
 
 @contextmanager
@@ -97,7 +103,7 @@ def open_video(path: Path, hardware: str | None = None) -> Iterator[tuple[InputC
         raise VideoError(f"{path}: the file is empty")
     try:
         device = HWAccel(hardware, allow_software_fallback=False) if hardware else None
-        container = av.open(ffmpeg_url(path), metadata_errors="replace", hwaccel=device)
+        container = av.open(ffmpeg_url(path), "r", hwaccel=device, **LENIENT_TAGS)
     except (av.FFmpegError, RuntimeError) as error:
         if hardware or not isinstance(error, av.FFmpegError):
             raise VideoError(f"{path}: --hwaccel {hardware} cannot decode it on this machine ({error})") from error
@@ -110,8 +116,9 @@ def open_video(path: Path, hardware: str | None = None) -> Iterator[tuple[InputC
             raise VideoError(f"{path}: not a video: it has no moving picture")
         if pictures[0].codec_context is None:
             raise VideoError(f"{path}: there is no decoder for its video codec")
-        if pictures[0].width * pictures[0].height > LARGEST_SIDE**2:
-            size = f"{pictures[0].width}x{pictures[0].height}"
+        width, height = stored_size(pictures[0])
+        if width * height > LARGEST_SIDE**2:
+            size = f"{width}x{height}"
             raise VideoError(f"{path}: its picture, {size}, has more pixels than {LARGEST_SIDE}x{LARGEST_SIDE}")
         yield container, pictures[0]
 
@@ -123,8 +130,8 @@ def _starts_as_mp4(path: Path) -> bool:
 
 def probe(path: Path) -> Header:
     with open_video(path) as (container, stream):
-        aspect, matrix = _exact(stream.sample_aspect_ratio or Fraction(1)), _display_matrix(container, stream)
-        rate = stream.guessed_rate or stream.average_rate
+        aspect, matrix = exact(stream.sample_aspect_ratio) or Fraction(1), _display_matrix(container, stream)
+        rate = exact(stream.guessed_rate or stream.average_rate)
         if (stream.base_rate or 0) >= TICK_RATE:
             rate = _usual_rate(container, stream) or rate
         if not rate:
@@ -134,36 +141,38 @@ def probe(path: Path) -> Header:
         timecodes = (
             v for group in tags for key, v in group.items() if key.lower() == "timecode" and LABEL.fullmatch(v)
         )
-        width, height = displayed_size(stream.width, stream.height, aspect, matrix)
-        sounds = [sound for sound in container.streams.audio if sound.codec_context and sound.channels]
+        width, height = displayed_size(*stored_size(stream), aspect, matrix)
+        decoders = {track.index: track.codec_context for track in container.streams.audio}
+        audio = {index: decoder for index, decoder in decoders.items() if decoder and decoder.channels}
         return Header(
             container=container.format.name.split(",")[0],
             stream=stream.index,
-            rate=_broadcast_rate(_exact(rate)),
+            rate=_broadcast_rate(rate),
             expected_frames=stream.frames or round(seconds * rate) or None,
             timecode=next(timecodes, None),
             width=width,
             height=height,
             pixel_aspect=aspect,
             matrix=matrix,
-            audio_streams=tuple(sound.index for sound in sounds),
-            audio_channels=tuple(sound.channels for sound in sounds),
-            sample_rates=tuple(sound.sample_rate for sound in sounds),
+            audio_streams=tuple(audio),
+            audio_channels=tuple(decoder.channels for decoder in audio.values()),
+            sample_rates=tuple(decoder.sample_rate for decoder in audio.values()),
         )
 
 
-def _exact(ratio: Fraction) -> Fraction:
-    return Fraction(ratio.numerator, ratio.denominator)
+def exact(ratio: Any) -> Fraction:
+    """PyAV gives a Fraction or, from version 19, a type of its own. A ratio that is not stated becomes 0."""
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else Fraction(0)
 
 
 def _usual_rate(container: InputContainer, stream: VideoStream) -> Fraction | None:
     """The mean rate as a whole number, which timecode can count by."""
-    rate = stream.average_rate
+    rate = exact(stream.average_rate)
     if not rate or rate >= TICK_RATE:
         stamps = {packet.pts for packet in islice(container.demux(stream), 100) if packet.pts is not None}
         if len(stamps) < 2 or not stream.time_base:
             return None
-        rate = (len(stamps) - 1) / ((max(stamps) - min(stamps)) * stream.time_base)
+        rate = (len(stamps) - 1) / ((max(stamps) - min(stamps)) * exact(stream.time_base))
     return Fraction(max(1, round(rate)))
 
 
