@@ -1,7 +1,7 @@
 """Cutting a video into clips, exact to the frame.
 
 The picture is decoded once, by the decoder that numbered its frames, so nothing depends on where a seek lands.
-ffmpeg then adds each clip's sound and subtitles.
+ffmpeg then adds each clip's audio and subtitles.
 """
 
 import logging
@@ -19,8 +19,9 @@ from tpcli.clips.checks import count_frames, losses
 from tpcli.clips.copying import copy_picture
 from tpcli.clips.encoding import Encoder, Picture
 from tpcli.clips.plan import Clip, Names, at_keyframes, clip_frames
+from tpcli.clips.program import require_ffmpeg
 from tpcli.clips.target import choose_target
-from tpcli.clips.tracks import extract_subtitles, join, require_ffmpeg
+from tpcli.clips.tracks import extract_subtitles, join
 from tpcli.core.errors import OutputError, VideoError
 from tpcli.core.files import scratch_folder
 from tpcli.core.keys import cache_key
@@ -91,7 +92,7 @@ class _Cutter:
         )
 
     def cut(self, clips: list[Clip], scratch: Path, output: OutputFolder, progress: Progress) -> None:
-        """Each clip gets its sound and its name in another thread, while the picture of the next is made."""
+        """Each clip gets its audio and its name in another thread, while the picture of the next is made."""
         if clips and self.target.subtitles:
             extract_subtitles(self.video, self.target, scratch / SUBTITLES)
         task, done, total = f"Cutting {self.video.path.name}", 0, sum(len(clip.frames) for clip in clips)

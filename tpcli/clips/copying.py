@@ -1,4 +1,4 @@
-"""Copying a clip's picture from one keyframe to another, with no encoding."""
+"""Stream copy: a clip's picture from one keyframe to another, with no encoding."""
 
 from contextlib import suppress
 from itertools import dropwhile, takewhile
@@ -11,7 +11,7 @@ from tpcli.clips.target import Target
 from tpcli.core.errors import OutputError
 from tpcli.video.index import Index
 from tpcli.video.packets import Faults, read_packets
-from tpcli.video.probe import ffmpeg_url, open_video
+from tpcli.video.probe import codec_name, ffmpeg_url, open_video
 
 
 def copy_picture(source: Path, index: Index, frames: range, target: Target, path: Path) -> Picture:
@@ -23,8 +23,10 @@ def copy_picture(source: Path, index: Index, frames: range, target: Target, path
         try:
             stream = output.add_stream_from_template(picture, opaque=True)
         except ValueError as error:
-            codec = picture.codec.canonical_name
+            codec = codec_name(picture)
             raise OutputError(f"{source}: {target.suffix} cannot hold {codec}; pass --container mkv") from error
+        if codec_name(picture) == "prores":  # its tag names its profile, in every container
+            stream.codec_context.codec_tag = picture.codec_context.codec_tag
         output.metadata.update(container.metadata)
         if frames.start:
             with suppress(av.FFmpegError):  # a file that cannot seek is read up to the keyframe

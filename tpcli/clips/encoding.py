@@ -45,7 +45,7 @@ class Encoder:
         self._unit = VARIABLE_UNIT if ruler.video.variable_rate else 1 / ruler.video.rate
         self._even, self._converter = Filter("pad", "ceil(iw/2)*2:ceil(ih/2)*2"), VideoReformatter()
         with open_video(ruler.video.path) as (source, picture):
-            self._tags, self._profile = dict(source.metadata), picture.profile or ""
+            self._tags, self._profile = dict(source.metadata), picture.codec_context.profile or ""
             self._field_order = picture.codec_context.field_order
 
     def write(self, first: Image, rest: Iterator[Image], end: int, path: Path) -> Picture:
@@ -122,7 +122,7 @@ class Encoder:
         effort = SPEEDS.index(preset)
         crf = str(DEFAULT_CRF.get(codec) if self.settings.crf is None else self.settings.crf)
         fields = {"flags": "+ildct+ilme"} if frame.interlaced_frame else {}
-        # Reordered frames would start these containers after zero, and lose the last duration of a variable rate.
+        # Reordered frames would start these containers after zero, and lose the last duration if the rate varies.
         in_order = self.ruler.video.variable_rate or self.target.suffix in ("avi", "ts", "mxf")
         match codec:
             case "h264":
@@ -135,7 +135,8 @@ class Encoder:
                 return {"crf": crf, "b": "0", "row-mt": "1"} | speed
             case "av1":
                 os.environ.setdefault("SVT_LOG", "1")  # errors only
-                return {"crf": crf, "preset": str(12 - effort)}
+                best = "1"  # the encoder takes 0 for "unset", and then uses 35
+                return {"crf": best if crf == "0" else crf, "preset": str(12 - effort)}
             case "prores":
                 return {"profile": PRORES_PROFILES.get(self._profile, "4444" if "444" in layout else "hq")} | fields
             case "dnxhd" if fields and frame.height == 1080 and frame.width in (1440, 1920):

@@ -4,14 +4,16 @@ import logging
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
+from tpcli.clips.channels import MOST_CHANNELS, map_channels
 from tpcli.core.errors import SettingError
 from tpcli.core.record import Video
 from tpcli.core.settings import CODECS, ClipSettings
-from tpcli.video.probe import Header, open_video
+from tpcli.video.probe import Header, codec_name, open_video
 
 TEXT_SUBTITLES = ("subrip", "ass", "webvtt", "mov_text", "text")
 MATROSKA_SUBTITLES = ("subrip", "ass", "webvtt", "dvd_subtitle", "dvb_subtitle", "hdmv_pgs_subtitle")
@@ -25,7 +27,7 @@ class Container(NamedTuple):
     muxer: str
     interim: str  # the muxer for the picture alone, before the other tracks join it
     codecs: tuple[str, ...]
-    sound: str
+    audio: str
     subtitles: tuple[str, ...] = ()  # other text is converted to the first of these, if that is text
     any_rate: bool = True
 
@@ -39,19 +41,23 @@ CONTAINERS = {
     "avi": Container("avi", "avi", ("h264",), "pcm_s16le", any_rate=False),
     "ts": Container("mpegts", "mp4", ("h264", "hevc", "mpeg2video"), "aac", ("dvb_subtitle",)),
 }
+# For more channels than AAC and FLAC take.
+MULTICHANNEL_AUDIO = {"mp4": "libopus", "mov": "pcm_s24le", "mkv": "pcm_s24le"}
 
 
 class Track(NamedTuple):
     stream: int
     codec: str  # an encoder, or "copy"
     channels: int = 0
+    channel_map: str = ""  # an ffmpeg filter
 
 
 @dataclass(frozen=True)
 class Target:
     suffix: str
     codec: str  # of the picture, or "copy"
-    sounds: tuple[Track, ...]
+    tag: str | None  # the picture's four-character code, where the muxer's own choice would be wrong
+    audio: tuple[Track, ...]
     subtitles: tuple[Track, ...]
     left_out: tuple[str, ...]  # in words
     start: float  # where the source's earliest track starts on its clock
@@ -62,7 +68,8 @@ class Target:
 
 
 def bit_depth(picture: VideoStream) -> int:
-    return max(component.bits for component in picture.format.components) if picture.format else 8
+    layout = picture.codec_context.format
+    return max(component.bits for component in layout.components) if layout else 8
 
 
 def choose_target(video: Video, header: Header, settings: ClipSettings) -> Target:
@@ -82,49 +89,70 @@ def choose_target(video: Video, header: Header, settings: ClipSettings) -> Targe
 
     with open_video(video.path) as (source, picture):
         codec = "copy" if settings.copy else settings.codec or _picture_codec(picture, suffix)
-        if (
-            settings.copy
-            and suffix not in (own, "mkv")
-            and picture.codec.canonical_name not in CONTAINERS[suffix].codecs
-        ):
-            raise SettingError(
-                f"{video.path}: {suffix} cannot hold {picture.codec.canonical_name}; pass --container mkv"
-            )
-        if codec == "dnxhd" and (picture.width < 256 or picture.height < 120):
+        holds_anything = suffix in (own, "mkv")
+        if settings.copy and not holds_anything and codec_name(picture) not in CONTAINERS[suffix].codecs:
+            raise SettingError(f"{video.path}: {suffix} cannot hold {codec_name(picture)}; pass --container mkv")
+        if codec == "dnxhd" and (picture.codec_context.width < 256 or picture.codec_context.height < 120):
             raise SettingError(f"{video.path}: dnxhd needs a picture of at least 256x120")
         if codec in ("prores", "dnxhd", "mpeg2video") and (settings.crf is not None or settings.speed):
             raise SettingError(f"{video.path}: {codec} clips take no --crf or --speed; add --codec h264 or hevc")
-        sounds = []
-        for index, channels in zip(header.audio_streams, header.audio_channels, strict=True):
-            name = source.streams[index].codec.canonical_name
-            copied = settings.copy and suffix in (own, "mkv")
-            sounds.append(Track(index, _sound_codec(name, suffix, copied), channels))
+        streams = [stream for stream in source.streams.audio if stream.index in header.audio_streams]
+        audio, moved = _audio(video, streams, suffix, settings.copy and holds_anything)
         subtitles = [] if video.clock_jumps else _subtitles(source, CONTAINERS[suffix])
-        kept = {picture.index, *(track.stream for track in (*sounds, *subtitles))}
+        kept = {picture.index, *(track.stream for track in (*audio, *subtitles))}
+        left_out = (*_left_out(source, kept, suffix), *moved)
+        tag = _codec_tag(picture, codec, BY_DEMUXER.get(header.container), own, suffix)
         start = (source.start_time or 0) / 1e6
-        return Target(suffix, codec, tuple(sounds), tuple(subtitles), _left_out(source, kept, suffix), start)
+        return Target(suffix, codec, tag, tuple(audio), tuple(subtitles), left_out, start)
+
+
+def _codec_tag(picture: VideoStream, codec: str, family: str | None, own: str | None, suffix: str) -> str | None:
+    """A stream copy keeps its tag in its own container. Other HEVC gets the only one that Apple's players take."""
+    if codec == "copy" and suffix == own and (family, suffix) in (("mp4", "mp4"), ("mp4", "mov"), ("avi", "avi")):
+        tag = picture.codec_context.codec_tag
+        return tag if tag.isprintable() else None
+    is_hevc = (codec_name(picture) if codec == "copy" else codec) == "hevc"
+    return "hvc1" if is_hevc and suffix in ("mp4", "mov") else None
 
 
 def _picture_codec(picture: VideoStream, suffix: str) -> str:
     """An editor's codec stays, and so does HEVC. The rest becomes the commonest one that has the bit depth."""
-    own, depth, possible = picture.codec.canonical_name, bit_depth(picture), CONTAINERS[suffix].codecs
+    own, depth, possible = codec_name(picture), bit_depth(picture), CONTAINERS[suffix].codecs
     if own in possible and (own in ("prores", "dnxhd", "hevc") or (own, suffix) == ("mpeg2video", "mxf")):
         return own
     liked = ("h264", "vp9", "mpeg2video") if depth <= 8 else ("h264", "av1") if own == "h264" else ("hevc", "av1")
     return next(codec for codec in (*liked, *possible) if codec in possible)
 
 
-def _sound_codec(own: str, suffix: str, copied: bool) -> str:
-    """Uncompressed sound is never copied: writing it again loses nothing, and cuts it at the very sample."""
+def _audio(video: Video, streams: list[AudioStream], suffix: str, copied: bool) -> tuple[list[Track], list[str]]:
+    """The audio tracks, and in words what they lose."""
+    tracks, lost = [], []
+    for stream in streams:
+        layout = stream.codec_context.layout
+        codec = _audio_codec(codec_name(stream), suffix, copied)
+        if layout.nb_channels > MOST_CHANNELS and codec in ("aac", "flac"):
+            if suffix not in MULTICHANNEL_AUDIO:
+                cause = f"{suffix} cannot hold {layout.nb_channels} audio channels"
+                raise SettingError(f"{video.path}: {cause}; pass --container mov or mkv")
+            codec = MULTICHANNEL_AUDIO[suffix]
+        channel_map = map_channels(layout, codec)
+        tracks.append(Track(stream.index, codec, layout.nb_channels, channel_map.filter))
+        if channel_map.moves_speakers:
+            lost.append(f"the speaker positions of audio track {stream.index}")
+    return tracks, lost
+
+
+def _audio_codec(own: str, suffix: str, copied: bool) -> str:
+    """Uncompressed audio is never copied: writing it again loses nothing, and cuts it at the very sample."""
     if own.startswith("pcm_") and suffix in ("mov", "mkv", "mxf", "avi"):
         return "pcm_s16le" if own.startswith(("pcm_s16", "pcm_u8", "pcm_s8")) else "pcm_s24le"
-    return "copy" if copied and not own.startswith("pcm_") else CONTAINERS[suffix].sound
+    return "copy" if copied and not own.startswith("pcm_") else CONTAINERS[suffix].audio
 
 
 def _subtitles(source: InputContainer, container: Container) -> list[Track]:
     tracks = []
     for stream in source.streams.subtitles:
-        name = stream.codec.canonical_name if stream.codec_context else None
+        name = codec_name(stream) if stream.codec_context else None
         if name in container.subtitles:
             tracks.append(Track(stream.index, "copy"))
         elif name in TEXT_SUBTITLES and container.subtitles and container.subtitles[0] in TEXT_SUBTITLES:
@@ -137,7 +165,7 @@ def _left_out(source: InputContainer, kept: set[int], suffix: str) -> tuple[str,
     for stream in source.streams:
         written_anew = stream.type == "data" and ("timecode" in stream.metadata or source.format.name == "mpeg")
         if stream.index not in kept and not written_anew and (stream.type, suffix) != ("attachment", "mkv"):
-            codec = f" ({stream.codec.canonical_name})" if stream.codec_context else ""
+            codec = f" ({codec_name(stream)})" if stream.codec_context else ""
             cover = stream.disposition & Disposition.attached_pic
             names.append("cover art" if cover else f"{stream.type} track {stream.index}{codec}")
     return tuple(names)

@@ -1,21 +1,19 @@
-"""Joining a clip's picture with the source's sound and subtitles, which is ffmpeg's part."""
+"""Joining a clip's picture with the source's audio and subtitles, which is ffmpeg's part."""
 
-import shutil
-import subprocess
 from pathlib import Path
 from typing import Any
 
 import ffmpeg
 
+from tpcli.clips.channels import MOST_CHANNELS, USUAL_LAYOUTS
 from tpcli.clips.encoding import Picture
+from tpcli.clips.program import run_ffmpeg
 from tpcli.clips.target import Target, Track
-from tpcli.core.errors import OutputError
 from tpcli.core.record import Video
 from tpcli.video.probe import ffmpeg_url
 
-SEEK_MARGIN = 3  # seconds by which sound may be stored apart from its picture
+SEEK_MARGIN = 3  # seconds by which audio may be stored apart from its picture
 BITS_PER_CHANNEL = {"aac": 96_000, "libopus": 64_000}
-OPUS_LAYOUTS = "mono|stereo|3.0|quad|5.0|5.1|6.1|7.1"
 MUXING: dict[str, dict[str, Any]] = {
     "mp4": {"movflags": "+faststart"},
     "mov": {"movflags": "+faststart"},
@@ -24,20 +22,13 @@ MUXING: dict[str, dict[str, Any]] = {
 }
 
 
-def require_ffmpeg() -> None:
-    if shutil.which("ffmpeg") is None:
-        raise OutputError(
-            "clips need ffmpeg, which is not on PATH; install it (apt install ffmpeg, brew install ffmpeg)"
-        )
-
-
 def extract_subtitles(video: Video, target: Target, path: Path) -> None:
     """Gather the subtitles once, so that no clip has to search the film for a line that began before it."""
     source = ffmpeg.input(ffmpeg_url(video.path))
     options = {f"c:s:{place}": track.codec for place, track in enumerate(target.subtitles)}
     options |= {"format": "mp4" if target.suffix in ("mp4", "mov") else "matroska", "map_chapters": "-1"}
     streams = [source[str(track.stream)] for track in target.subtitles]
-    _run(ffmpeg.output(*streams, ffmpeg_url(path), **options), True, video.path)
+    run_ffmpeg(ffmpeg.output(*streams, ffmpeg_url(path), **options), True, video.path)
 
 
 def join(video: Video, target: Target, picture: Picture, timecode: str, subtitled: Path, result: Path) -> None:
@@ -50,11 +41,11 @@ def join(video: Video, target: Target, picture: Picture, timecode: str, subtitle
         source = ffmpeg.input(ffmpeg_url(video.path), itsoffset=f"{-picture.start:.6f}", **seeking)
     subtitles = ffmpeg.input(ffmpeg_url(subtitled), itsoffset=f"{-picture.start:.6f}")
 
-    streams = [ffmpeg.input(ffmpeg_url(picture.path))["v"], *(source[str(track.stream)] for track in target.sounds)]
+    streams = [ffmpeg.input(ffmpeg_url(picture.path))["v"], *(source[str(track.stream)] for track in target.audio)]
     length = f"{picture.length:.6f}"
     options = {"format": target.container.muxer, "c": "copy", "map_chapters": -1, "t": length}
-    for place, track in enumerate(target.sounds):
-        options |= {f"{name}:a:{place}": value for name, value in _sound_options(track, target, length).items()}
+    for place, track in enumerate(target.audio):
+        options |= {f"{name}:a:{place}": value for name, value in _audio_options(track, target, length).items()}
     if target.subtitles:
         streams.append(subtitles["s"])
         options["bsf:s"] = (  # drop the lines before the clip, and shorten those that cross its ends
@@ -67,17 +58,19 @@ def join(video: Video, target: Target, picture: Picture, timecode: str, subtitle
         options["r"] = str(video.rate)  # which ffmpeg cannot tell from a short picture
     if video.timecode:
         options["timecode"] = timecode
-    if target.codec == "hevc" and target.suffix in ("mp4", "mov"):
-        options["tag:v"] = "hvc1"  # the tag that Apple's players need
+    if target.tag:
+        options["tag:v"] = target.tag
     options |= MUXING.get(target.suffix, {})
-    _run(ffmpeg.output(*streams, ffmpeg_url(result), **options), not video.clock_jumps, video.path)
+    run_ffmpeg(ffmpeg.output(*streams, ffmpeg_url(result), **options), not video.clock_jumps, video.path)
 
 
-def _sound_options(track: Track, target: Target, length: str) -> dict[str, Any]:
+def _audio_options(track: Track, target: Target, length: str) -> dict[str, Any]:
     if track.codec == "copy":
         return {"bsf": r"noise=drop=lt(pts\,0)"}
-    # Silence stands in for sound that starts late or ends early.
+    # Silence stands in for audio that starts late or ends early.
     filters = ["atrim=start=0", "aresample=async=1:first_pts=0", "apad", f"atrim=end={length}"]
+    if track.channel_map:
+        filters.insert(0, track.channel_map)
     options: dict[str, Any] = {"c": track.codec}
     if track.codec in BITS_PER_CHANNEL:
         options["b"] = BITS_PER_CHANNEL[track.codec] * track.channels
@@ -85,16 +78,10 @@ def _sound_options(track: Track, target: Target, length: str) -> dict[str, Any]:
         options["aac_coder"] = "fast"  # as good as the default at this bit rate, in a fraction of the time
     if track.codec == "flac":
         options["frame_size"] = 4096  # or new versions take that of the first block, which trimming may leave too small
-    if track.codec == "libopus":
-        filters.append(f"aformat=channel_layouts={OPUS_LAYOUTS}")
+    if track.codec == "libopus" and track.channels > MOST_CHANNELS:
+        options["mapping_family"] = 255  # channels with no speaker positions
+    elif track.codec == "libopus":
+        filters.append(f"aformat=channel_layouts={'|'.join(USUAL_LAYOUTS)}")
     if target.suffix == "mxf":
         options["ar"] = 48_000  # the only rate that it holds
     return options | {"filter": ",".join(filters)}
-
-
-def _run(output: Any, own_clock: bool, source: Path) -> None:
-    command = ["ffmpeg", "-nostdin", "-v", "error", "-y", *["-copyts"] * own_clock, *output.get_args()]
-    done = subprocess.run(command, capture_output=True, check=False)
-    if done.returncode:
-        lines = done.stderr.decode(errors="replace").strip().splitlines() or [f"status {done.returncode}"]
-        raise OutputError(f"{source}: ffmpeg failed: {'; '.join(lines[:2] + lines[2:][-1:])}")
