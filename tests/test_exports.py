@@ -108,7 +108,7 @@ def test_a_dropped_segment_leaves_a_gap_in_a_timeline(record, name):
         assert [clip.range_in_parent().start_time.value for clip in track.find_clips()] == [0, 90]
 
 
-def test_timelines_state_the_picture_s_size_and_the_sound(record):
+def test_timelines_state_the_picture_s_size_and_the_audio(record):
     assert ElementTree.parse(written(record, "fcp7")).findtext(".//file/media/video//width") == "192"
     root = ElementTree.parse(written(record, "fcpxml"))
     assert (root.find(".//format").get("height"), root.find(".//asset").get("hasAudio")) == ("108", "1")
@@ -212,7 +212,7 @@ def test_no_cell_starts_a_formula(make_record, path):
     text = WRITERS["csv"].write(make_record([20], 50, path=path), "shot")
     for copy in (text, text.replace(";", ",").replace("\t", ",")):  # a spreadsheet may part cells at all three
         rows = list(csv.reader(io.StringIO(copy)))
-        assert [len(row) for row in rows] == [13] * 3
+        assert [len(row) for row in rows] == [15] * 3
         assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
 
 

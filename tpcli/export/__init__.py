@@ -8,7 +8,7 @@ from tpcli.core.record import Record
 from tpcli.export.av1an import write_av1an
 from tpcli.export.chapters import write_ffmetadata, write_matroska, write_vtt
 from tpcli.export.csv import write_csv
-from tpcli.export.edl import write_edl, write_edl_parts
+from tpcli.export.edl import write_edl, write_edl_audio, write_edl_parts
 from tpcli.export.fcp7 import write_fcp7
 from tpcli.export.fcpxml import write_fcpxml
 from tpcli.export.otio import write_otio
@@ -35,6 +35,7 @@ WRITERS = {
     "json": Format("json", write_json),
     "html": Format("html", write_html),
     "edl": Format("edl", write_edl),
+    "edl-audio": Format("audio.edl", write_edl_audio),
     "otio": Format("otio", write_otio),
     "fcp7": Format("fcp7.xml", write_fcp7),
     "fcpxml": Format("fcpxml", write_fcpxml),

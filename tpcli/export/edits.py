@@ -1,9 +1,8 @@
-"""What the formats for editing programs share: events counted in timecode, and the facts of the media."""
+"""What the formats for editing programs share: events counted in timecode."""
 
 import logging
 from typing import NamedTuple
 
-from tpcli.core.errors import VideoError
 from tpcli.core.record import Boundary, Record, Video
 
 log = logging.getLogger(__name__)
@@ -16,13 +15,6 @@ class Edit(NamedTuple):
     opening: Boundary | None
 
 
-class Media(NamedTuple):
-    width: int
-    height: int
-    channels: tuple[int, ...]  # of each sound stream
-    sample_rate: int
-
-
 def list_edits(record: Record, level: str) -> list[Edit]:
     """Each keeps its place, so a dropped segment leaves a gap. All are cuts, since the file holds any blend."""
     video, edits = record.video, []
@@ -30,25 +22,13 @@ def list_edits(record: Record, level: str) -> list[Edit]:
         log.warning("%s: its frame rate varies, so cuts are placed by time, at %.5g fps", video.path, video.rate)
     for number, (segment, boundary) in enumerate(record.openings(level), 1):
         start, end = video.tick(segment.start_frame, segment.start), video.tick(segment.end_frame, segment.end)
-        if start < end:  # at a variable rate, a segment can be shorter than one tick
+        if start < end:  # at a variable frame rate, a segment can be shorter than one tick
             edits.append(Edit(f"{level.title()} {number}", start, end, boundary))
     return edits
 
 
 def length(video: Video) -> int:
     return video.tick(video.frames, video.duration)
-
-
-def read_media(video: Video) -> Media:
-    """From the file's header. A timeline is still of use without its media, to be linked later."""
-    from tpcli.video.probe import probe
-
-    try:
-        header = probe(video.path)
-    except VideoError as error:
-        log.warning("%s; taking it for 1920x1080 with no sound", error)
-        return Media(1920, 1080, (), 0)
-    return Media(header.width, header.height, header.audio_channels, next(iter(header.sample_rates), 0))
 
 
 def clear_frames(record: Record, level: str) -> list[range]:

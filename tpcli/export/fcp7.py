@@ -2,40 +2,70 @@
 
 import logging
 from fractions import Fraction
+from itertools import count, islice
+from math import isclose
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from tpcli.core.record import Record, Video
-from tpcli.export.edits import Media, length, list_edits, read_media
+from tpcli.export.edits import Edit, length, list_edits
 from tpcli.export.markup import add, document, fill
+from tpcli.export.media import Media, read_media
+
+# The only pixel shapes that the format can name, by the stored size.
+STANDARD_DEFINITION = {480: "NTSC-601", 486: "NTSC-601", 576: "PAL-601"}
+THIN_RASTERS = {(960, 720): "HD-(960x720)", (1280, 1080): "HD-(1280x1080)", (1440, 1080): "HD-(1440x1080)"}
 
 log = logging.getLogger(__name__)
+
+
+class Track(NamedTuple):
+    kind: str
+    number: int  # among those of its kind, from 1
 
 
 def write_fcp7(record: Record, level: str) -> str:
     video, edits, media = record.video, list_edits(record, level), read_media(record.video)
     if video.rate != video.counter.base and not _is_ntsc(video):
         log.warning("%s: FCP7 XML cannot state %.5g fps, and says %d", video.path, video.rate, video.counter.base)
+    if _pixel_shape(media) is None:
+        log.warning("%s: FCP7 XML cannot state its pixel aspect, and gives its size in square pixels", video.path)
     root = Element("xmeml", version="5")
     sequence = fill(add(root, "sequence", id="sequence"), name=video.path.stem, duration=length(video))
     _clock(sequence, video)
-    tracks, kinds = add(sequence, "media"), ["video", "audio"] if media.channels else ["video"]
-    for kind in kinds:
-        section = add(tracks, kind)
-        if kind == "video":
-            _picture(add(section, "format"), video, media)
-        track = add(section, "track")
-        for number, (name, start, end, _) in enumerate(edits, 1):
-            clip = fill(add(track, "clipitem", id=f"{kind}-{number}"), name=name, duration=length(video))
-            _rate(clip, video)
-            fill(clip, **{"start": start, "end": end, "in": start, "out": end})
-            file = add(clip, "file", id="file")
-            if (kind, number) == ("video", 1):  # later clips refer to it by its id
-                _describe(file, video, media)
-            fill(add(clip, "sourcetrack"), mediatype=kind, trackindex=1)
-            for linked in kinds if media.channels else []:
-                link = add(clip, "link")
-                fill(link, linkclipref=f"{linked}-{number}", mediatype=linked, trackindex=1, clipindex=number)
+    parent = add(sequence, "media")
+    sections = {kind: add(parent, kind) for kind in (["video", "audio"] if media.audio else ["video"])}
+    _picture(add(sections["video"], "format"), video, media)
+    # A track holds one channel, and channels count on through all of the file's audio streams.
+    tracks = [Track("video", 1), *(Track("audio", number) for number in range(1, media.channels + 1))]
+    for track in tracks:
+        element = add(sections[track.kind], "track")
+        for number, edit in enumerate(edits, 1):
+            clip = _clip(element, video, edit, track, number)
+            if media.audio:
+                _link(clip, tracks, number)
+    if (file := root.find(".//file")) is not None:  # later clips refer to it by its id
+        _describe(file, video, media)
     return document(root, "xmeml")
+
+
+def _clip(parent: Element, video: Video, edit: Edit, track: Track, number: int) -> Element:
+    clip = fill(add(parent, "clipitem", id=_clip_id(track, number)), name=edit.name, duration=length(video))
+    _rate(clip, video)
+    fill(clip, **{"start": edit.start, "end": edit.end, "in": edit.start, "out": edit.end})
+    add(clip, "file", id="file")
+    fill(add(clip, "sourcetrack"), mediatype=track.kind, trackindex=track.number)
+    return clip
+
+
+def _link(clip: Element, tracks: list[Track], number: int) -> None:
+    for track in tracks:
+        link = fill(add(clip, "link"), linkclipref=_clip_id(track, number), mediatype=track.kind)
+        fill(link, trackindex=track.number, clipindex=number)
+
+
+def _clip_id(track: Track, number: int) -> str:
+    return f"{track.kind}{track.number}-{number}"
 
 
 def _describe(file: Element, video: Video, media: Media) -> None:
@@ -43,14 +73,37 @@ def _describe(file: Element, video: Video, media: Media) -> None:
     _clock(file, video)
     streams = add(file, "media")
     _picture(add(streams, "video"), video, media)
-    if media.channels:
-        sound = add(streams, "audio")
-        fill(add(sound, "samplecharacteristics"), samplerate=media.sample_rate)
-        fill(sound, channelcount=sum(media.channels))
+    numbers = count(1)
+    for stream in media.audio:
+        audio = add(streams, "audio")
+        fill(add(audio, "samplecharacteristics"), samplerate=stream.sample_rate)
+        fill(audio, channelcount=stream.channels)
+        for number in islice(numbers, stream.channels):
+            fill(add(audio, "audiochannel"), sourcechannel=number)
 
 
 def _picture(parent: Element, video: Video, media: Media) -> None:
-    _rate(fill(add(parent, "samplecharacteristics"), width=media.width, height=media.height), video)
+    shape = _pixel_shape(media)
+    width = media.width if shape else round(media.width * media.pixel_aspect)
+    anamorphic = shape in STANDARD_DEFINITION.values() and _is_about(media.display_aspect, 16 / 9)
+    picture = fill(add(parent, "samplecharacteristics"), width=width, height=media.height)
+    fill(picture, anamorphic=str(anamorphic).upper(), pixelaspectratio=shape or "square")
+    fill(picture, fielddominance=media.first_field or "none")
+    _rate(picture, video)
+
+
+def _pixel_shape(media: Media) -> str | None:
+    if media.pixel_aspect == 1:
+        return "square"
+    wide = _is_about(media.display_aspect, 16 / 9)
+    if media.width in (704, 720) and (wide or _is_about(media.display_aspect, 4 / 3)):
+        return STANDARD_DEFINITION.get(media.height)
+    return THIN_RASTERS.get((media.width, media.height)) if wide else None
+
+
+def _is_about(aspect: Fraction, nominal: float) -> bool:
+    """Standard definition is 2.3% wider than its nominal shape when all 720 samples are counted."""
+    return isclose(aspect, nominal, rel_tol=0.03)
 
 
 def _clock(parent: Element, video: Video) -> None:

@@ -3,8 +3,9 @@
 from xml.etree.ElementTree import Element
 
 from tpcli.core.record import Record
-from tpcli.export.edits import length, list_edits, read_media
+from tpcli.export.edits import length, list_edits
 from tpcli.export.markup import add, document
+from tpcli.export.media import Media, read_media
 
 
 def write_fcpxml(record: Record, level: str) -> str:
@@ -17,11 +18,11 @@ def write_fcpxml(record: Record, level: str) -> str:
     counting = "DF" if video.counter.drop_frame else "NDF"
     root = Element("fcpxml", version="1.9")
     resources = add(root, "resources")
-    add(resources, "format", id="r1", frameDuration=time(1), width=media.width, height=media.height)
+    add(resources, "format", id="r1", frameDuration=time(1), **_picture(media))
     streams = {"hasVideo": 1}
-    if media.channels:
-        streams |= {"hasAudio": 1, "audioSources": len(media.channels), "audioChannels": sum(media.channels)}
-        streams["audioRate"] = media.sample_rate
+    if media.audio:
+        streams |= {"hasAudio": 1, "audioSources": len(media.audio), "audioChannels": media.channels}
+        streams["audioRate"] = media.audio[0].sample_rate
     asset = add(resources, "asset", id="r2", name=name, start=time(first), duration=whole, format="r1", **streams)
     add(asset, "media-rep", kind="original-media", src=video.path.absolute().as_uri())
     project = add(add(root, "library/event", name=name), "project", name=f"{name} {level}s")
@@ -35,3 +36,12 @@ def write_fcpxml(record: Record, level: str) -> str:
         position = end
     sequence.set("duration", time(position))
     return document(root, "fcpxml")
+
+
+def _picture(media: Media) -> dict[str, object]:
+    attributes: dict[str, object] = {"width": media.width, "height": media.height}
+    if media.pixel_aspect != 1:
+        attributes |= {"paspH": media.pixel_aspect.numerator, "paspV": media.pixel_aspect.denominator}
+    if media.first_field:
+        attributes["fieldOrder"] = f"{media.first_field} first"
+    return attributes

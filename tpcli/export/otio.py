@@ -4,14 +4,21 @@ import json
 from typing import Any
 
 from tpcli.core.record import Record, Video
-from tpcli.export.edits import Edit, length, list_edits, read_media
+from tpcli.export.edits import Edit, length, list_edits
+from tpcli.export.media import Media, read_media
 from tpcli.export.text import one_line
+
+HALF_HEIGHT = 4.5  # bounds have no unit; this makes a 16:9 picture 16 by 9
 
 
 def write_otio(record: Record, level: str) -> str:
-    video, edits = record.video, list_edits(record, level)
-    kinds = ["Video", "Audio"] if read_media(video).channels else ["Video"]
-    tracks = [_object("Track.1", name=kind, kind=kind, children=_children(video, edits)) for kind in kinds]
+    video, edits, media = record.video, list_edits(record, level), read_media(record.video)
+    children = _children(video, edits, media)
+    tracks = [_object("Track.1", name="Video", kind="Video", children=children)]
+    for number, stream in enumerate(media.audio, 1):
+        name = f"Audio {number}" if len(media.audio) > 1 else "Audio"
+        notes = {"tpcli": {"stream": stream.stream, "channels": stream.channels, "sample_rate": stream.sample_rate}}
+        tracks.append(_object("Track.1", name=name, kind="Audio", metadata=notes, children=children))
     timeline = _object(
         "Timeline.1",
         name=one_line(video.path.stem),
@@ -21,23 +28,33 @@ def write_otio(record: Record, level: str) -> str:
     return json.dumps(timeline, indent=1) + "\n"
 
 
-def _children(video: Video, edits: list[Edit]) -> list[dict[str, Any]]:
+def _children(video: Video, edits: list[Edit], media: Media) -> list[dict[str, Any]]:
     first, children, position = video.counter.start, [], 0
-    reference = _object(
-        "ExternalReference.1",
-        name=one_line(video.path.name),
-        target_url=video.path.absolute().as_uri(),
-        available_range=_range(video, first, length(video)),
-    )
-    media = {"media_references": {"DEFAULT_MEDIA": reference}, "active_media_reference_key": "DEFAULT_MEDIA"}
+    references = {"DEFAULT_MEDIA": _reference(video, media)}
+    linked = {"media_references": references, "active_media_reference_key": "DEFAULT_MEDIA"}
     for name, start, end, opening in edits:
         if start > position:
             children.append(_object("Gap.1", name="", source_range=_range(video, 0, start - position)))
         notes = {"tpcli": {"transition": opening.kind, "score": opening.score}} if opening else {}
         source = _range(video, first + start, end - start)
-        children.append(_object("Clip.2", name=name, metadata=notes, source_range=source, **media))
+        children.append(_object("Clip.2", name=name, metadata=notes, source_range=source, **linked))
         position = end
     return children
+
+
+def _reference(video: Video, media: Media) -> dict[str, Any]:
+    """The schema has bounds for the displayed shape, but no place for the pixel aspect or the field order."""
+    right, top = float(media.display_aspect) * HALF_HEIGHT, HALF_HEIGHT
+    bounds = _object("Box2d.1", min=_object("V2d.1", x=-right, y=-top), max=_object("V2d.1", x=right, y=top))
+    picture = {"width": media.width, "height": media.height, "pixel_aspect": float(media.pixel_aspect)}
+    return _object(
+        "ExternalReference.1",
+        name=one_line(video.path.name),
+        metadata={"tpcli": picture | {"first_field": media.first_field}},
+        target_url=video.path.absolute().as_uri(),
+        available_range=_range(video, video.counter.start, length(video)),
+        available_image_bounds=bounds,
+    )
 
 
 def _range(video: Video, start: int, duration: int) -> dict[str, Any]:
