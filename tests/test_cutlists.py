@@ -14,7 +14,8 @@ import pytest
 from films import kept, record_of
 
 from tpcli.core.errors import RecordError
-from tpcli.core.record import Boundary, Level, read_record
+from tpcli.core.record import Boundary, Level
+from tpcli.core.record_json import read_record
 from tpcli.cutlists import LARGEST_LIST, cells, read_cut_list
 from tpcli.export.csv import write_csv
 from tpcli.export.edl import write_edl

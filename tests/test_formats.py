@@ -11,7 +11,7 @@ import opentimelineio as otio
 import pytest
 
 from tpcli.core.errors import RecordError
-from tpcli.core.record import read_record
+from tpcli.core.record_json import read_record
 from tpcli.export import write_csv, write_edl
 
 

@@ -13,7 +13,8 @@ from playwright.sync_api import expect, sync_playwright
 
 import tpcli
 from tpcli.core.errors import OutputError
-from tpcli.core.record import Boundary, Level, read_record
+from tpcli.core.record import Boundary, Level
+from tpcli.core.record_json import read_record
 from tpcli.export.review import write_html
 from tpcli.video.file import VideoFile
 

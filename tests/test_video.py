@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import tpcli
-from tpcli.core.record import read_record
+from tpcli.core.record_json import read_record
 from tpcli.video.file import VideoFile
 
 SHOTS = [list(range(37)), list(range(37, 90)), list(range(90, 150))]

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from tpcli.core.content import Content
 from tpcli.core.errors import ModelError, OutputError, RecordError, SettingError, TpcliError, VideoError
-from tpcli.core.record import Boundary, Coherence, Correction, Level, Record, Segment, Video, read_record
+from tpcli.core.record import Boundary, Coherence, Correction, Level, Record, Segment, Video
+from tpcli.core.record_json import read_record
 from tpcli.core.settings import ClipSettings, Controls
 
 if TYPE_CHECKING:
     from tpcli.detection import segment
+    from tpcli.results.loading import select
     from tpcli.results.saving import save
     from tpcli.results.splitting import split
 
@@ -36,11 +38,17 @@ __all__ = [
     "read_record",
     "save",
     "segment",
+    "select",
     "split",
 ]
 
 # These bring the decoder with them, which `tpcli --help` should not wait for.
-_LAZY = {"save": "tpcli.results.saving", "segment": "tpcli.detection", "split": "tpcli.results.splitting"}
+_LAZY = {
+    "save": "tpcli.results.saving",
+    "segment": "tpcli.detection",
+    "select": "tpcli.results.loading",
+    "split": "tpcli.results.splitting",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tpcli.core.files import write_text
-from tpcli.core.record import SUFFIX, Record, read_record
+from tpcli.core.record import SUFFIX, Record
+from tpcli.core.record_json import read_record
 
 ClipNames = dict[str, list[str | None]]
 """For each level that has clips, the name of each exported segment's clip, or None where it has none."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from tpcli.clips import require_ffmpeg
 from tpcli.core.keys import cache_key, changed_fields
 from tpcli.core.record import LEVELS
-from tpcli.core.settings import ClipSettings, Controls, Crop
+from tpcli.core.settings import AudioTrack, ClipSettings, Controls, Crop
 from tpcli.detection.choices import Choice, choose_models
 from tpcli.features.extractors import encoder_for, needs_of
 from tpcli.model.zoo import bundled_models, model_name
@@ -31,6 +31,7 @@ class Plan:
     clips: ClipSettings
     overwrite: bool
     redo: bool
+    audio_track: AudioTrack = "first"
 
     @property
     def levels(self) -> tuple[str, ...]:
@@ -43,6 +44,7 @@ class Plan:
         if self.crop is not None:
             Crop.parse(self.crop)
         check_hardware(self.hwaccel)
+        self.controls.check_threshold(self.threshold)
         choices, _ = self._models()
         needs_of(choice.preset for choice in choices)
 
@@ -58,6 +60,7 @@ class Plan:
             encoder=encoder and fingerprint(encoder),
             controls=changed_fields(self.controls),
             crop=self.crop,
+            audio_track=None if self.audio_track == "first" else str(self.audio_track),
             formats=sorted(set(self.formats)),
             clips=changed_fields(self.clips) if "clips" in self.formats else None,
         )

@@ -90,6 +90,7 @@ def _segment(video: Path, plan: Plan, progress: Progress) -> Record:
         controls=plan.controls,
         crop=plan.crop,
         hwaccel=plan.hwaccel,
+        audio_track=plan.audio_track,
         progress=progress,
     )
 

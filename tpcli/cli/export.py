@@ -29,6 +29,7 @@ from tpcli.export import FOLDER_WRITERS, WITH_PICTURES, WRITERS
 )
 @click.option("--out", default=".", metavar="DIR|-", help="A folder, or - for standard output.")
 @options.video
+@options.new_threshold
 @options.controls
 @options.overwrite
 def export(
@@ -37,6 +38,7 @@ def export(
     level: str | None,
     out: str,
     video: Path | None,
+    threshold: float | None,
     controls: Controls,
     overwrite: bool,
 ) -> None:
@@ -50,7 +52,7 @@ def export(
     for path in inputs:
         try:
             record = loading.load(path, video, need_video=not WITH_PICTURES.isdisjoint(formats))
-            record, stem = loading.chosen(record, path, level, controls), loading.stem_of(path, record)
+            record, stem = loading.chosen(record, path, level, controls, threshold), loading.stem_of(path, record)
             if out == "-":
                 if len(inputs) * len(record.asked_levels) * len(set(formats)) > 1 or formats[0] not in WRITERS:
                     raise click.UsageError("standard output takes one text format of one level of one input")

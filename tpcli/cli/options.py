@@ -9,7 +9,16 @@ from typing import Any
 import click
 
 from tpcli.cli.terminal import be_quiet
-from tpcli.core.settings import CODECS, CONTAINERS, DEFAULT_NAME, NAME_FIELDS, SPEEDS, ClipSettings, Controls
+from tpcli.core.settings import (
+    CODECS,
+    CONTAINERS,
+    DEFAULT_NAME,
+    NAME_FIELDS,
+    SPEEDS,
+    AudioTrack,
+    ClipSettings,
+    Controls,
+)
 
 Command = Callable[..., Any]
 
@@ -32,6 +41,9 @@ encoder = click.option(
 threshold = click.option(
     "--threshold", type=float, metavar="P", help="The lowest score to keep. Lower finds more.  [default: the model's]"
 )
+new_threshold = click.option(
+    "--threshold", type=float, metavar="P", help="The lowest score to keep. Lower finds more.  [default: the record's]"
+)
 quiet = click.option(
     "--quiet",
     "-q",
@@ -45,6 +57,24 @@ video = click.option(
     "--video", type=PATH, metavar="FILE", help="The video of a record or a list, if it has moved or is not named."
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace files even if someone has edited them.")
+
+
+def _audio_track(context: click.Context, option: click.Parameter, text: str | None) -> AudioTrack:
+    if text is None:
+        return "first"
+    if text.lower() == "none":
+        return None
+    if not text.isdecimal():
+        raise click.BadParameter(f"{text!r} is neither a track's number, from 0, nor none")
+    return int(text)
+
+
+audio_track = click.option(
+    "--audio-track",
+    metavar="N|none",
+    callback=_audio_track,
+    help="The audio that the scene model hears, counted from 0.  [default: the first track]",
+)
 
 
 def _gathered(name: str, settings: type, *options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -73,6 +103,7 @@ controls = _gathered(
         help="Leave out what lies before. A TIME is frames (120), seconds (4.8s), 00:00:04.800 or 00:00:04:20.",
     ),
     click.option("--end", metavar="TIME", help="Leave out what lies from here on."),
+    click.option("--count", type=int, metavar="N", help="Give the N best segments, fairly spread."),
     click.option("--min-length", metavar="TIME", help="Merge a shorter segment with a neighbour."),
     click.option("--max-length", metavar="TIME", help="Divide a longer segment evenly."),
     click.option("--drop-short", is_flag=True, help="Leave short segments out, rather than merge them."),

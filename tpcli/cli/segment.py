@@ -34,6 +34,7 @@ from tpcli.export import FORMATS
 @options.device
 @click.option("--hwaccel", metavar="NAME", help="Decode on this kind of device, such as cuda or videotoolbox.")
 @options.encoder
+@options.audio_track
 @click.option(
     "--jobs",
     "workers",

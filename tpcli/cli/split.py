@@ -19,10 +19,12 @@ from tpcli.core.record import LEVELS
 )
 @options.video
 @options.clips
+@options.new_threshold
 @options.controls
 @options.overwrite
 @options.device
 @options.encoder
+@options.audio_track
 def split(source: Path | None, out: Path, level: str | None, **settings: Any) -> None:
     """Cut a video into one clip for each segment.
 

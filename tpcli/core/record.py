@@ -1,26 +1,25 @@
-"""The record: everything found in one video, and its JSON form.
+"""The record: everything found in one video.
 
 Frames count from 0 as decoded, ranges exclude their end, and times are seconds since the first frame.
 """
 
-import json
 from array import array
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
-from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tpcli.core.content import Content
-from tpcli.core.errors import RecordError
 from tpcli.core.timecode import Timecode
 
-FORMAT_VERSION = 1
 LEVELS = ("shot", "event", "scene")
 SUFFIX = ".tpcli.json"
 ACTIONS = ("set", "removed", "confirmed")
-LARGEST_RECORD = 64 * 2**20  # bytes
+WEAKEST_CANDIDATE = 0.02  # of shots and events; every shot boundary is a candidate for a scene
+SAME_EVENT = 0.5  # seconds within which two event boundaries, or one and a transition, are the same change
+RANGE, FORCED = "range", "forced"  # kinds of boundary that --start, --end and --max-length make
+LIST_MODEL = "cut list"  # the model of a level that was read from a CSV or EDL
 
 
 @dataclass(frozen=True)
@@ -86,11 +85,25 @@ class Level:
     threshold: float
     boundaries: tuple[Boundary, ...]
     dropped: tuple[int, ...] = ()  # the first frames of segments that exports and clips leave out
-    candidates: tuple[Boundary, ...] = ()  # those that scored below the threshold
+    candidates: tuple[Boundary, ...] = ()  # those below the threshold, or passed over by a count or a length
     titles: tuple[tuple[int, str], ...] = ()  # of segments, by their first frames
     corrections: tuple[Correction, ...] = ()
     reviewed: bool = False  # whether a person has been through the level, even if nothing needed correcting
     coherence: Coherence | None = field(default=None, compare=False, repr=False)  # it is not saved
+
+    @property
+    def by_person(self) -> bool:
+        return self.reviewed or bool(self.corrections)
+
+    @property
+    def pinned(self) -> set[int]:
+        """The frames of the boundaries that a person set or confirmed."""
+        return {frame for frame, action in dict(self.corrections).items() if action != "removed"}
+
+    @property
+    def removed(self) -> set[int]:
+        """The frames at which a person removed a boundary."""
+        return {frame for frame, action in dict(self.corrections).items() if action == "removed"}
 
 
 @dataclass(frozen=True)
@@ -132,113 +145,6 @@ class Record:
         return [(segment, boundary) for segment, boundary in pairs if segment.start_frame not in dropped]
 
     def to_json(self) -> str:
-        rate = self.video.rate
-        video = asdict(self.video) | {"path": str(self.video.path), "rate": f"{rate.numerator}/{rate.denominator}"}
-        stored = {"format_version": FORMAT_VERSION, "video": video, "asked": self.asked}
-        stored["levels"] = {name: self._stored_level(name) for name in self.levels}
-        if self.content:
-            stored["content"] = asdict(self.content)
-        return json.dumps(stored) + "\n"
+        from tpcli.core.record_json import to_json  # late, as that module builds on this one
 
-    def _stored_level(self, name: str) -> dict[str, Any]:
-        """Titles are stored with their segments."""
-        level = self.levels[name]
-        return {
-            "model": level.model,
-            "threshold": level.threshold,
-            "boundaries": [asdict(boundary) for boundary in level.boundaries],
-            "dropped": level.dropped,
-            "segments": [asdict(segment) for segment in self.segments(name)],
-            "candidates": [asdict(candidate) for candidate in level.candidates],
-            "corrections": [correction._asdict() for correction in level.corrections],
-            "reviewed": level.reviewed,
-        }
-
-
-def read_record(path: str | PathLike[str]) -> Record:
-    path = Path(path)
-    try:
-        if path.exists() and not path.is_file():
-            raise RecordError(f"{path}: not a regular file")
-        if path.stat().st_size > LARGEST_RECORD:
-            raise RecordError(f"{path}: larger than a record may be ({LARGEST_RECORD // 2**20} MB)")
-        stored = json.loads(path.read_bytes())
-        if int(stored["format_version"]) > FORMAT_VERSION:
-            raise RecordError(f"{path}: a newer tpcli wrote this record; upgrade to read it")
-        record = _parse(stored)
-        listed = {
-            name: [(int(s["start_frame"]), int(s["end_frame"])) for s in stored["levels"][name]["segments"]]
-            for name in record.levels
-        }
-    except OSError as error:
-        raise RecordError(f"{path}: {error.strerror}") from error
-    except KeyError as error:
-        raise RecordError(f"{path}: not a tpcli record: it lacks {error}") from error
-    except (ValueError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
-        raise RecordError(f"{path}: not a tpcli record: {error}") from error
-    for name in record.levels:
-        for segment in record.segments(name):
-            if not (segment.start_frame < segment.end_frame and segment.start < segment.end):
-                raise RecordError(
-                    f"{path}: the {name} boundary at frame {segment.start_frame} is out of order or past the end"
-                )
-        if outside := [c.frame for c in record.levels[name].candidates if not 0 < c.frame < record.video.frames]:
-            raise RecordError(f"{path}: the {name} candidate at frame {outside[0]} lies outside the video")
-        if stray := set(record.levels[name].dropped) - {s.start_frame for s in record.segments(name)}:
-            raise RecordError(f"{path}: it drops a {name} at frame {min(stray)}, where none starts")
-        edges = [(s.start_frame, s.end_frame) for s in record.segments(name)]
-        if edges != listed[name]:
-            raise RecordError(f"{path}: its {name} segments and boundaries disagree; change both or neither")
-    return record
-
-
-def _parse(stored: dict[str, Any]) -> Record:
-    video = stored["video"]
-    record = Record(
-        Video(
-            path=Path(video["path"]),
-            frames=int(video["frames"]),
-            rate=Fraction(video["rate"]),
-            duration=float(video["duration"]),
-            timecode=video["timecode"],
-            origin=float(video["origin"]),
-            variable_rate=bool(video["variable_rate"]),
-            fingerprint=str(video["fingerprint"]),
-            clock_jumps=bool(video.get("clock_jumps")),
-        ),
-        {name: _parse_level(stored["levels"][name]) for name in LEVELS if name in stored["levels"]},
-        stored["asked"],
-        _parse_content(stored["content"]) if stored.get("content") else None,
-    )
-    if record.video.counter.rate <= 0:  # making the counter checks the timecode too
-        raise ValueError("its frame rate is not positive")
-    if not record.levels or not set(record.asked_levels) <= set(record.levels):
-        raise ValueError(f"it lacks the level {record.asked!r}")
-    return record
-
-
-def _parse_level(stored: dict[str, Any]) -> Level:
-    corrections = tuple(Correction(int(c["frame"]), c["action"]) for c in stored.get("corrections", ()))
-    if unknown := [correction.action for correction in corrections if correction.action not in ACTIONS]:
-        raise ValueError(f"a correction's action is one of {', '.join(ACTIONS)}, not {unknown[0]!r}")
-    return Level(
-        model=str(stored["model"]),
-        threshold=float(stored["threshold"]),
-        boundaries=tuple(map(_parse_boundary, stored["boundaries"])),
-        dropped=tuple(int(frame) for frame in stored.get("dropped", ())),
-        candidates=tuple(map(_parse_boundary, stored.get("candidates", ()))),
-        titles=tuple((int(s["start_frame"]), str(s["title"])) for s in stored["segments"] if s.get("title")),
-        corrections=corrections,
-        reviewed=bool(stored.get("reviewed")),
-    )
-
-
-def _parse_boundary(stored: dict[str, Any]) -> Boundary:
-    start, end = stored["span"]
-    frame, time, score = int(stored["frame"]), float(stored["time"]), float(stored["score"])
-    return Boundary(frame, time, score, str(stored["kind"]), (int(start), int(end)))
-
-
-def _parse_content(stored: dict[str, Any]) -> Content:
-    blank, static = (tuple((int(start), int(end)) for start, end in stored[name]) for name in ("blank", "static"))
-    return Content(blank, static, int(stored["fade_in"]), int(stored["fade_out"]))
+        return to_json(self)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from string import Formatter
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tpcli.core.errors import SettingError
 from tpcli.core.timecode import LABEL
@@ -14,6 +14,9 @@ CODECS = ("h264", "hevc", "vp9", "av1", "prores", "dnxhd", "mpeg2video")
 SPEEDS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
 NAME_FIELDS = ("stem", "level", "number", "start_frame", "end_frame", "timecode")
 DEFAULT_NAME = "{stem}.{level}-{number}"
+
+AudioTrack = int | Literal["first"] | None
+"""A number among the audio tracks, from 0; the first track if the file has any; or no audio."""
 
 
 class Crop(NamedTuple):
@@ -40,6 +43,7 @@ class Controls:
     max_length: Time | None = None
     drop_short: bool = False  # rather than merge them
     timecode: str | None = None  # of the first frame, in place of the file's
+    count: int | None = None  # of segments
 
     def __post_init__(self) -> None:
         start, end, shortest, longest = (
@@ -52,10 +56,18 @@ class Controls:
             raise SettingError(f"--min-length {self.min_length} is more than --max-length {self.max_length}")
         if self.max_length is not None and not re.search("[1-9]", str(self.max_length)):
             raise SettingError("--max-length must be more than zero")
+        if self.count is not None and (not isinstance(self.count, int) or self.count < 1):
+            raise SettingError(f"--count must be a whole number from 1 up, not {self.count}")
+        if self.count is not None and self.max_length is not None:
+            raise SettingError("--count and --max-length each decide how many segments there are; give one of them")
         if self.drop_short and self.min_length is None:
             raise SettingError("--drop-short needs --min-length, to say what is short")
         if self.timecode is not None and not LABEL.fullmatch(self.timecode):
             raise SettingError(f"{self.timecode!r} is not a timecode; give 01:00:00:00, or 01:00:00;00 for drop frame")
+
+    def check_threshold(self, threshold: float | None) -> None:
+        if threshold is not None and self.count is not None:
+            raise SettingError("--count and --threshold each decide how many segments there are; give one of them")
 
 
 @dataclass(frozen=True)

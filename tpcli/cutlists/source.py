@@ -4,7 +4,8 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from tpcli.core.errors import RecordError
-from tpcli.core.record import SUFFIX, Video, read_record
+from tpcli.core.record import SUFFIX, Video
+from tpcli.core.record_json import read_record
 from tpcli.cutlists.entries import Entry
 
 

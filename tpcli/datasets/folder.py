@@ -12,7 +12,8 @@ import numpy as np
 
 from tpcli import cutlists
 from tpcli.core.errors import DatasetError
-from tpcli.core.record import SUFFIX, Boundary, Record, Segment, read_record
+from tpcli.core.record import SUFFIX, Boundary, Record, Segment
+from tpcli.core.record_json import read_record
 from tpcli.datasets.published.download import some_of
 from tpcli.datasets.published.events import Ratings, f1_scores
 from tpcli.datasets.published.item import Item, Label, Predictions, Scores, Task

@@ -8,8 +8,9 @@ from pathlib import Path
 from tpcli.core.errors import SettingError
 from tpcli.core.progress import Progress, silent
 from tpcli.core.record import Record
-from tpcli.core.settings import NO_CONTROLS, Controls, Crop
+from tpcli.core.settings import NO_CONTROLS, AudioTrack, Controls, Crop
 from tpcli.core.times import Ruler
+from tpcli.detection.audio_track import choose_track
 from tpcli.detection.choices import choose_models
 from tpcli.detection.excerpts import Placing
 from tpcli.detection.shaping import shape, start_timecode, wanted_frames
@@ -33,6 +34,7 @@ def segment(
     controls: Controls = NO_CONTROLS,
     crop: str | None = None,
     hwaccel: str | None = None,
+    audio_track: AudioTrack = "first",
     progress: Progress = silent,
 ) -> Record:
     """Find a video's shots, events or scenes ("all" finds the three) in one decode. Nothing is written.
@@ -41,11 +43,14 @@ def segment(
     `encoder` is a folder that holds the image encoder of the event and scene levels, which is otherwise fetched once.
     `crop`, as WIDTH:HEIGHT:LEFT:TOP, is the part of the picture that the models see.
     `hwaccel` names a kind of device to decode on, such as "cuda".
+    `audio_track` counts from 0 among the audio tracks; with None the models hear nothing.
     """
     path = Path(video)
     check_hardware(hwaccel)
+    controls.check_threshold(threshold)
     file = VideoFile(path, hardware=hwaccel)
     header = file.header
+    track = choose_track(audio_track, path, header)
     timecode = start_timecode(controls, path, header.rate) or header.timecode
     excerpt, whole = Excerpt(window=None if crop is None else _window(Crop.parse(crop), path, header)), None
     choices = choose_models(level, [model] if isinstance(model, str | Path) else model or [], threshold)
@@ -57,7 +62,7 @@ def segment(
         whole = file.timeline
         part = wanted_frames(controls, Ruler(replace(file.describe(whole), timecode=timecode), whole.time))
         excerpt, expected = replace(excerpt, frames=part), len(part)
-    with decoding(file, needs_of(presets), excerpt) as batches:
+    with decoding(file, needs_of(presets, track), excerpt) as batches:
         from tpcli.detection.pipeline import find_levels  # imports torch, while the decoder is already at work
 
         timeline, levels, content = find_levels(

@@ -20,8 +20,7 @@ def choose_models(level: str, models: Sequence[str | Path], threshold: float | N
     """Shots are always found, as the other levels nest in them. `threshold` is for the levels asked for."""
     if level not in (*LEVELS, "all"):
         raise ModelError(f"unknown level {level!r}; choose {', '.join(LEVELS)} or all")
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise ModelError(f"the threshold must lie between 0 and 1, not {threshold}")
+    check_threshold(threshold)
     asked = LEVELS if level == "all" else (level,)
     needed = [name for name in LEVELS if name == "shot" or name in asked]
     given: dict[str, Path] = {}
@@ -38,6 +37,11 @@ def choose_models(level: str, models: Sequence[str | Path], threshold: float | N
         preset = read_preset(path)
         choices[name] = Choice(path, preset, threshold if threshold is not None and name in asked else preset.threshold)
     return choices
+
+
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise ModelError(f"the threshold must lie between 0 and 1, not {threshold}")
 
 
 def for_video(path: Path) -> Preset:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from tpcli.core.record import Boundary, Coherence, Level
+from tpcli.core.record import SAME_EVENT, WEAKEST_CANDIDATE, Boundary, Coherence, Level
 from tpcli.detection.windows import LOWEST_SCORE, Detection, Proposal, distinct, span
 from tpcli.features.encoder import ImageEncoder
 from tpcli.features.extractors import open_stream
@@ -17,9 +17,6 @@ from tpcli.features.streams import FrameStream, ShotList, ShotStream
 from tpcli.model.detector import Detector
 from tpcli.video.frames import Frame
 from tpcli.video.timeline import Timeline
-
-SAME_EVENT = 0.5  # seconds within which two event boundaries, or one and a transition, are the same change
-WEAKEST_CANDIDATE = 0.02  # of shots and events; every shot boundary is a candidate for a scene
 
 
 class Finder:

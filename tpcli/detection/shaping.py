@@ -1,4 +1,4 @@
-"""Applying a user's controls to a record: the part wanted, and the shortest and longest segment."""
+"""Applying a user's controls to a record: the part wanted, how many segments, and the shortest and longest."""
 
 import logging
 from bisect import bisect_left, bisect_right
@@ -8,15 +8,22 @@ from itertools import pairwise
 from pathlib import Path
 
 from tpcli.core.errors import SettingError
-from tpcli.core.record import Boundary, Level, Record
+from tpcli.core.record import FORCED, LEVELS, RANGE, SAME_EVENT, Boundary, Level, Record, Segment
 from tpcli.core.settings import Controls
 from tpcli.core.timecode import checked_start
 from tpcli.core.times import Ruler
+from tpcli.detection.selection import (
+    Boundaries,
+    apart_from,
+    at_threshold,
+    best,
+    by_frame,
+    pinned,
+    reached_threshold,
+    spare_candidates,
+)
 
 COARSE_TO_FINE = ("scene", "shot", "event")  # each level's boundaries are among the next one's
-RANGE, FORCED = "range", "forced"  # kinds of boundary that no model found
-
-Boundaries = dict[int, Boundary]  # by frame
 
 log = logging.getLogger(__name__)
 
@@ -42,21 +49,30 @@ def wanted_frames(controls: Controls, ruler: Ruler) -> range:
     return range(start, end)
 
 
-def shape(record: Record, controls: Controls, ruler: Ruler) -> Record:
-    """Lengths apply to the levels asked for. The others change only as far as they must to stay nested."""
+def shape(record: Record, controls: Controls, ruler: Ruler, threshold: float | None = None) -> Record:
+    """The threshold and lengths apply to the levels asked for, and a count to the coarsest of those.
+
+    The other levels change only as far as they must to stay nested.
+    """
     part, names = wanted_frames(controls, ruler), [name for name in COARSE_TO_FINE if name in record.levels]
-    ends = {edge: _made(edge, RANGE, ruler) for edge in (part.start, part.stop) if 0 < edge < record.video.frames}
-    found = {name: ends | {b.frame: b for b in record.levels[name].boundaries} for name in names}
+    ends = {edge: _range_end(edge, record, ruler) for edge in (part.start, part.stop) if 0 < edge < record.video.frames}
+    found = {name: ends | own for name, own in _selected(record, threshold).items()}
+    counted = next(name for name in names if name in record.asked_levels) if controls.count else None
     shaped: dict[str, Boundaries] = {}
     for name in names:
         coarser = list(shaped.values())[-1] if name != names[0] else {}
         own, gaps = coarser | found[name], _Gaps(record.levels[name], part)
-        if name == "event" and "shot" in shaped:  # a cut that was merged away is no event either
-            own = {frame: b for frame, b in own.items() if frame in shaped["shot"] or frame not in found["shot"]}
+        if name == "event" and "shot" in shaped:
+            own = _with_cuts(own, shaped["shot"], record)
         if name in record.asked_levels:
-            fixed = {*(coarser if record.asked == "all" else ()), *gaps.edges(own)}
-            own = _merge_short(own, fixed, controls, ruler)
-            cuts = found.get("shot", {}) if name == "scene" else {}
+            fixed = {*(coarser if record.asked == "all" else ()), *gaps.edges(own), *pinned(record, name)}
+            if name == counted:
+                choices = spare_candidates(record, name, found.get("shot")) | own
+                own = best(record, name, choices, fixed, gaps.__contains__, controls, ruler)
+            else:
+                own = _merge_short(own, fixed, controls, ruler)
+            removed = record.levels[name].removed
+            cuts = {frame: b for frame, b in found.get("shot", {}).items() if name == "scene" and frame not in removed}
             own |= _divide_long(own, gaps, cuts, controls, ruler)
         shaped[name] = own
     for finer, coarse in pairwise(reversed(names)):
@@ -64,13 +80,71 @@ def shape(record: Record, controls: Controls, ruler: Ruler) -> Record:
 
     levels = {}
     for name, level in record.levels.items():
-        gaps, drop = _Gaps(level, part), controls.drop_short and name in record.asked_levels
-        spans = _spans(shaped[name], ruler)
-        dropped = tuple(a for a, b in spans if a in gaps or (drop and _is_short(a, b, controls, ruler)))
+        asked, gaps, spans = name in record.asked_levels, _Gaps(level, part), _spans(shaped[name], ruler)
+        short = [a for a, b in spans if asked and a not in gaps and _is_short(a, b, controls, ruler)]
+        dropped = {a for a, _ in spans if a in gaps} | set(short if controls.drop_short else ())
         if len(dropped) == len(spans):
             log.warning("%s: no %s is left to keep", record.video.path, name)
-        levels[name] = replace(level, boundaries=tuple(b for _, b in sorted(shaped[name].items())), dropped=dropped)
+        elif short and not controls.drop_short and pinned(record, name):
+            log.warning("%s: %d of its %ss stay below --min-length, as corrected", record.video.path, len(short), name)
+        levels[name] = replace(
+            level,
+            threshold=reached_threshold(record, level, threshold if asked else None),
+            boundaries=tuple(b for _, b in sorted(shaped[name].items())),
+            dropped=tuple(sorted(dropped)),
+            candidates=_candidates(level, shaped[name], shaped.get("shot") if name == "scene" else None),
+            titles=_titles(record.segments(name), shaped[name], spans),
+        )
     return replace(record, levels=levels)
+
+
+def _selected(record: Record, threshold: float | None) -> dict[str, Boundaries]:
+    """Each level's boundaries, at the threshold where it is asked for."""
+    found: dict[str, Boundaries] = {}
+    for name in (name for name in LEVELS if name in record.levels):
+        found[name] = by_frame(record.levels[name].boundaries)
+        if threshold is not None and name in record.asked_levels:
+            found[name] = at_threshold(record, name, threshold, found.get("shot"))
+    if threshold is not None and "shot" in found and "scene" in found:
+        found["scene"] = {frame: b for frame, b in found["scene"].items() if frame in found["shot"]}
+    return found
+
+
+def _with_cuts(events: Boundaries, shots: Boundaries, record: Record) -> Boundaries:
+    """A cut that is gone is no event either, and a new one takes the place of a change beside it."""
+    before, fixed = by_frame(record.levels["shot"].boundaries), record.levels["event"].pinned
+    new = [b for frame, b in shots.items() if frame not in before and b.kind not in (RANGE, FORCED)]
+    changes = apart_from(
+        (b for b in events.values() if b.frame not in before), new, int(SAME_EVENT * record.video.rate)
+    )
+    return {frame: b for frame, b in events.items() if frame in shots or frame in changes or frame in fixed}
+
+
+def _candidates(level: Level, kept: Boundaries, shots: Boundaries | None) -> tuple[Boundary, ...]:
+    """What was passed over can be chosen again. A cut that the scene model never saw has no score as a scene's."""
+    known = by_frame(b for b in (*level.candidates, *level.boundaries) if b.kind not in (RANGE, FORCED))
+    if shots and level.candidates:
+        known = {frame: replace(b, score=0.0) for frame, b in shots.items() if b.kind not in (RANGE, FORCED)} | known
+    return tuple(b for frame, b in sorted(known.items()) if frame not in kept)
+
+
+def _titles(before: list[Segment], kept: Boundaries, spans: list[tuple[int, int]]) -> tuple[tuple[int, str], ...]:
+    """A merged segment has the title of its longest titled part. A piece that a control cut off keeps its whole's."""
+    starts, titles = [segment.start_frame for segment in before], []
+    for start, end in spans:
+        made = start in kept and kept[start].kind in (RANGE, FORCED)
+        first = bisect_right(starts, start) - 1 if made else bisect_left(starts, start)
+        if parts := [part for part in before[first : bisect_left(starts, end)] if part.title]:
+            longest = max(parts, key=lambda part: min(end, part.end_frame) - max(start, part.start_frame))
+            titles.append((start, longest.title or ""))
+    return tuple(titles)
+
+
+def _range_end(frame: int, record: Record, ruler: Ruler) -> Boundary:
+    """Inside a transition it has that one's span, so that the blended frames can be trimmed."""
+    spans = (b.span for level in record.levels.values() for b in level.boundaries)
+    span = next((span for span in spans if span[0] <= frame <= span[1]), (frame, frame))
+    return replace(_made(frame, RANGE, ruler), span=span)
 
 
 class _Gaps:

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from tpcli import cutlists
 from tpcli.core.errors import RecordError
-from tpcli.core.record import SUFFIX, Record, read_record
+from tpcli.core.record import SUFFIX, Record
+from tpcli.core.record_json import read_record
 from tpcli.core.settings import NO_CONTROLS, Controls
+from tpcli.detection.choices import check_threshold
 from tpcli.detection.shaping import shape, start_timecode
 from tpcli.video.file import ruler_of
 from tpcli.video.probe import fingerprint, probe
@@ -63,14 +65,25 @@ def stem_of(path: Path, record: Record) -> str:
     return path.name.removesuffix(SUFFIX) if path.name.endswith(SUFFIX) else record.video.path.stem
 
 
-def chosen(record: Record, path: Path, level: str | None, controls: Controls = NO_CONTROLS) -> Record:
-    """The record from `path`, asked for `level` and shaped by the controls."""
+def select(
+    record: Record, level: str | None = None, *, threshold: float | None = None, controls: Controls = NO_CONTROLS
+) -> Record:
+    """Choose a record's boundaries anew from its candidates, by a threshold or by the controls. No model is run."""
+    return chosen(record, record.video.path, level, controls, threshold)
+
+
+def chosen(
+    record: Record, path: Path, level: str | None, controls: Controls = NO_CONTROLS, threshold: float | None = None
+) -> Record:
+    """The record from `path`, asked for `level` and shaped by the controls and the threshold."""
+    check_threshold(threshold)
+    controls.check_threshold(threshold)
     if level is not None:
         if level != "all" and level not in record.levels:
             raise RecordError(f"{path}: it has no {level}s, only {' and '.join(f'{n}s' for n in record.levels)}")
         record = replace(record, asked=level)
-    if controls == NO_CONTROLS:
+    if controls == NO_CONTROLS and threshold is None:
         return record
     timecode = start_timecode(controls, record.video.path, record.video.rate) or record.video.timecode
     record = replace(record, video=replace(record.video, timecode=timecode))
-    return shape(record, controls, ruler_of(record.video))
+    return shape(record, controls, ruler_of(record.video), threshold)

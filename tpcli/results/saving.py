@@ -10,7 +10,8 @@ from tpcli.core.errors import OutputError, RecordError
 from tpcli.core.files import encoded, prepare_folder
 from tpcli.core.output_folder import OutputFolder
 from tpcli.core.progress import Progress, silent
-from tpcli.core.record import LEVELS, SUFFIX, Record, read_record
+from tpcli.core.record import LEVELS, SUFFIX, Record
+from tpcli.core.record_json import read_record
 from tpcli.core.settings import DEFAULT_CLIPS, ClipSettings
 from tpcli.export import FOLDER_WRITERS, FORMATS, WRITERS
 

@@ -12,7 +12,7 @@ from tpcli.core.files import prepare_folder
 from tpcli.core.output_folder import OutputFolder
 from tpcli.core.progress import Progress, silent
 from tpcli.core.record import Record
-from tpcli.core.settings import DEFAULT_CLIPS, NO_CONTROLS, ClipSettings, Controls
+from tpcli.core.settings import DEFAULT_CLIPS, NO_CONTROLS, AudioTrack, ClipSettings, Controls
 from tpcli.detection import segment
 from tpcli.results import loading
 from tpcli.results.saving import export, text_name
@@ -26,11 +26,13 @@ def split(
     level: str | None = None,
     *,
     video: str | PathLike[str] | None = None,
+    threshold: float | None = None,
     controls: Controls = NO_CONTROLS,
     clips: ClipSettings = DEFAULT_CLIPS,
     overwrite: bool = False,
     device: str = "auto",
     encoder: str | PathLike[str] | None = None,
+    audio_track: AudioTrack = "first",
     progress: Progress = silent,
 ) -> list[Path]:
     """Write a clip for each segment into the folder `out`, and return their paths in film order.
@@ -44,11 +46,20 @@ def split(
     level = level or (record.asked_levels[0] if record else "shot")
     prepare_folder(Path(out))
     if record and (level in record.levels or path.suffix.lower() in cutlists.SUFFIXES):
-        stem, record = loading.stem_of(path, record), loading.chosen(record, path, level, controls)
+        stem, record = loading.stem_of(path, record), loading.chosen(record, path, level, controls, threshold)
     else:
         film = record.video.path if record else path
         log.info("%s: finding its %ss first", film, level)
-        record = segment(film, level, device=device, encoder=encoder, controls=controls, progress=progress)
+        record = segment(
+            film,
+            level,
+            threshold=threshold,
+            device=device,
+            encoder=encoder,
+            audio_track=audio_track,
+            controls=controls,
+            progress=progress,
+        )
         stem = loading.stem_of(path, record)
     log.info("Splitting %s at the %s level", record.video.path, level)
     return export(record, out, ["clips"], stem=stem, clips=clips, overwrite=overwrite, progress=progress)

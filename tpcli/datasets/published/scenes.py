@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from tpcli.core.errors import DatasetError
-from tpcli.core.record import read_record
+from tpcli.core.record_json import read_record
 from tpcli.datasets.published.download import Download, plain_name, some_of
 from tpcli.datasets.published.item import Item, Label, Predictions, Scores
 from tpcli.datasets.published.predictions import HARD, Found, nearest_whole, pair_up

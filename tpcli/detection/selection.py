@@ -1,0 +1,122 @@
+"""Choosing among a record's boundaries and candidates, by a threshold or a count. A person's corrections stand."""
+
+import logging
+from bisect import bisect_left
+from collections.abc import Callable, Container, Iterable
+from itertools import pairwise
+
+from tpcli.core.errors import SettingError
+from tpcli.core.record import FORCED, LIST_MODEL, RANGE, WEAKEST_CANDIDATE, Boundary, Level, Record
+from tpcli.core.settings import Controls
+from tpcli.core.times import Ruler
+from tpcli.detection.counting import Picker
+
+SAME_CUT = 2  # frames within which two transitions are one
+
+Boundaries = dict[int, Boundary]  # by frame
+
+log = logging.getLogger(__name__)
+
+
+def by_frame(boundaries: Iterable[Boundary]) -> Boundaries:
+    return {boundary.frame: boundary for boundary in boundaries}
+
+
+def apart_from(boundaries: Iterable[Boundary], others: Iterable[Boundary], frames: int = SAME_CUT) -> Boundaries:
+    """The boundaries whose transitions lie more than so many frames from the nearest of `others`."""
+    spans = sorted(other.span for other in others)
+
+    def is_apart(boundary: Boundary) -> bool:
+        place, (first, last) = bisect_left(spans, boundary.span), boundary.span
+        return all(last + frames < start or end + frames < first for start, end in spans[max(place - 1, 0) : place + 1])
+
+    return by_frame(filter(is_apart, boundaries))
+
+
+def pinned(record: Record, name: str) -> set[int]:
+    """The frames where a person wants a boundary of this level, or of one that cannot stand without it."""
+    names = {"scene": ["scene"], "shot": ["scene", "shot"], "event": ["scene", "shot", "event"]}[name]
+    return {frame for other in names if other in record.levels for frame in record.levels[other].pinned}
+
+
+def spare_candidates(record: Record, name: str, shots: Container[int] | None) -> Boundaries:
+    """The candidates that may become boundaries. `shots` has the shot boundaries, where the record holds that level."""
+    level = record.levels[name]
+    removed, fixed = level.removed, level.pinned
+    candidates = [c for c in level.candidates if c.frame not in removed]
+    if name == "scene":
+        return by_frame(c for c in candidates if shots is None or c.frame in shots)
+    if name == "event" and shots is not None:  # a cut comes back as a shot boundary, or not at all
+        candidates = [c for c in candidates if c.kind == "change"]
+    return apart_from(candidates, (b for b in level.boundaries if b.frame in fixed))
+
+
+def at_threshold(record: Record, name: str, threshold: float, shots: Container[int] | None) -> Boundaries:
+    """As in detection, an event threshold decides only on the changes inside shots."""
+    level, fixed = record.levels[name], pinned(record, name)
+    starts, dropped = [0, *(b.frame for b in level.boundaries)], set(level.dropped)
+    fixed |= {frame for before, frame in pairwise(starts) if (before in dropped) != (frame in dropped)}
+    if _lacks_candidates(record, level):
+        if threshold < (level.threshold or min((b.score for b in level.boundaries), default=0)):
+            log.warning("%s: a threshold of %g adds no %s: %s", record.video.path, threshold, name, _why_none(level))
+    elif name != "scene" and threshold < (weakest := min(WEAKEST_CANDIDATE, level.threshold)):
+        log.warning("%s: its record keeps no %s that scored below %g", record.video.path, name, weakest)
+
+    def stays(boundary: Boundary) -> bool:
+        is_cut = name == "event" and boundary.kind != "change"
+        return boundary.score >= threshold or boundary.frame in fixed or boundary.kind in (RANGE, FORCED) or is_cut
+
+    added = (c for c in spare_candidates(record, name, shots).values() if c.score >= threshold)
+    return by_frame(added) | by_frame(filter(stays, level.boundaries))
+
+
+def reached_threshold(record: Record, level: Level, threshold: float | None) -> float:
+    """The threshold that a level has after `at_threshold`."""
+    if threshold is None:
+        return level.threshold
+    return max(threshold, level.threshold) if _lacks_candidates(record, level) else threshold
+
+
+def best(
+    record: Record,
+    name: str,
+    choices: Boundaries,
+    fixed: set[int],
+    left_out: Callable[[int], bool],
+    controls: Controls,
+    ruler: Ruler,
+) -> Boundaries:
+    """The `fixed` boundaries, and those of `choices` that make up the count of segments that are not left out."""
+    assert controls.count
+    path, level, count = record.video.path, record.levels[name], controls.count
+    choices = {frame: b for frame, b in choices.items() if frame in fixed or b.kind != FORCED}
+    frames = [0, *sorted(choices), record.video.frames]
+    edges = [place for place, frame in enumerate(frames) if frame in fixed or frame not in choices]
+    stretches = [(first, last) for first, last in pairwise(edges) if not left_out(frames[first])]
+    reach = [max(frame + 1, ruler.after(frame, controls.min_length or 0)) for frame in frames]
+    if controls.drop_short:
+        stretches = [(first, last) for first, last in stretches if reach[first] <= frames[last]]
+    if len(stretches) > count:
+        cause = f"its corrections and the parts left out already make {len(stretches)} {name}s"
+        raise SettingError(f"{path}: --count {count} is too few: {cause}")
+    scores = [choices[frame].score if frame in choices else 0.0 for frame in frames]
+    picked = Picker(frames, [ruler.time(frame) for frame in frames], scores, reach).pick(stretches, count)
+    if (most := len(stretches) + len(picked)) < count:
+        cause = (
+            f"--min-length {controls.min_length} allows no more" if controls.min_length else "it has no more boundaries"
+        )
+        if _lacks_candidates(record, level):
+            cause = _why_none(level)
+        log.warning("%s: %d of the %d %ss asked for: %s", path, most, count, name, cause)
+    return {frame: choices[frame] for frame in (*picked, *fixed) if frame in choices}
+
+
+def _lacks_candidates(record: Record, level: Level) -> bool:
+    """Records gained their candidates and their content together."""
+    return not level.candidates and (record.content is None or level.model == LIST_MODEL)
+
+
+def _why_none(level: Level) -> str:
+    if level.model == LIST_MODEL:
+        return "a cut list holds only its own rows; name the record in its place"
+    return f"its record keeps no candidates below {level.threshold:g}; segment the video again to have them"
