@@ -31,6 +31,7 @@ class Extractor(NamedTuple):
 
 EXTRACTORS = {
     "frame-cues/1": Extractor("frame_cues.FrameCues"),
+    "frame-cues/2": Extractor("tile_cues.TileCues"),
     "sample-cues/1": Extractor("sample_cues.SampleCues", PICTURES, encoder=True),
     "shot-similarity/1": Extractor("shot_similarity.ShotSimilarity", PICTURES, encoder=True),
     "resnet-frames/1": Extractor("resnet.ResNetFrames", squares=True),

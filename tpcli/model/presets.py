@@ -109,8 +109,8 @@ def first_extractor(level: str, sees: str) -> str:
     return {"shot": "frame-cues/1", "event": "sample-cues/1", "scene": "shot-similarity/1"}[level]
 
 
-SHOT = Preset(
-    name="shot",
+SHOT_V1 = Preset(
+    name="shot-v1",
     level="shot",
     cue_width=199,
     extractor="frame-cues/1",
@@ -126,6 +126,15 @@ SHOT = Preset(
     peak_distance=6,
     kinds=TRANSITION_KINDS,
     generated=4000,
+)
+
+SHOT = replace(
+    SHOT_V1,
+    name="shot",
+    cue_width=241,
+    extractor="frame-cues/2",
+    backbone_schedule=replace(SHOT_V1.backbone_schedule, epochs=16, steps=500),
+    generated=6000,
 )
 
 EVENT = Preset(
@@ -171,7 +180,7 @@ def _with_paper_head(preset: Preset, snippet: int) -> Preset:
     """The same cues and sizes, with the paper's snippet backbone, head, losses and windows."""
     return replace(
         preset,
-        name=f"{preset.name}-paper-head",
+        name=f"{preset.level}-paper-head",
         backbone=BackboneShape("snippet", preset.backbone.width, snippet),
         perceiver=replace(preset.perceiver, head="paper", proposals=10, margin=0),
         loss=LossWeights(),
@@ -220,9 +229,10 @@ PRESETS = {
     preset.name: preset
     for preset in (
         SHOT,
+        SHOT_V1,
         EVENT,
         SCENE,
-        _with_paper_head(SHOT, 9),
+        _with_paper_head(SHOT_V1, 9),
         _with_paper_head(EVENT, 10),
         _with_paper_head(SCENE, 12),
         _paper("soccernet", "shot", stride=1, k=9, n=100, m=32, boundary=20, layers=3, gamma=0.9),

@@ -9,6 +9,7 @@ from tpcli.datasets.generated.shots.chance import Dice
 from tpcli.video.frames import THUMBNAIL
 
 WIDTH, HEIGHT = THUMBNAIL
+VERTICAL_SHARE = (9 / 16) ** 2  # of a wide picture's width
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Setup:
     hold: int  # ticks for which each picture stays, as in cartoons
     moving: bool
     hectic: bool
+    step: int = 1  # frames of the take that pass between two pictures, at a low frame rate
+    vertical: bool = False  # a narrow view, stretched to the thumbnail as vertical video is
 
 
 def choose_setup(dice: Dice, take: np.ndarray, hectic: bool) -> Setup:
@@ -39,15 +42,15 @@ def choose_setup(dice: Dice, take: np.ndarray, hectic: bool) -> Setup:
 
 def film(dice: Dice, setup: Setup, count: int, moment: int | None) -> np.ndarray:
     """Film `count` pictures, which pass through frame `moment` of the take if one is given."""
-    times, path = _times(dice, setup, count, moment), _camera_path(dice, setup, count)
+    times, path = _times(dice, setup, count, moment), _camera_path(dice, setup, count * setup.step)[:: setup.step]
     if setup.hold > 1 and dice.chance(0.6):
         path = path[np.arange(count) // setup.hold * setup.hold]
-    steps = np.gradient(path, axis=0) * dice.uniform(0, 0.8) if count > 1 else path * 0
+    steps = np.gradient(path, axis=0) * dice.uniform(0, 0.8) / setup.step if count > 1 else path * 0
     pictures = np.empty((count, HEIGHT, WIDTH, 3), np.float32)
     for index, (time, pose, step) in enumerate(zip(times, path, steps, strict=True)):
         smear = min(6, 1 + int(np.abs(step[:3]).max() * WIDTH))  # motion blur
         phases = np.linspace(-0.5, 0.5, smear) if smear > 1 else [0]
-        views = [_view(setup.take[time], pose + step * phase) for phase in phases]
+        views = [_view(setup.take[time], pose + step * phase, setup.vertical) for phase in phases]
         pictures[index] = views[0] if smear == 1 else np.mean(views, 0, dtype=np.float32)
     if setup.mirrored:
         return cv2.flip(pictures.reshape(-1, WIDTH, 3), 1).reshape(pictures.shape)
@@ -56,7 +59,7 @@ def film(dice: Dice, setup: Setup, count: int, moment: int | None) -> np.ndarray
 
 def _times(dice: Dice, setup: Setup, count: int, moment: int | None) -> np.ndarray:
     """Which frame of the take each picture shows. A take that runs out plays backwards."""
-    steps = np.full(count, setup.speed)
+    steps = np.full(count, setup.speed * setup.step)
     if setup.speed <= 1.5 and dice.chance(0.15):  # dropped frames
         steps[dice.choices(range(count), k=1 + count // 40)] *= dice.choice((2, 2, 3, 4))
     ticks = np.arange(count) // setup.hold * setup.hold
@@ -99,13 +102,14 @@ def _swing(dice: Dice, count: int) -> np.ndarray:
     return (1 - np.cos(np.pi * dice.step(count, dice.length(5, 30)))) / 2
 
 
-def _view(frame: np.ndarray, pose: np.ndarray) -> np.ndarray:
+def _view(frame: np.ndarray, pose: np.ndarray, vertical: bool) -> np.ndarray:
     x, y, log_zoom, roll = pose
     height, width = frame.shape[:2]
     scale = width / WIDTH * np.exp(-log_zoom)
     cos, sin = scale * np.cos(roll), scale * np.sin(roll)
-    left = (width - 1) / 2 + x * width - cos * (WIDTH - 1) / 2 + sin * (HEIGHT - 1) / 2
-    top = (height - 1) / 2 + y * height - sin * (WIDTH - 1) / 2 - cos * (HEIGHT - 1) / 2
-    matrix = np.array([[cos, -sin, left], [sin, cos, top]])
+    narrow = VERTICAL_SHARE if vertical else 1
+    left = (width - 1) / 2 + x * width - narrow * cos * (WIDTH - 1) / 2 + sin * (HEIGHT - 1) / 2
+    top = (height - 1) / 2 + y * height - narrow * sin * (WIDTH - 1) / 2 - cos * (HEIGHT - 1) / 2
+    matrix = np.array([[narrow * cos, -sin, left], [narrow * sin, cos, top]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(frame, matrix, THUMBNAIL, flags=flags, borderMode=cv2.BORDER_REFLECT)

@@ -1,16 +1,23 @@
-"""What a whole reel shares, across its edits: a grade, bars, a logo and a codec's noise."""
+"""What a whole reel shares, across its edits: its light, a grade, bars, a logo, and noise."""
 
 import cv2
 import numpy as np
 
 from tpcli.datasets.generated.shots.camera import HEIGHT, WIDTH
 from tpcli.datasets.generated.shots.chance import Dice
-from tpcli.datasets.generated.shots.disturbances import captions, graphic, paint
+from tpcli.datasets.generated.shots.disturbances import captions, flashes, graphic, paint
 
 
 def finish(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> np.ndarray:
     """Return the reel as uint8 frames."""
+    if dice.chance(0.05):
+        _strobe(dice, pictures)
+    if dice.chance(0.08):  # photographers pay no heed to cuts
+        for _ in range(dice.randint(2, 12)):
+            flashes(dice, pictures, other)
     pictures = _grade(dice, pictures)
+    if dice.chance(0.06):
+        pictures = _worn(dice, pictures)
     if dice.chance(0.25):
         pictures = _box(dice, pictures, other)
     if dice.chance(0.12):
@@ -27,6 +34,30 @@ def finish(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> np.ndarray:
     return np.clip(pictures + 0.5, 0, 255).astype(np.uint8)
 
 
+def _strobe(dice: Dice, pictures: np.ndarray) -> None:
+    """Stage lights or a beacon: a regular beat of bright frames among dim ones."""
+    period = dice.scale(2, 14)
+    phase = (np.arange(len(pictures)) + dice.uniform(0, period)) % period
+    lit = phase < max(1, period * dice.uniform(0, 0.5))
+    pictures[~lit] *= dice.uniform(0.25, 1)
+    tint = np.abs(1 + dice.noise(3) * dice.choice((0, 0.3)))
+    pictures[lit] = np.minimum(pictures[lit] * dice.uniform(1.1, 2.2) * tint + dice.uniform(0, 60), 255)
+
+
+def _worn(dice: Dice, pictures: np.ndarray) -> np.ndarray:
+    """Old film or tape: every frame has its own exposure and its own place in the gate, and some have dirt."""
+    gains = np.exp(dice.noise(len(pictures)) * dice.scale(0.02, 0.25))
+    shifts = dice.noise(len(pictures), 2) * [dice.scale(0.02, 0.3), dice.scale(0.05, 0.6)]
+    dirty = dice.scale(0.005, 0.4)
+    for picture, gain, (x, y) in zip(pictures, gains, shifts, strict=True):
+        matrix = np.array([[1, 0, x], [0, 1, y]])
+        picture[:] = cv2.warpAffine(picture, matrix, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REPLICATE) * gain
+        if dice.chance(dirty):
+            top, left = dice.randrange(HEIGHT), dice.randrange(WIDTH)
+            picture[top : top + dice.length(1, 12), left : left + dice.length(1, 3)] *= dice.scale(0.3, 2)
+    return pictures
+
+
 def _grade(dice: Dice, pictures: np.ndarray) -> np.ndarray:
     """One palette for every shot, so that colour alone does not give a cut away."""
     saturation = dice.pick({1.0: 6, 0.0: 1, dice.uniform(0.1, 0.6): 2, 1.4: 1})
@@ -34,7 +65,7 @@ def _grade(dice: Dice, pictures: np.ndarray) -> np.ndarray:
     if dice.chance(0.25):
         matrix *= np.array([[dice.uniform(0.45, 1.1)] for _ in range(3)])
     if dice.chance(0.2):
-        matrix *= dice.uniform(0.2, 0.8)
+        matrix *= dice.scale(0.07, 0.8)
     lift = np.full((3, 1), dice.pick({0.0: 8, dice.uniform(0, 40): 2}))
     return cv2.transform(pictures.reshape(-1, WIDTH, 3), np.hstack([matrix, lift])).reshape(pictures.shape)
 

@@ -1,12 +1,11 @@
 """Raw footage as takes: runs of frames with no edit in them."""
 
-import json
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from tpcli.core.errors import DatasetError
+from tpcli.datasets.programme_labels import Span
 from tpcli.video.file import VideoFile
 from tpcli.video.frames import Needs
 
@@ -15,31 +14,22 @@ SHORTEST_TAKE = 16
 MOST_FRAMES_PER_CLIP = 1_800
 MOST_FRAMES = 200_000  # 5.5 GB
 
-Break = tuple[int, int]  # frames [start, end) that belong to no take; a cut before frame n is (n, n)
 
-
-def read_breaks(path: Path) -> dict[str, list[Break]]:
-    """Read {clip's file name: [[start, end], ...]}. A listed clip is trusted to hold no other edit."""
-    try:
-        listed = json.loads(path.read_bytes())
-        return {name: sorted((int(start), int(end)) for start, end in breaks) for name, breaks in listed.items()}
-    except OSError as error:
-        raise DatasetError(f"{path}: {error.strerror}") from error
-    except (ValueError, TypeError, AttributeError) as error:
-        raise DatasetError(f'{path}: expected JSON like {{"clip.mp4": [[start, end], ...]}} ({error})') from error
-
-
-def read_takes(path: Path, breaks: list[Break] | None) -> list[np.ndarray]:
-    """Split a clip at its known edits or, if none are given, wherever one is suspected."""
+def read_small(path: Path, most: int) -> np.ndarray:
     rough = Needs(TAKE_SIZE, deblock_below=0)  # the worst that the decoder's shortcut can do is learned as no edit
-    frames = np.stack([frame.thumbnail for frame in islice(VideoFile(path).frames(rough), MOST_FRAMES_PER_CLIP)])
+    return np.stack([frame.thumbnail for frame in islice(VideoFile(path).frames(rough), most)])
+
+
+def read_takes(path: Path, breaks: list[Span] | None) -> list[np.ndarray]:
+    """Split a clip at its known edits or, if none are given, wherever one is suspected."""
+    frames = read_small(path, MOST_FRAMES_PER_CLIP)
     breaks = suspected_cuts(frames) if breaks is None else breaks
     starts, ends = [0, *(end for _, end in breaks)], [*(start for start, _ in breaks), len(frames)]
     takes = [frames[start:end] for start, end in zip(starts, ends, strict=True)]
     return [take for take in takes if len(take) >= SHORTEST_TAKE]
 
 
-def suspected_cuts(frames: np.ndarray) -> list[Break]:
+def suspected_cuts(frames: np.ndarray) -> list[Span]:
     """Find sudden changes. It errs towards too many: a wrong split costs a little footage, a missed cut mislabels."""
     change, usual = _changes(frames)
     return [(int(frame), int(frame)) for frame in np.flatnonzero((change > 2.5) & (change > 1.9 * (usual + 0.7)))]

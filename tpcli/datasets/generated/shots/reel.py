@@ -1,26 +1,63 @@
 """Editing takes into a short film whose transitions are known to the frame."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from tpcli.datasets.example import Mark
-from tpcli.datasets.generated.shots.camera import HEIGHT, WIDTH, Setup, choose_setup, film
+from tpcli.datasets.generated.shots import screens
+from tpcli.datasets.generated.shots.camera import Setup, choose_setup, film
 from tpcli.datasets.generated.shots.chance import Dice
-from tpcli.datasets.generated.shots.disturbances import DISTURBANCES, graphic, paint
+from tpcli.datasets.generated.shots.disturbances import DISTURBANCES
 from tpcli.datasets.generated.shots.finish import finish
 from tpcli.datasets.generated.shots.footage import hard_moments
-from tpcli.datasets.generated.shots.transitions import TRANSITIONS, Transition
+from tpcli.datasets.generated.shots.programmes import Part, excerpt
+from tpcli.datasets.generated.shots.rates import retimed
+from tpcli.datasets.generated.shots.transitions import LONGEST_REST, TRANSITIONS, Transition
 from tpcli.model.presets import TRANSITION_KINDS
 from tpcli.video.frames import THUMBNAIL
 
-REEL_FRAMES = 520  # a reel ends with the shot that passes this
+REEL_FRAMES = 440  # a reel ends with the shot that passes this
+SHORTEST_BLANK = 14  # frames; a shorter one between two shots is a fade
+
+# The odds of each kind of shot, in each genre of reel.
+GENRES = {
+    "film": {"camera": 92, "title": 4, "blank": 3.5, "slide": 0.5},
+    "interview": {"camera": 1},
+    "tape": {"camera": 5, "blank": 4, "title": 1},
+    "cards": {"blank": 8, "title": 2},
+    "talk": {"slide": 12, "camera": 1, "blank": 0.3},
+}
+GENRE_ODDS = {"film": 70, "interview": 12, "tape": 5, "cards": 2, "talk": 11}
+RELATIONS = {"jump": 20, "reframed": 10, "neighbour": 18, "alike": 24, "any": 28}  # of a take to the one before
+
+
+@dataclass(frozen=True)
+class Style:
+    """What holds for a whole reel."""
+
+    genre: str
+    gradual_share: float
+    pace: float  # scales the shots' lengths
+    flurries: bool  # whether it has runs of shots of one to four frames
+    step: int  # of the takes' frames; above 1 for a low frame rate
+    vertical: bool
+    deck: screens.Deck
+
+
+class Shot(NamedTuple):
+    kind: str
+    take: int
+    setup: Setup
+    pictures: np.ndarray
 
 
 class Editor:
-    def __init__(self, takes: list[np.ndarray]) -> None:
-        self.takes = takes
+    def __init__(self, takes: list[np.ndarray], parts: list[Part] | None = None, real_share: float = 0.2) -> None:
+        """Where there are `parts` of labelled programmes, `real_share` of the reels are excerpts of them."""
+        self.takes, self.parts, self.real_share = takes, parts or [], real_share
         looks = np.stack([cv2.resize(t[len(t) // 2], (4, 3), interpolation=cv2.INTER_AREA).ravel() for t in takes])
         self.looks = looks.astype(np.float32)
         self.hard = [hard_moments(take) for take in takes]
@@ -29,46 +66,114 @@ class Editor:
     def make_reel(self, seed: int) -> tuple[np.ndarray, list[Mark]]:
         """Return uint8 [frames, 36, 64, 3] and its boundaries. The same seed gives the same reel."""
         dice = Dice(seed)
-        gradual_share, pace = dice.choice((0.05, 0.25, 0.6)), dice.pick({0.35: 1, 1.0: 3, 2.0: 1})
-        index = self._any_take(dice)
-        setup = choose_setup(dice, self.takes[index], hectic=dice.chance(0.15))
+        factor = dice.pick({1.0: 86, 1.2: 3, 1.25: 4, 2.0: 3, 2.5: 2, 4.0: 1, 5.0: 1})  # as from 24 to 30, 60 or 120
+        length = int(REEL_FRAMES / factor)
+        if self.parts and dice.chance(self.real_share):
+            pictures, marks = excerpt(dice, self.parts, length)
+            if dice.chance(0.5):
+                return retimed(pictures.astype(np.uint8), marks, factor)
+        else:
+            pictures, marks = self._edit(dice, self._style(dice, factor), length)
+        return retimed(finish(dice, pictures, self._texture(dice)), marks, factor)
+
+    def _style(self, dice: Dice, factor: float) -> Style:
+        genre = dice.pick(GENRE_ODDS)
+        step = dice.length(2, 24) if genre == "film" and factor == 1 and dice.chance(0.09) else 1
+        return Style(
+            genre=genre,
+            gradual_share=dice.choice((0.05, 0.3, 0.65)) / step / (3 if genre in ("interview", "talk") else 1),
+            pace=dice.pick({0.35: 1, 1.0: 3, 2.0: 1}) / step**0.6,
+            flurries=genre == "film" and step == 1 and dice.chance(0.1),
+            step=step,
+            vertical=dice.chance(0.12),
+            deck=screens.choose_deck(dice, self._texture(dice)),
+        )
+
+    def _edit(self, dice: Dice, style: Style, frames: int) -> tuple[np.ndarray, list[Mark]]:
         done: list[np.ndarray] = []
         marks: list[Mark] = []
-        length, (transition, overlap) = 0, _choose_transition(dice, gradual_share)
-        shot = self._shoot(dice, index, setup, _shot_length(dice, pace) + overlap)
-        while length + len(shot) < REEL_FRAMES:
-            following, next_overlap = _choose_transition(dice, gradual_share)
-            count = overlap + _shot_length(dice, pace) + next_overlap
-            index, setup, new = self._next_shot(dice, index, setup, shot, count, overlap)
-            clean = len(shot) - overlap
-            done.append(shot[:clean])
+        length, (transition, overlap) = 0, _choose_transition(dice, style)
+        shot = self._shoot(dice, style, None, "any", _shot_length(dice, style, 100) + overlap, overlap)
+        pictures = self._disturbed(dice, style, shot)
+        while length + len(pictures) < frames or not marks:
+            clean = len(pictures) - overlap
+            following, next_overlap = _choose_transition(dice, style)
+            count = overlap + _shot_length(dice, style, clean) + next_overlap
+            old, shot = shot, self._next_shot(dice, style, shot, count, transition, overlap, next_overlap)
+            new = self._disturbed(dice, style, shot)
+            kind = transition.kind if transition else "cut"
+            if kind == "dissolve" and "blank" in (old.kind, shot.kind):
+                kind = "fade"
+            done.append(pictures[:clean])
             if transition:
-                done.append(transition.mix(dice, shot[clean:], new[:overlap]))
-            kind = TRANSITION_KINDS.index(transition.kind if transition else "cut")
-            marks.append(Mark(length + clean + overlap / 2, overlap, kind))
-            length, shot, transition, overlap = length + len(shot), new[overlap:], following, next_overlap
-        pictures = np.concatenate([*done, shot], dtype=np.float32).clip(0, 255)
-        _fade_end(dice, pictures[: len(done[0]) if done else len(shot)])
-        _fade_end(dice, pictures[length:][::-1])
-        return finish(dice, pictures, self._texture(dice)), marks
+                done.append(transition.mix(dice, pictures[clean:], new[:overlap]))
+            marks.append(Mark(length + clean + overlap / 2, overlap, TRANSITION_KINDS.index(kind)))
+            length, pictures, transition, overlap = length + len(pictures), new[overlap:], following, next_overlap
+            if shot.kind == "blank" and transition and transition.kind == "fade":
+                transition, overlap = None, 0
+        reel = np.concatenate([*done, pictures], dtype=np.float32).clip(0, 255)
+        if style.genre == "talk" and dice.chance(0.35):
+            screens.with_speaker(dice, reel, dice.choice(self.takes))
+        if style.genre == "film":
+            _fade_end(dice, reel[: len(done[0])])
+            _fade_end(dice, reel[length:][::-1])
+        return reel, marks
 
     def _next_shot(
-        self, dice: Dice, index: int, setup: Setup, old: np.ndarray, count: int, overlap: int
-    ) -> tuple[int, Setup, np.ndarray]:
+        self, dice: Dice, style: Style, old: Shot, count: int, transition: Transition | None, overlap: int, tail: int
+    ) -> Shot:
         """Film a shot that a viewer could tell from the old one. Most are made to be hard to tell."""
-        for _ in range(8):
-            relation = dice.pick({"jump": 22, "reframed": 10, "neighbour": 18, "alike": 22, "any": 28})
-            next_index = self._related_take(dice, index, relation)
-            if relation == "jump":
-                next_setup = replace(setup, moving=setup.moving and dice.chance(0.3))
-            else:
-                next_setup = choose_setup(dice, self.takes[next_index], setup.hectic)
-            new = self._shoot(dice, next_index, next_setup, count)
-            if relation == "alike" and dice.chance(0.5):
-                new = np.clip(new + (old.mean((0, 1, 2)) - new.mean((0, 1, 2))), 0, 255)
-            if _visible(old[: len(old) - overlap], new[overlap:], overlap, same_take=next_index == index):
-                break
-        return next_index, next_setup, new
+        for attempt in range(9):
+            relation = "jump" if style.genre == "interview" and attempt < 4 else dice.pick(RELATIONS)
+            relation = "any" if count < 5 or len(old.pictures) < 5 or attempt > 6 else relation
+            new = self._shoot(dice, style, old, relation, count, overlap + tail)
+            if new.kind == "blank" and transition and transition.kind == "fade":
+                continue
+            if _visible(old, new, overlap):
+                return new
+        return self._filmed(dice, style, old, "any", count)
+
+    def _shoot(self, dice: Dice, style: Style, old: Shot | None, relation: str, count: int, blended: int) -> Shot:
+        """`blended` of its `count` frames will lie in transitions."""
+        kind = dice.pick(GENRES[style.genre]) if count >= SHORTEST_BLANK else "camera"
+        if kind == "camera":
+            return self._filmed(dice, style, old, relation, count)
+        if kind == "blank":
+            count = max(count, blended + LONGEST_REST + 15) if blended else count
+            pictures = screens.blank_card(dice, count, coloured=style.genre == "cards")
+        elif kind == "title":
+            pictures = screens.title_card(dice, count, self._texture(dice))
+        else:
+            pictures = screens.slide(dice, style.deck, count, self._texture(dice))
+        take = self._any_take(dice)
+        return Shot(kind, take, self._setup(dice, style, take, hectic=False), pictures)
+
+    def _filmed(self, dice: Dice, style: Style, old: Shot | None, relation: str, count: int) -> Shot:
+        take = self._related_take(dice, old.take, relation) if old else self._any_take(dice)
+        if old and relation == "jump":
+            setup = replace(old.setup, moving=old.setup.moving and dice.chance(0.3))
+        else:
+            setup = self._setup(dice, style, take, old.setup.hectic if old else dice.chance(0.15))
+        moment = dice.choice(self.hard[take]) if self.hard[take] and dice.chance(0.5) else None
+        pictures = film(dice, setup, count, moment)
+        if old and relation == "alike" and old.kind == "camera" and dice.chance(0.5):
+            pictures = np.clip(pictures + (old.pictures[-1].mean((0, 1)) - pictures[0].mean((0, 1))), 0, 255)
+        return Shot("camera", take, setup, pictures)
+
+    def _setup(self, dice: Dice, style: Style, take: int, hectic: bool) -> Setup:
+        setup = choose_setup(dice, self.takes[take], hectic and style.step == 1)
+        if style.genre == "interview" or style.step > 1:
+            moving = style.step > 1 and dice.chance(0.15)
+            setup = replace(setup, zoom=min(setup.zoom, 1.3), x=0, y=0, speed=1, hold=1, moving=moving, hectic=False)
+        return replace(setup, step=style.step, vertical=style.vertical)
+
+    def _disturbed(self, dice: Dice, style: Style, shot: Shot) -> np.ndarray:
+        pictures = shot.pictures.copy()
+        if shot.kind == "camera" and len(pictures) > 12:
+            for disturb, share in DISTURBANCES.items():
+                if dice.chance(share / 2 if style.genre == "interview" or style.step > 1 else share):
+                    disturb(dice, pictures, self._texture(dice))
+        return pictures.clip(0, 255, out=pictures)
 
     def _related_take(self, dice: Dice, index: int, relation: str) -> int:
         if relation == "neighbour":  # the next take in a clip, or the next clip by name
@@ -85,50 +190,36 @@ class Editor:
         take = dice.choice(self.takes)
         return cv2.resize(take[dice.randrange(len(take))], THUMBNAIL).astype(np.float32)
 
-    def _shoot(self, dice: Dice, index: int, setup: Setup, count: int) -> np.ndarray:
-        if dice.chance(0.04):
-            return _title_card(dice, count, self._texture(dice))
-        moment = dice.choice(self.hard[index]) if self.hard[index] and dice.chance(0.5) else None
-        pictures = film(dice, setup, count, moment)
-        for disturb, share in DISTURBANCES.items():
-            if count > 12 and dice.chance(share):
-                disturb(dice, pictures, self._texture(dice))
-        return pictures.clip(0, 255, out=pictures)
 
-
-def _title_card(dice: Dice, count: int, texture: np.ndarray) -> np.ndarray:
-    """Text on a flat colour, often small or dim, to which a second line may come."""
-    cards = np.full((count, HEIGHT, WIDTH, 3), dice.choice([0, 0, 0, 255, dice.colour()]), np.float32)
-    ink, mask = graphic(dice, texture)
-    paint(cards, ink, mask * dice.uniform(0.4, 1))
-    if dice.chance(0.4):
-        ink, mask = graphic(dice, texture)
-        paint(cards, ink, dice.step(count, dice.length(1, 30))[:, None, None] * mask * dice.uniform(0.3, 0.8))
-    return cards
-
-
-def _choose_transition(dice: Dice, gradual_share: float) -> tuple[Transition | None, int]:
+def _choose_transition(dice: Dice, style: Style) -> tuple[Transition | None, int]:
     """None is a cut."""
-    if not dice.chance(gradual_share):
+    if not dice.chance(style.gradual_share):
         return None, 0
     transition = dice.pick(TRANSITIONS)
-    return transition, dice.length(transition.shortest, transition.longest)
+    return transition, max(1, dice.length(transition.shortest, transition.longest) // style.step)
 
 
-def _shot_length(dice: Dice, pace: float) -> int:
-    return dice.length(3, 12) if dice.chance(0.06) else max(5, int(pace * dice.scale(16, 150)))
+def _shot_length(dice: Dice, style: Style, previous: int) -> int:
+    if style.flurries and dice.chance(0.8 if previous < 6 else 0.5):
+        return dice.pick({1: 2, 2: 3, 3: 3, 4: 2, 5: 1})
+    if style.genre != "film":
+        return max(SHORTEST_BLANK, int(dice.scale(18, 130)))
+    return dice.length(3, 12) if dice.chance(0.06) else max(4, int(style.pace * dice.scale(16, 150)))
 
 
-def _visible(old: np.ndarray, new: np.ndarray, overlap: int, same_take: bool) -> bool:
+def _visible(old: Shot, new: Shot, overlap: int) -> bool:
     """Whether the edit changes the picture, and, within one take, by clearly more than its own motion does."""
-    difference = np.abs(old[-1] - new[0])
-    change = difference.mean()
-    if not same_take:
-        return change > (10 if overlap else 6)
-    motion = max(np.abs(np.diff(side, axis=0)).mean((1, 2, 3)).max() for side in (old[-5:], new[:5]))
+    before, after = old.pictures[: len(old.pictures) - overlap], new.pictures[overlap:]
+    difference = np.abs(before[-1] - after[0])
+    change, peak = difference.mean(), np.quantile(difference, 0.99)
+    if old.kind != "camera" or new.kind != "camera":
+        return peak > 25
+    if old.take != new.take or min(len(before), len(after)) < 2:
+        return change > (8 if overlap else 6) and old.take != new.take
+    motion = max(np.abs(np.diff(side, axis=0)).mean((1, 2, 3)).max() for side in (before[-6:], after[:6]))
     if overlap:
-        return change > max(14, motion * min(overlap + 3, 10))
-    return change > max(3.5, min(3.5 * motion, motion + 16)) and np.quantile(difference, 0.95) > 20
+        return change > max(12, motion * min(overlap + 3, 10))
+    return change > max(1.2, min(3.5 * motion, motion + 16)) and peak > 18
 
 
 def _fade_end(dice: Dice, pictures: np.ndarray) -> None:

@@ -10,6 +10,8 @@ from tpcli.datasets.generated.shots.camera import HEIGHT, WIDTH
 from tpcli.datasets.generated.shots.chance import Dice
 from tpcli.datasets.generated.shots.disturbances import X, Y, graphic, paint
 
+LONGEST_REST = 60  # frames of flat colour inside one fade; a longer rest is a blank shot
+
 
 def dissolve(dice: Dice, old: np.ndarray, new: np.ndarray) -> np.ndarray:
     share = dice.ramp(len(old))[:, None, None, None]
@@ -23,9 +25,9 @@ def dissolve(dice: Dice, old: np.ndarray, new: np.ndarray) -> np.ndarray:
 def fade(dice: Dice, old: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Out to a flat colour, perhaps a rest there, and in again. Either half may be a cut."""
     count = len(old)
-    rest = int(count * dice.pick({0.0: 4, dice.uniform(0, 0.65): 6}))
+    rest = min(LONGEST_REST, int(count * dice.pick({0.0: 4, dice.uniform(0, 0.65): 6})))
     out = round((count - rest) * dice.pick({dice.uniform(0.35, 0.65): 7, 0.0: 1.2, 1.0: 1.8}))
-    if 8 < count < 30 and dice.chance(0.08):
+    if count < 10 and dice.chance(0.2):  # too short to be a shot of its own
         rest, out = count, 0
     colour = dice.pick({0: 78, 255: 16, dice.uniform(10, 200): 6})
     shown = np.concatenate([dice.ramp(out)[::-1], np.zeros(rest, np.float32), dice.ramp(count - rest - out)])
@@ -41,7 +43,7 @@ def wipe(dice: Dice, old: np.ndarray, new: np.ndarray) -> np.ndarray:
     line = X * np.cos(angle) + Y * np.sin(angle)
     blocks = dice.noise(dice.length(1, 9), dice.length(3, 16))
     patterns = [
-        *[line] * 4,
+        *[line] * 6,
         np.abs(line),  # barn doors
         np.hypot(X, Y * 0.56),  # iris
         np.maximum(np.abs(X), np.abs(Y)),  # box
@@ -121,13 +123,14 @@ class Transition(NamedTuple):
 # Each transition with how often it is drawn, among these.
 TRANSITIONS = {
     Transition("dissolve", dissolve, 1, 8): 10,
-    Transition("dissolve", dissolve, 8, 64): 30,
-    Transition("dissolve", dissolve, 64, 150): 4,
-    Transition("dissolve", dissolve, 150, 230): 4,
+    Transition("dissolve", dissolve, 8, 64): 36,
+    Transition("dissolve", dissolve, 64, 150): 3,
+    Transition("dissolve", dissolve, 150, 230): 2,
     Transition("fade", fade, 4, 16): 7,
     Transition("fade", fade, 16, 100): 20,
     Transition("fade", fade, 100, 180): 2,
     Transition("wipe", wipe, 4, 40): 12,
+    Transition("wipe", wipe, 30, 110): 6,
     Transition("wipe", logo_wipe, 10, 45): 3,
     Transition("other", slide, 5, 30): 3.5,
     Transition("other", zoom, 6, 30): 2,

@@ -1,0 +1,131 @@
+"""`frame-cues/2`, for shots: version 1's cues, and more that follow the fine detail of each tile of the picture.
+
+Distances over the whole picture cannot tell a new slide from a new caption, or a slow wipe from a pan.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from tpcli.features.frame_cues import CONTEXT, FrameCues, frame_cues
+from tpcli.features.measures import halve, log_level
+from tpcli.features.motion import cell_means, cells
+
+TILES = (6, 8)  # rows and columns
+DETAIL_LAGS, BLEND_LAGS = (1, 4, 16), (8, 20, 48)  # frames between the two that are compared
+RETURN_REACHES, EDGE_REACHES = (2, 3, 5), (4, 12)  # frames on each side of the gap
+CHANGE_LEVELS = (4 / 255, 12 / 255, 36 / 255)
+FAINT = 1e-4  # the power of detail that may be only noise
+
+
+class TileCues(FrameCues):
+    @staticmethod
+    def cues(thumbnails: Tensor, own: slice = slice(None)) -> Tensor:
+        return torch.cat([frame_cues(thumbnails, own), tile_cues(thumbnails, own)], 1)
+
+
+def tile_cues(thumbnails: Tensor, own: slice) -> Tensor:
+    """Turn uint8 [T, 36, 64, 3] frames into 42 cues for each of those in `own`."""
+    start, stop, _ = own.indices(len(thumbnails))
+    padded = torch.arange(start - CONTEXT, stop + CONTEXT).clamp(0, len(thumbnails) - 1)
+    grey = thumbnails[padded].float() @ torch.tensor([0.3, 0.59, 0.11], device=thumbnails.device).div(255)
+    tiles = _Tiles(grey, stop - start)
+    cues = tiles.levels() | tiles.changed_pixels() | tiles.returns() | tiles.moving_edge()
+    for lag in DETAIL_LAGS:
+        cues |= tiles.detail_change(lag)
+    for lag in BLEND_LAGS:
+        cues |= tiles.blend(lag)
+    return torch.stack(list(cues.values()), 1)
+
+
+class _Tiles:
+    """Each method gives named columns, with a value for each of the `count` frames in the middle of `grey`."""
+
+    def __init__(self, grey: Tensor, count: int) -> None:
+        self.grey, self.count = grey, count
+        edges = 2 * grey[:, 1:, 1:] - grey[:, :-1, 1:] - grey[:, 1:, :-1]
+        self.detail = cells(F.pad(edges, (1, 0, 1, 0))[:, None], *TILES)  # [T, tiles, pixels]
+        self.power = self.detail.square().mean(-1)
+        self.textured = self.power / (self.power + FAINT)  # from 0 to 1
+
+    def at(self, offset: int) -> slice:
+        return slice(CONTEXT + offset, CONTEXT + offset + self.count)
+
+    def shared(self, one: slice, other: slice) -> Tensor:
+        """The power of the detail that two frames have in common, by tile."""
+        return (self.detail[one] * self.detail[other]).mean(-1)
+
+    def levels(self) -> dict[str, Tensor]:
+        now = self.at(0)
+        return {"textured share": self.textured[now].mean(1), "busiest tile": log_level(self.power[now].amax(1))}
+
+    def changed_pixels(self) -> dict[str, Tensor]:
+        """A codec's keyframe changes many pixels a little, and a jump cut changes a few a lot."""
+        change = (self.grey[self.at(0)] - self.grey[self.at(-1)]).abs_().flatten(1)
+        past = {level: (change - level).clamp_(0, level).mean(1) / level for level in CHANGE_LEVELS}
+        return {f"changed past {level:.3f}": (share + 5e-4).log() for level, share in past.items()}
+
+    def returns(self) -> dict[str, Tensor]:
+        """The nearest pair of frames across the gap, whatever their light. After a flash the picture comes back."""
+        small = halve(self.grey).flatten(1)
+        centred = small - small.mean(1, keepdim=True)
+        unit = centred * (centred.square().sum(1, keepdim=True) + 0.01).rsqrt()
+        own = unit.square().sum(1)
+        apart = {
+            lag: own[:-lag] + own[lag:] - 2 * (unit[:-lag] * unit[lag:]).sum(1)
+            for lag in range(1, 2 * max(RETURN_REACHES))
+        }
+        cues = {}
+        for reach in RETURN_REACHES:
+            pairs = [apart[after - before][self.at(before)] for before in range(-reach, 0) for after in range(reach)]
+            cues[f"nearest within {reach}"] = (torch.stack(pairs).amin(0).clamp(min=0) + 1e-3).log()
+        return cues
+
+    def moving_edge(self) -> dict[str, Tensor]:
+        """A wipe changes one whole strip of the picture far more than that strip changes before and after."""
+        change = cell_means((self.grey[2:] - self.grey[:-2]).square_(), 4)  # row t is centred on frame t + 1
+        level = (change + 2e-5).log().unflatten(1, (9, 16))
+        cues = {}
+        for reach in EDGE_REACHES:
+            spike = level[self.at(-1)] - torch.maximum(level[self.at(-1 - reach)], level[self.at(-1 + reach)])
+            cues[f"column edge {reach}"] = spike.mean(1).amax(1)
+            cues[f"row edge {reach}"] = spike.mean(2).amax(1)
+        return cues
+
+    def detail_change(self, lag: int) -> dict[str, Tensor]:
+        """How much of the old detail is lost, and how much of the new is gained. A new slide does both."""
+        before, after = self.at(lag // 2 - lag), self.at(lag // 2)
+        shared, cues = self.shared(before, after), {}
+        for name, frames in (("lost", before), ("gained", after)):
+            changed = 1 - (shared / (self.power[frames] + FAINT / 100)).clamp(0, 1)
+            cues[f"{name} {lag}"] = _weighted_mean(changed, self.textured[frames])
+        correlation = shared * (self.power[before] * self.power[after] + 1e-12).rsqrt()
+        textured = torch.maximum(self.textured[before], self.textured[after])
+        cues[f"decorrelated {lag}"] = (_weighted_mean(1 - correlation, textured) + 1e-3).log()
+        cues[f"untouched {lag}"] = _weighted_mean(correlation.clamp(min=0) ** 16, textured)
+        return cues
+
+    def blend(self, lag: int) -> dict[str, Tensor]:
+        """In a dissolve every tile is equally far from old to new, and weaker. In a wipe each is one or the other."""
+        before, middle, after = self.at(-lag // 2), self.at(0), self.at(lag // 2)
+        ends, early, late = self.shared(before, after), self.shared(before, middle), self.shared(middle, after)
+        length = (self.power[before] + self.power[after] - 2 * ends).clamp(min=0) + 1e-6
+        along = (late - early - ends + self.power[before]) / length
+        from_start = self.power[middle] + self.power[before] - 2 * early
+        off_line = ((from_start - along.square() * length).clamp(min=0) + 1e-6) / length
+        weight, along = length / (length + FAINT), along.clamp(-0.5, 1.5)
+        progress = _weighted_mean(along, weight)
+        dip = ((2 * self.power[middle] + FAINT) / (self.power[before] + self.power[after] + FAINT)).log()
+        return {
+            f"off the line {lag}": _weighted_mean(off_line.log().clamp(-6, 2), weight),
+            f"on the line {lag}": _weighted_mean((-8 * off_line).exp(), weight),
+            f"progress {lag}": progress,
+            f"uneven progress {lag}": _weighted_mean((along - progress[:, None]).square(), weight).sqrt(),
+            f"dip {lag}": _weighted_mean(dip.clamp(-3, 3), weight),
+            f"tiles that dip {lag}": _weighted_mean((-10 * (dip + 0.25)).sigmoid(), weight),
+        }
+
+
+def _weighted_mean(by_tile: Tensor, weight: Tensor) -> Tensor:
+    """Zero where no tile has any weight."""
+    return (by_tile * weight).sum(1) / (weight.sum(1) + 0.2)
