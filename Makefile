@@ -1,11 +1,13 @@
 # Every target installs what it needs, into .venv.
-PYTHON ?= python3
-# A pair that is known to work together. Add pip options here to take another build.
-TORCH ?= torch==2.14.1 torchvision==0.29.1
+# docs/install.md says how torch is chosen, and what PYTHON and TORCH do.
 VIDEO ?= demo/demo.mp4
 BIN := .venv/bin
+# Without this, pip would replace torch to suit the newest torchvision.
+SAME_TORCH = "$$($(BIN)/pip list --format freeze | grep '^torch==')"
+QUICK_TESTS := tests/test_install.py tests/test_clips.py tests/test_clip_codecs.py tests/test_video.py \
+	tests/test_promises.py tests/test_devices.py
 
-.PHONY: install demo test wheel ffmpeg checkers
+.PHONY: install demo test test-newest test-versions wheel ffmpeg checkers
 
 install: .venv/installed ffmpeg
 
@@ -16,11 +18,21 @@ endif
 	$(BIN)/tpcli segment --format csv --format edl --out demo -- "$$VIDEO"
 	cd demo && ../$(BIN)/tpcli split --out clips
 
+# The types and the figures in the tests are checked against this pair.
+test: export TORCH ?= torch==2.14.1 torchvision==0.29.1
 test: .venv/installed-dev ffmpeg checkers
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-newest:
+	sh scripts/test-versions.sh newest tests/test_install.py
+
+test-versions:
+	sh scripts/test-versions.sh oldest --numprocesses 2 $(QUICK_TESTS)
+	sh scripts/test-versions.sh middle --numprocesses 2 $(QUICK_TESTS)
+	sh scripts/test-versions.sh newest --numprocesses 2 $(QUICK_TESTS)
 
 wheel: .venv/installed
 	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
@@ -36,10 +48,10 @@ override VIDEO := $(value VIDEO)
 export VIDEO
 
 .venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet $(TORCH) --editable .
+	sh scripts/make-venv.sh .venv
+	$(BIN)/pip install --quiet --editable '.[paper]' $(SAME_TORCH)
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet $(TORCH) --editable '.[dev]'
+	$(BIN)/pip install --quiet --editable '.[dev]' $(SAME_TORCH)
 	touch $@
