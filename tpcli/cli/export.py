@@ -29,6 +29,7 @@ from tpcli.export import FOLDER_WRITERS, WITH_PICTURES, WRITERS
 )
 @click.option("--out", default=".", metavar="DIR|-", help="A folder, or - for standard output.")
 @options.video
+@options.merge_gaps
 @options.new_threshold
 @options.controls
 @options.overwrite
@@ -38,6 +39,7 @@ def export(
     level: str | None,
     out: str,
     video: Path | None,
+    merge_gaps: bool,
     threshold: float | None,
     controls: Controls,
     overwrite: bool,
@@ -51,7 +53,7 @@ def export(
     failed, sources = False, dict[str, Path]()
     for path in inputs:
         try:
-            record = loading.load(path, video, need_video=not WITH_PICTURES.isdisjoint(formats))
+            record = loading.load(path, video, not WITH_PICTURES.isdisjoint(formats), merge_gaps)
             record, stem = loading.chosen(record, path, level, controls, threshold), loading.stem_of(path, record)
             if out == "-":
                 if len(inputs) * len(record.asked_levels) * len(set(formats)) > 1 or formats[0] not in WRITERS:

@@ -56,6 +56,9 @@ crop = click.option("--crop", metavar="W:H:LEFT:TOP", help="Let the models see o
 video = click.option(
     "--video", type=PATH, metavar="FILE", help="The video of a record or a list, if it has moved or is not named."
 )
+merge_gaps = click.option(
+    "--merge-gaps", is_flag=True, help="Join the frames that a CSV or EDL leaves out to the row before them."
+)
 overwrite = click.option("--overwrite", is_flag=True, help="Replace files even if someone has edited them.")
 
 

@@ -18,6 +18,7 @@ from tpcli.core.record import LEVELS
     "--level", type=click.Choice(LEVELS, case_sensitive=False), help="[default: the level last asked for, or shot]"
 )
 @options.video
+@options.merge_gaps
 @options.clips
 @options.new_threshold
 @options.controls

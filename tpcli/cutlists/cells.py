@@ -31,6 +31,13 @@ def frame_count(text: str, column: list[str]) -> int:
     return int(value)
 
 
+def milliseconds(text: str, column: list[str]) -> float:
+    """2.000 and 2,000 are thousands, unless another cell such as 0.000 shows that the column has decimal places."""
+    if THOUSANDS.fullmatch(text) and all(THOUSANDS.fullmatch(other) for other in column if re.search("[.,]", other)):
+        text = re.sub("[.,]", "", text)
+    return number(text)[0]
+
+
 def time(name: str, text: str, bare_seconds: bool) -> Moment:
     """A timecode, a clock time, or seconds, which need an s after them unless `bare_seconds`."""
     if TIMECODE.fullmatch(text):

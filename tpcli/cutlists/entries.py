@@ -31,6 +31,7 @@ class Entry:
     blend_follows: bool = False  # the transition begins at the entry's start, and is not centred on it
     level: str = ""
     video: str = ""
+    title: str = ""
     drop_frame: bool | None = None  # None where the list does not say
 
 

@@ -1,14 +1,13 @@
 """From a cut list's entries to a level of a record."""
 
+from bisect import bisect_left, bisect_right
 from itertools import pairwise
 from typing import NamedTuple
 
-from tpcli.core.record import Boundary, Level
+from tpcli.core.record import FORCED, LIST_MODEL, RANGE, Boundary, Level
 from tpcli.cutlists.clock import Clock
 from tpcli.cutlists.edges import settle
 from tpcli.cutlists.entries import Entry, LineError
-
-MODEL = "cut list"
 
 
 class Part(NamedTuple):
@@ -17,8 +16,11 @@ class Part(NamedTuple):
     entry: Entry
 
 
-def build_level(entries: list[Entry], clock: Clock) -> tuple[Level, list[str]]:
-    """What no entry covers becomes a dropped segment. The notes tell of cells that were overruled."""
+def build_level(entries: list[Entry], clock: Clock, saved: Level | None, merge_gaps: bool) -> tuple[Level, list[str]]:
+    """What no entry covers becomes a dropped segment. The notes tell of those, and of cells that were overruled.
+
+    `saved` is the level that the list was written from, if that is known.
+    """
     parts, notes = _place(entries, clock)
     parts.sort(key=lambda part: part.start)
     for before, after in pairwise(parts):
@@ -26,11 +28,49 @@ def build_level(entries: list[Entry], clock: Clock) -> tuple[Level, list[str]]:
             cause = f"it overlaps line {before.entry.line}, by {before.end - after.start} of its frames"
             raise LineError(after.entry.line, cause)
 
+    holes = _holes(parts, clock.video.frames, saved)
+    if merge_gaps:
+        parts = _merged(parts, holes)
+    else:
+        notes += [_left_out(start, end, clock) for start, end in holes.items()]
+
     frames, ends = clock.video.frames, {part.end for part in parts}
     gaps = sorted(({0} | ends) - {part.start for part in parts} - {frames})
     boundaries = [Boundary(gap, clock.time(gap), 1.0, "cut", (gap, gap)) for gap in gaps if gap]
-    boundaries += [_opening(part, part.start in ends, clock) for part in parts if part.start]
-    return Level(MODEL, 0.0, tuple(sorted(boundaries, key=lambda boundary: boundary.frame)), tuple(gaps)), notes
+    openings = [_opening(part, part.start in ends, clock) for part in parts]
+    boundaries += [opening for opening, part in zip(openings, parts, strict=True) if part.start]
+    titles = tuple((b.frame, part.entry.title) for b, part in zip(openings, parts, strict=True) if part.entry.title)
+
+    # A list cannot always say that --start, --end or --max-length made a boundary.
+    made = {b.frame: b for b in (saved.boundaries if saved else ()) if b.kind in (RANGE, FORCED)}
+    boundaries = sorted((made.get(b.frame, b) for b in boundaries), key=lambda boundary: boundary.frame)
+    return Level(LIST_MODEL, 0.0, tuple(boundaries), tuple(gaps), titles=titles), notes
+
+
+def _holes(parts: list[Part], frames: int, saved: Level | None) -> dict[int, int]:
+    """The end of each run of frames that the list leaves out and its record did not, by the run's start."""
+    edges = [0, *(b.frame for b in (saved.boundaries if saved else ())), frames]
+    dropped = set(saved.dropped if saved else ())
+    kept = [(start, end) for start, end in pairwise(edges) if start not in dropped]
+    holes = {}
+    for start, end in zip([0, *(part.end for part in parts)], [*(part.start for part in parts), frames], strict=True):
+        first = bisect_right(kept, start, key=lambda span: span[1])
+        last = bisect_left(kept, end, key=lambda span: span[0])
+        if start < end and first < last:
+            holes[max(start, kept[first][0])] = min(end, kept[last - 1][1])
+    return holes
+
+
+def _merged(parts: list[Part], holes: dict[int, int]) -> list[Part]:
+    """A hole joins the row before it or, if it touches none, the row after."""
+    ends = {part.end for part in parts}
+    leading = {end: start for start, end in holes.items() if start not in ends}
+    return [Part(leading.get(part.start, part.start), holes.get(part.end, part.end), part.entry) for part in parts]
+
+
+def _left_out(start: int, end: int, clock: Clock) -> str:
+    place = f"frames {start} to {end - 1} ({clock.time(start):.2f} s to {clock.time(end):.2f} s)"
+    return f"no row has {place}, so they are left out; split and export join them to a neighbour with --merge-gaps"
 
 
 def _place(entries: list[Entry], clock: Clock) -> tuple[list[Part], list[str]]:

@@ -4,17 +4,17 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from tpcli.core.errors import RecordError
-from tpcli.core.record import SUFFIX, Video
+from tpcli.core.record import SUFFIX, Record, Video
 from tpcli.core.record_json import read_record
 from tpcli.cutlists.entries import Entry
 
 
-def saved_video(path: Path) -> Video | None:
-    """What the record that was saved with this list says of its video: `a.b.shot.csv` goes with `a.b.tpcli.json`."""
+def saved_record(path: Path) -> Record | None:
+    """The record that was saved with this list: `a.b.shot.csv` goes with `a.b.tpcli.json`."""
     stem = path.name
     while stem := stem.rpartition(".")[0]:
         with suppress(RecordError):
-            return read_record(path.with_name(stem + SUFFIX)).video
+            return read_record(path.with_name(stem + SUFFIX))
     return None
 
 

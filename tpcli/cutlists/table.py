@@ -1,4 +1,4 @@
-"""CSV cut lists: tpcli's own, and PySceneDetect's."""
+"""CSV cut lists: tpcli's own, PySceneDetect's, and those that people type."""
 
 import csv
 import io
@@ -8,20 +8,15 @@ from contextlib import suppress
 from typing import TypeVar
 
 from tpcli.core.errors import RecordError
-from tpcli.core.record import LEVELS
+from tpcli.core.record import FORCED, LEVELS, RANGE
 from tpcli.cutlists import cells
+from tpcli.cutlists.columns import COUNTERS, DETAILS, ENDS, FRAMES, LENGTHS, STARTS, TITLES, key_of, letters
 from tpcli.cutlists.entries import Entry, LineError, Moment
 
 SEPARATORS = ",;\t|"
-# Columns, by the letters of their names.
-STARTS = ("startframe", "start", "starttimeseconds", "starttime", "starttimecode")
-ENDS = ("endframe", "end", "endtimeseconds", "endtime", "endtimecode")
-LENGTHS = ("frames", "lengthframes", "lengthseconds")
-FRAMES = ("startframe", "endframe", "frames", "lengthframes", "transitionframes")
-DETAILS = ("transition", "transitionframes", "score", "level", "video")
 ONLY_OURS = {"number", "frames", "start", "end", *DETAILS}
 ONLY_THEIRS = {"scenenumber", "starttimeseconds", "endtimeseconds", "lengthframes", "lengthseconds", "lengthtimecode"}
-KINDS = ("cut", "dissolve", "fade", "wipe", "other", "change")
+KINDS = ("cut", "dissolve", "fade", "wipe", "other", "change", RANGE, FORCED)
 
 T = TypeVar("T")
 
@@ -33,15 +28,18 @@ class Table:
         line, separator = _find_header(text)
         rows = _rows(text, separator, line)
         _, header = next(rows)
-        keys = [_key(name) for name in header]
+        keys = [key_of(name) for name in header]
         if twice := [key for key in (*STARTS, *ENDS, *LENGTHS, *DETAILS) if keys.count(key) > 1]:
-            raise LineError(line, f"two columns are named {header[keys.index(twice[0])]!r}")
+            first, second, *_ = (name for name, key in zip(header, keys, strict=True) if key == twice[0])
+            raise LineError(line, f"two columns, {first!r} and {second!r}, mean the same; delete or rename one")
+        keys = [key if key not in keys[:place] else f"{key} {place}" for place, key in enumerate(keys)]
         self.names = dict(zip(keys, header, strict=True))
         self.lines: list[int] = []
         self._columns: dict[str, list[str]] = {key: [] for key in keys}
         for line, row in rows:
             named = dict(zip(keys, row, strict=False))
-            if _is_header(row) or "".join(row).startswith("#"):
+            titled = keys[0] in TITLES and any(re.match(r"\d", named.get(key, "")) for key in STARTS)
+            if _is_header(row) or ("".join(row).startswith("#") and not titled):
                 continue
             if not any(named.get(key) for key in (*STARTS, *ENDS)) and not _is_one_cell(row):
                 continue
@@ -75,6 +73,8 @@ class Table:
         name, column = self.names.get(key, key), self.texts(key)
         if key in FRAMES:
             return self.read(key, lambda t: Moment(name, t, "frames", cells.frame_count(t, column) - first_frame))
+        if key.endswith("ms"):
+            return self.read(key, lambda t: Moment(name, t, "seconds", cells.milliseconds(t, column) / 1000, 0.0005))
         times = self.read(key, lambda text: cells.time(name, text, bare_seconds=not key.endswith("timecode")))
         # A spreadsheet rounds a whole column alike, so one short number among long ones is exact.
         slack = min((time.slack for time in times if time and time.unit == "seconds"), default=0.0)
@@ -83,16 +83,51 @@ class Table:
     @property
     def from_pyscenedetect(self) -> bool:
         """Both kinds have a start frame. With no other column to tell them apart, spelling and a frame 0 do."""
-        if self.names.keys() & (ONLY_OURS | ONLY_THEIRS):
-            return bool(self.names.keys() & ONLY_THEIRS)
-        return " " in self.names.get("startframe", "") and "0" not in self.texts("startframe")
+        names = set(map(letters, self.names.values()))
+        if names & (ONLY_OURS | ONLY_THEIRS):
+            return bool(names & ONLY_THEIRS) and "0" not in self.texts("startframe")
+        return self.names.get("startframe", "").lower() == "start frame" and "0" not in self.texts("startframe")
+
+    def titles(self) -> list[str]:
+        """A column of bare numbers counts the rows, unless it is called title."""
+        for key in TITLES:
+            if key in self.names and (key == "title" or not self._has_numbers(key)):
+                return [" ".join(text.split()) for text in self.texts(key)]
+        return [""] * len(self.lines)
+
+    def unused(self) -> list[str]:
+        """The names of the columns that hold times or numbers and are not read."""
+        known = {*STARTS, *ENDS, *LENGTHS, *DETAILS, "title", "#"} - ({"length"} if self.length_is_unclear else set())
+        others = (key for key in self.names if key not in known and self._has_numbers(key))
+        return [self.names[key] for key in others if not self._counts_rows(key)]
+
+    def _has_numbers(self, key: str) -> bool:
+        filled = [text for text in self.texts(key) if text]
+        return 2 * sum(bool(re.fullmatch(r"[\d:;.,]+ ?[a-z]{0,3}", text)) for text in filled) > len(filled)
+
+    def _counts_rows(self, key: str) -> bool:
+        return bool(COUNTERS.fullmatch(key)) and all(text.isdigit() for text in self.texts(key) if text)
+
+    def length_keys(self) -> tuple[str, ...]:
+        """PySceneDetect's length in clock time only repeats its others."""
+        spare = {"length": self.length_is_unclear, "lengthtimecode": "lengthframe" in self.names}
+        return tuple(key for key in LENGTHS if not spare.get(key))
+
+    @property
+    def length_is_unclear(self) -> bool:
+        """Beside frame numbers, a length that is a bare number could be frames or seconds."""
+        return self.names.keys() & {*STARTS} == {"startframe"} and any(text.isdigit() for text in self.texts("length"))
 
 
-def read_table(text: str) -> tuple[list[Entry], bool]:
-    """The rows, and whether PySceneDetect wrote them."""
+def read_table(text: str) -> tuple[list[Entry], bool, list[str]]:
+    """The rows, whether PySceneDetect wrote them, and notes on what was not read."""
     table = Table(text)
     theirs = table.from_pyscenedetect  # its start frames count from 1 and its end frames are inclusive
-    starts, ends, lengths = table.measure(STARTS, first_frame=int(theirs)), table.measure(ENDS), table.measure(LENGTHS)
+    starts, ends = table.measure(STARTS, first_frame=int(theirs)), table.measure(ENDS)
+    if not all(ends) and table.length_is_unclear:
+        name = table.names["length"]
+        raise RecordError(f"its column {name!r} may be frames or seconds; call it '{name} (frames)' or '{name} (s)'")
+    lengths, titles = table.measure(table.length_keys()), table.titles()
     kinds, blends = table.texts("transition"), table.measure(("transitionframes",))
     scores, levels, videos = table.texts("score"), table.read("level", _level), table.texts("video")
     entries = []
@@ -101,17 +136,20 @@ def read_table(text: str) -> tuple[list[Entry], bool]:
         kind = kinds[row].lower() if kinds[row].lower() in KINDS else "other" if blend else "cut"
         entry = Entry(line, starts[row], ends[row], lengths[row], kind, _score(scores[row]), blend)
         entry.level, entry.video = levels[row] or "", videos[row]
+        entry.title = titles[row]
         entries.append(entry)
-    return entries, theirs
+    notes = [f"its column {name!r} is not used; if it ends the rows, call it end" for name in table.unused()]
+    if any("\ufffd" in title for title in titles):
+        notes.append("some letters of its titles are lost, as it is not in UTF-8; save it as CSV UTF-8")
+    return entries, theirs, notes
 
 
 def _find_header(text: str) -> tuple[int, str]:
     """Pass over titles, notes and PySceneDetect's row of cuts."""
     for number, line in enumerate(text.split("\n"), 1):
-        if "start" in line.lower():
-            for separator in sorted(SEPARATORS, key=line.count, reverse=True):
-                if _is_header(line.split(separator)):
-                    return number, separator
+        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
+            if _is_header(line.split(separator)):
+                return number, separator
     raise RecordError("no header row with start_frame, start or start_timecode; it must be a CSV file in UTF-8")
 
 
@@ -122,18 +160,19 @@ def _rows(text: str, separator: str, first: int) -> Iterator[tuple[int, list[str
         for row in reader:
             if any("\n" in cell and cell.count(separator) > 3 for cell in row):
                 raise LineError(line, "a quotation mark is not closed")
-            yield line, [re.sub(r"^'|^=\"(.*)\"$", r"\1", cell.strip()) for cell in row]  # marks that keep a cell text
+            yield line, [*map(_unmarked, row)]
             line = first + reader.line_num
     except csv.Error as error:
         raise LineError(line, str(error)) from error
 
 
-def _key(name: str) -> str:
-    return re.sub("[^a-z0-9]", "", name.lower())
+def _unmarked(cell: str) -> str:
+    """Without the marks by which a spreadsheet keeps a number or a formula as text."""
+    return re.sub(r"^'(?=\s*[-=+@]|[\d:;.,]+$)|^=\"(.*)\"$", r"\1", cell.strip())
 
 
 def _is_header(row: list[str]) -> bool:
-    return any(_key(cell) in STARTS for cell in row) and not any(re.match(r"\W*\d", cell) for cell in row)
+    return not any(re.match(r"\W*\d", cell) for cell in row) and any(key_of(cell) in STARTS for cell in row)
 
 
 def _is_one_cell(row: list[str]) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tpcli import cutlists
-from tpcli.core.errors import RecordError
+from tpcli.core.errors import RecordError, SettingError
 from tpcli.core.record import SUFFIX, Record
 from tpcli.core.record_json import read_record
 from tpcli.core.settings import NO_CONTROLS, Controls
@@ -17,13 +17,19 @@ from tpcli.video.probe import fingerprint, probe
 SUFFIXES = (".json", *cutlists.SUFFIXES)
 
 
-def load(path: Path, video: Path | None = None, need_video: bool = True) -> Record:
+def load(path: Path, video: Path | None = None, need_video: bool = True, merge_gaps: bool = False) -> Record:
     """Read a record or a cut list. `video` is where its video is now."""
     if path.suffix.lower() not in SUFFIXES:
         raise RecordError(f"{path}: neither a record (*{SUFFIX}) nor a CSV or EDL; for a video, run tpcli segment")
     if path.suffix.lower() in cutlists.SUFFIXES:
-        return cutlists.read_cut_list(path, video)
+        return cutlists.read_cut_list(path, video, merge_gaps)
+    check_merge(path, merge_gaps)
     return located(read_record(path), path, video, need_video)
+
+
+def check_merge(path: Path, merge_gaps: bool) -> None:
+    if merge_gaps and path.suffix.lower() not in cutlists.SUFFIXES:
+        raise SettingError(f"{path}: --merge-gaps goes with a CSV or an EDL, and this is neither")
 
 
 def located(record: Record, path: Path, video: Path | None = None, need_video: bool = True) -> Record:

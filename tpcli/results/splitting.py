@@ -26,6 +26,7 @@ def split(
     level: str | None = None,
     *,
     video: str | PathLike[str] | None = None,
+    merge_gaps: bool = False,
     threshold: float | None = None,
     controls: Controls = NO_CONTROLS,
     clips: ClipSettings = DEFAULT_CLIPS,
@@ -40,9 +41,10 @@ def split(
     `source` is a record, a record's file, a CSV or EDL, a video, or None for the newest record in the current folder.
     `level` defaults to the one last asked for. A video is segmented now unless a saved record has that level.
     `video` names the video of a record or a list, where that has moved or is not named.
+    `merge_gaps` joins the frames that a list leaves out to the row before them.
     """
     require_ffmpeg()
-    path, record = _resolve(source, None if video is None else Path(video))
+    path, record = _resolve(source, None if video is None else Path(video), merge_gaps)
     level = level or (record.asked_levels[0] if record else "shot")
     prepare_folder(Path(out))
     if record and (level in record.levels or path.suffix.lower() in cutlists.SUFFIXES):
@@ -65,11 +67,15 @@ def split(
     return export(record, out, ["clips"], stem=stem, clips=clips, overwrite=overwrite, progress=progress)
 
 
-def _resolve(source: Record | str | PathLike[str] | None, video: Path | None) -> tuple[Path, Record | None]:
+def _resolve(
+    source: Record | str | PathLike[str] | None, video: Path | None, merge_gaps: bool
+) -> tuple[Path, Record | None]:
     """The file that says where to cut and its record, or a video that has none."""
     if isinstance(source, Record):
+        loading.check_merge(source.video.path, merge_gaps)
         return source.video.path, loading.located(source, source.video.path, video)
     path = Path(source) if source is not None else video or loading.newest_record()
+    loading.check_merge(path, merge_gaps)
     if path.suffix.lower() not in loading.SUFFIXES:
         if video not in (None, path):
             raise SettingError(f"{path}: --video goes with a record, a CSV or an EDL, and this is none of them")
@@ -77,7 +83,7 @@ def _resolve(source: Record | str | PathLike[str] | None, video: Path | None) ->
         if saved is None:
             return video, None
         path = saved
-    record = loading.load(path, video)
+    record = loading.load(path, video, merge_gaps=merge_gaps)
     if path.suffix.lower() == ".json":
         log.info("Using the record %s", path)
         if source is None or Path(source) != path:
