@@ -17,7 +17,7 @@ from tpcli.datasets.features import shot_count
 from tpcli.datasets.media import Reader, medium
 from tpcli.datasets.published.download import some_of
 from tpcli.datasets.published.item import Item
-from tpcli.datasets.published.scenes import with_shots
+from tpcli.datasets.published.scenes import with_shots, without_saved_shots
 from tpcli.datasets.source import Source
 from tpcli.datasets.stored import StoredPictures, StoredRows, digest
 from tpcli.features.extractors import encoder_for
@@ -58,6 +58,7 @@ class Cache:
     def describe(self, items: list[Item], purpose: str, expected: str = "") -> list[Described]:
         """Items whose media are missing or unreadable are counted, named and left out."""
         wanted = "features" if self.preset.sees == "features" else "video or keyframes"
+        items = [without_saved_shots(item) if medium(item, self.preset) == item.video else item for item in items]
         present = [item for item in items if medium(item, self.preset)]
         if missing := [item.id for item in items if not medium(item, self.preset)]:
             if not present:

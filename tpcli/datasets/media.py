@@ -14,6 +14,7 @@ from tpcli.core.errors import VideoError
 from tpcli.datasets.features import feature_places, read_features, shot_count
 from tpcli.datasets.keyframes import read_keyframes
 from tpcli.datasets.published.item import Item
+from tpcli.datasets.published.scenes import first_and_last
 from tpcli.datasets.shot_features import read_film
 from tpcli.datasets.source import Source
 from tpcli.datasets.stored import StoredPictures, StoredRows
@@ -52,9 +53,12 @@ def medium(item: Item, preset: Preset) -> Path | None:
 
 
 class Reader:
-    def __init__(self, detector: Detector, source: Source, raw: bool, report: Callable[[int], None]) -> None:
+    def __init__(
+        self, detector: Detector, source: Source, raw: bool, report: Callable[[int], None], audio_track: int | None = 0
+    ) -> None:
         """`raw` gives pictures in place of their features. `report` gets the frames done, or keyframes' shots."""
         self.detector, self.preset, self.source, self.raw, self.report = detector, detector.preset, source, raw, report
+        self.audio_track = audio_track
 
     def store(self, item: Item, path: Path, rows: StoredRows | StoredPictures) -> Layout:
         layouts = []
@@ -99,9 +103,10 @@ class Reader:
         return Layout(seconds if item.unit == "second" else places, NO_SHOTS)
 
     def _shots(self, item: Item, video: Path, stream: ShotStream) -> Reading:
-        shots = self._detect_shots(video) if item.shots is None else item.shots
+        excerpt = _excerpt(video, item.part)
+        shots = self._detect_shots(video, excerpt.frames) if item.shots is None else item.shots
         timeline, starts = Timeline(), shots[1:, 0]
-        for frames in self._decoded(video, timeline, WHOLE):
+        for frames in self._decoded(video, timeline, excerpt):
             cuts = starts[(starts >= len(timeline) - len(frames)) & (starts < len(timeline))]
             stream.push(frames, [(cut, cut) for cut in cuts.tolist()], len(timeline))
         edges = np.minimum([0, *starts, shots[-1, 1] + 1], len(timeline)).tolist()
@@ -127,18 +132,18 @@ class Reader:
 
     def _decoded(self, video: Path, timeline: Timeline, excerpt: Excerpt) -> Iterator[list[Frame]]:
         """Batches of frames, then the empty batch that ends a stream."""
-        with decoding(_opened(video), needs_of([self.preset]), excerpt) as batches:
+        with decoding(_opened(video), needs_of([self.preset], self.audio_track), excerpt) as batches:
             for frames in chain(batches, [[]]):
                 if frames:
                     timeline.extend(frames)
                 yield frames
                 self.report(len(timeline))
 
-    def _detect_shots(self, video: Path) -> np.ndarray:
+    def _detect_shots(self, video: Path, part: range | None) -> np.ndarray:
         """As the published lists do, leave a gradual transition's frames out of both its shots."""
         record = segment(video, device=self.detector.device.type)
-        edges = [0, *(edge for b in record.levels["shot"].boundaries for edge in b.span), record.video.frames]
-        return np.reshape(edges, (-1, 2)) - [0, 1]
+        frames = part or range(record.video.frames)
+        return first_and_last([b.span for b in record.levels["shot"].boundaries if b.frame in frames[1:]], frames)
 
 
 def _gradual(shots: np.ndarray) -> Tensor:

@@ -38,6 +38,7 @@ class Item:
     shots: np.ndarray | None = None  # [shots, 2]: first and last frames, for a scene set that gives them
     scenes: np.ndarray | None = None  # [scenes, 2]: first and last frames, for one that does not
     aliases: tuple[str, ...] = ()  # other names that predictions may give it
+    shots_from_record: bool = False  # and so not from the data set itself
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,19 @@ def with_shots(item: Item, shots: np.ndarray) -> Item:
     return with_endings(item, endings, shots)
 
 
+def first_and_last(transitions: Sequence[tuple[int, int]], frames: range) -> np.ndarray:
+    """[segments, 2], counted from the start of `frames`. A transition's own frames are in neither segment."""
+    edges = np.clip(
+        [frames.start, *(edge for span in transitions for edge in span), frames.stop], frames.start, frames.stop
+    )
+    return edges.reshape(-1, 2) - frames.start - [0, 1]
+
+
+def without_saved_shots(item: Item) -> Item:
+    """A record that lies beside a video serves `--predictions`. A model's score must not depend on it."""
+    return replace(item, labels=[], truth=None, shots=None, shots_from_record=False) if item.shots_from_record else item
+
+
 def framed_items(download: Download, films: Sequence[tuple[str, Path, Path | None]]) -> list[Item]:
     """Films, each a name, a file of scenes in frames and a video, mapped onto any shots that are saved for them."""
     patterns = (r"(.+)\.tpcli\.json", r"shots_(.+)\.txt", r"(.+)_shots\.txt")
@@ -52,7 +65,9 @@ def framed_items(download: Download, films: Sequence[tuple[str, Path, Path | Non
         item = Item(name, "shot", [], video=video, scenes=_read_scenes(scenes))
         path = saved.get(plain_name(name)) or (saved.get(plain_name(video.name)) if video else None)
         shots = _saved_shots(path) if path else None
-        items.append(item if shots is None else with_shots(item, shots))
+        if path and shots is not None:
+            item = replace(with_shots(item, shots), shots_from_record=path.suffix.lower() != ".txt")
+        items.append(item)
     if not items:
         raise download.lacks("no scene labels")
     return items
