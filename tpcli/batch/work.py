@@ -14,10 +14,12 @@ from tpcli.clips.plan import Names, at_keyframes, clip_frames
 from tpcli.clips.target import choose_target
 from tpcli.core.errors import ModelError, TpcliError
 from tpcli.core.progress import Progress, silent
-from tpcli.core.record import Record
+from tpcli.core.record import SUFFIX, Record
 from tpcli.core.settings import ClipSettings
 from tpcli.detection import segment
-from tpcli.results.saving import refuse_edited, save
+from tpcli.results.loading import select
+from tpcli.results.record_file import RecordFile
+from tpcli.results.saving import export, refuse_edited
 from tpcli.video.file import VideoFile, ruler_of
 from tpcli.video.probe import probe
 
@@ -54,12 +56,17 @@ def process(job: Job, plan: Plan, progress: Progress = silent) -> Finished:
     if not plan.overwrite:
         refuse_edited(video, folder, job.stem, plan.levels, plan.formats)
     record = _segment(video, plan, progress)
+    file = RecordFile(folder / (job.stem + SUFFIX), record, plan.overwrite)
+    if file.carried:  # the controls shape the exports, and the record keeps the corrected levels whole
+        record = select(file.record, threshold=plan.threshold, controls=plan.controls)
     marker.remove()
-    paths = save(
+    paths = export(
         record, folder, plan.formats, stem=job.stem, clips=plan.clips, overwrite=plan.overwrite, progress=progress
     )
+    paths.append(file.write())
     clips = _clip_names(record, job.stem, plan.clips, paths) if "clips" in plan.formats else {}
-    marker.write(paths, clips)
+    if record == file.record:  # a video that is skipped is listed from its record
+        marker.write(paths, clips)
     return Finished(record, paths, clips)
 
 

@@ -9,9 +9,12 @@ import click
 from tpcli.cli import options
 from tpcli.cli.data_options import data_options, source_of
 from tpcli.cli.terminal import counted, print_table, progress_bar
+from tpcli.export.text import clock_time
 
 if TYPE_CHECKING:
     from tpcli.evaluation import Evaluation
+
+MOST_VIDEOS = 200  # in the table; --json with --errors has them all
 
 
 @click.command("eval")
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 @click.option("--predictions", type=options.PATH, metavar="FILE", help="Score this JSON file in place of a model.")
 @options.threshold
 @click.option("--json", "as_json", is_flag=True, help="Print one object of fractions in place of the table.")
+@click.option("--errors", is_flag=True, help="List the missed and the false boundaries of each video.")
 @options.device
 def evaluate(
     dataset: str,
@@ -30,6 +34,7 @@ def evaluate(
     predictions: Path | None,
     threshold: float | None,
     as_json: bool,
+    errors: bool,
     device: str,
     **place: Any,
 ) -> None:
@@ -49,9 +54,39 @@ def evaluate(
             progress=progress,
         )
     if as_json:
-        click.echo(json.dumps(result.scores.figures | {f"{key}_std": v for key, v in result.deviations.items()}))
-    else:
-        _show(dataset, result)
+        figures = result.scores.figures | {f"{key}_std": v for key, v in result.deviations.items()}
+        click.echo(json.dumps(figures | ({"videos": _by_video(result)} if errors else {})))
+        return
+    if errors:
+        _show_mistakes(result)
+    _show_videos(result)
+    _show(dataset, result)
+
+
+def _by_video(result: "Evaluation") -> dict[str, Any]:
+    return {v.item.id: {"f1": v.f1, "errors": [m._asdict() for m in v.mistakes()]} for v in result.videos}
+
+
+def _show_mistakes(result: "Evaluation") -> None:
+    rows = [
+        (video.item.id, kind, None if time is None else clock_time(time, 3), frame, shot)
+        for video in result.videos
+        for kind, frame, time, shot in video.mistakes()
+    ]
+    names = ["Video", "Boundary", "Time", ">Frame", ">Shot"]
+    known = [place for place in range(len(names)) if any(row[place] is not None for row in rows)]
+    cells = [["" if row[place] is None else row[place] for place in known] for row in rows]
+    print_table(counted(len(rows), "error"), [names[place] for place in known], cells)
+
+
+def _show_videos(result: "Evaluation") -> None:
+    from tpcli.evaluation.videos import RULE
+
+    videos = sorted(result.videos, key=lambda video: video.f1)[:MOST_VIDEOS]
+    rows = [(v.item.id, f"{100 * v.f1:.1f}", v.hits, len(v.missed), len(v.false)) for v in videos]
+    which = "Each video" if len(videos) == len(result.videos) else f"The worst {MOST_VIDEOS} videos"
+    print_table(f"{which}: {RULE}", ["Video", ">F1, %", ">Found", ">Missed", ">False"], rows)
+    click.echo()
 
 
 def _show(dataset: str, result: "Evaluation") -> None:

@@ -9,6 +9,7 @@ from tpcli.cli.terminal import progress_bar, say
 from tpcli.core.errors import OutputError
 from tpcli.core.files import prepare_folder
 from tpcli.core.record import LEVELS
+from tpcli.core.settings import AudioTrack
 
 
 @click.command()
@@ -22,6 +23,7 @@ from tpcli.core.record import LEVELS
 @options.threshold
 @options.device
 @options.encoder
+@options.audio_track
 def inspect(
     video: Path,
     level: str | None,
@@ -31,6 +33,7 @@ def inspect(
     threshold: float | None,
     device: str,
     encoder: Path | None,
+    audio_track: AudioTrack,
 ) -> None:
     """Draw what a model sees in one window of a video: coherence scores, predictions and attention."""
     from tpcli.evaluation.inspection import look_inside
@@ -40,7 +43,17 @@ def inspect(
         raise OutputError(f"{out}: give --out a file that ends in {', '.join(SUFFIXES)}")
     prepare_folder(out.parent if out else Path())
     with progress_bar() as progress:
-        view = look_inside(video, level, model, at, threshold, device=device, encoder=encoder, progress=progress)
+        view = look_inside(
+            video,
+            level,
+            model,
+            at,
+            threshold,
+            device=device,
+            encoder=encoder,
+            audio_track=audio_track,
+            progress=progress,
+        )
     out = out or Path(f"{video.stem}.{view.preset.level}.inspect.png")
     plot_window(view, out)
     say(f"Wrote {out}: frames {view.frames[0]} to {view.frames[-1]}")

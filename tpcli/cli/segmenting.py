@@ -21,6 +21,7 @@ from tpcli.core.errors import TpcliError
 from tpcli.core.output_folder import OutputFolder
 from tpcli.core.record import Record
 from tpcli.export.text import clock_time
+from tpcli.results.saving import recipe_of
 
 LOG_LINES = 20  # of progress off a terminal, in a batch of at least as many videos
 
@@ -39,7 +40,10 @@ class Run:
             output.check(file.name)
         with progress_bar() as progress:
             finished = process(job, replace(self.plan, redo=True), progress)
-        written = [output.write(file.name, self.destination.text(finished.record))] if file else []
+        written = []
+        if file:
+            recipe = min(recipe_of(finished.record, level) for level in finished.record.asked_levels)
+            written.append(output.write(file.name, self.destination.text(finished.record), recipe))
         self._list(0, job, finished)
         if self.plan.out is None:
             click.echo(self.destination.text(finished.record), nl=False)

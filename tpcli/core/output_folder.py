@@ -9,6 +9,7 @@ from tpcli.core.errors import OutputError
 from tpcli.core.files import prepare_folder, write_bytes
 
 NAME = ".tpcli-written"
+CORRECTED = "corrected"  # the recipe of a text that was made from a person's labels
 
 
 class OutputFolder:
@@ -44,9 +45,9 @@ class OutputFolder:
                 f"{path}: it was edited, or tpcli did not write it; add --overwrite, or give another --out"
             )
 
-    def write(self, name: str, content: bytes) -> Path:
+    def write(self, name: str, content: bytes, recipe: str = "") -> Path:
         self.check(name, content)
-        self._note(_line(content, name))
+        self._note(_line(content, name, recipe))
         prepare_folder((self.folder / name).parent)
         write_bytes(self.folder / name, content)
         return self.folder / name

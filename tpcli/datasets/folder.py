@@ -5,31 +5,31 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 
-import numpy as np
-
-from tpcli import cutlists
 from tpcli.core.errors import DatasetError
-from tpcli.core.record import SUFFIX, Boundary, Record, Segment
-from tpcli.core.record_json import read_record
+from tpcli.core.record import Boundary, Record, Segment
+from tpcli.datasets.label_files import Author, find_labels, true_boundaries
 from tpcli.datasets.published.download import some_of
 from tpcli.datasets.published.events import Ratings, f1_scores
 from tpcli.datasets.published.item import Item, Label, Predictions, Scores, Task
 from tpcli.datasets.published.predictions import HARD, hard, pair_up
 from tpcli.datasets.published.reading import expecting, finite, read_bytes
-from tpcli.datasets.published.scenes import score_scenes
+from tpcli.datasets.published.scenes import first_and_last, score_scenes, with_shots
 from tpcli.datasets.published.shots import Transitions, score_shots
 from tpcli.datasets.published.splits import check_split
 from tpcli.datasets.source import Source
 from tpcli.metrics.events import timed_clip
 from tpcli.video.file import VideoFile
-from tpcli.video.probe import find_videos, fingerprint
+from tpcli.video.probe import find_videos
 
 EVENTS = "events.json"
 SHAPE = 'JSON like {"clip.mp4": {"boundaries": [seconds, ...]}}'
 EXPECTED = f"it needs videos, each with a CSV, an EDL or a record of its name beside it, or {EVENTS} with {SHAPE}"
+UNCORRECTED = (
+    "are a model's own output, which no person has corrected, so they can neither test nor teach a model; "
+    "edit the CSV, or check them in the review page and save its record beside the video"
+)
 
 log = logging.getLogger(__name__)
 
@@ -57,15 +57,23 @@ def _read(source: Source, level: str, root: Path, split: str) -> list[Item]:
     check_split(split, ("all",))
     files = event_files(source) if level == "event" else []
     listed = {name: times for file in files for name, times in read_event_times(file).items()}
-    items, unlabelled = [], []
+    items, unlabelled, uncorrected = list[Item](), list[str](), list[str]()
     for video in find_videos(root):
         name = video.relative_to(root).as_posix()
         if video.name in listed:
             items.append(_listed_item(name, video, listed[video.name]))
-        elif record := _labels_beside(video, level):
+            continue
+        author, record = find_labels(video, level)
+        if record:
             items += _items(name, video, record, level)
         else:
-            unlabelled.append(name)
+            (uncorrected if author == Author.MODEL else unlabelled).append(name)
+    if uncorrected and not items:
+        raise DatasetError(f"{root}: the {level}s of {some_of(uncorrected)} {UNCORRECTED}")
+    if uncorrected:
+        log.warning(
+            "%d videos are left out: the %ss of %s %s", len(uncorrected), level, some_of(uncorrected), UNCORRECTED
+        )
     if not items:
         raise DatasetError(f"{root}: no video in it has {level} labels; {EXPECTED}")
     if unlabelled:
@@ -80,48 +88,47 @@ def _listed_item(name: str, video: Path, times: list[float]) -> Item:
     return Item(name, "second", [Label(time) for time in sorted(times)], truth, video)
 
 
-def _labels_beside(video: Path, level: str) -> Record | None:
-    """`segment` writes several files at once, so the one that was corrected is the newest."""
-    endings = [
-        SUFFIX,
-        *(f"{part}{suffix}" for part in ("", f".{level}", f".{level}.psd") for suffix in cutlists.SUFFIXES),
-    ]
-    names = {f"{stem}{ending}".casefold() for stem in (video.stem, video.name) for ending in endings}
-    files = [path for path in video.parent.iterdir() if path.name.casefold() in names]
-    for path in sorted(files, key=lambda path: (path.stat().st_mtime_ns, path.name), reverse=True):
-        record = read_record(path) if path.suffix.lower() == ".json" else cutlists.read_cut_list(path, video)
-        if record.video.fingerprint != fingerprint(video):
-            raise DatasetError(f"{path}: it was made from another video than {video.name}")
-        if path.suffix.lower() != ".json" and path.stem.casefold() in (video.stem.casefold(), video.name.casefold()):
-            record = _as_level(record, level)
-        if level in record.levels:
-            if len(files) > 1:
-                log.info("%s: taking its labels from %s, the newest", video.name, path.name)
-            return record
-    return None
-
-
-def _as_level(record: Record, level: str) -> Record:
-    """A list that names no level is read as shots. Here it is of the level asked for."""
-    return replace(record, levels={level: record.levels["shot"]}) if list(record.levels) == ["shot"] else record
-
-
 def _items(name: str, video: Path, record: Record, level: str) -> Iterator[Item]:
     """What a list leaves out was not checked, so each run of kept shots or events is an item of its own."""
-    if level == "scene":
-        scenes = np.array([(scene.start_frame, scene.end_frame - 1) for scene in record.segments(level)])
-        yield Item(name, "shot", [], video=video, scenes=scenes)
-        return
-    dropped = set(record.levels[level].dropped)
-    for left_out, run in groupby(record.segments(level), lambda segment: segment.start_frame in dropped):
-        if not left_out:
-            first, *rest = run
-            last = rest[-1] if rest else first
-            whole = Segment(first.start_frame, last.end_frame, first.start, last.end)
-            inside = [b for b in record.levels[level].boundaries if whole.start_frame < b.frame < whole.end_frame]
+    boundaries = true_boundaries(record.levels[level])
+    for whole in _runs(record, level):
+        inside = [b for b in boundaries if whole.start_frame < b.frame < whole.end_frame]
+        if level == "scene":
+            item = _scenes(inside, whole, _corrected_shots(video, whole))
+        else:
             item = _shots(inside, whole) if level == "shot" else _events(inside, whole, float(record.video.rate))
-            part = (whole.start, whole.end) if dropped else None
-            yield replace(item, id=f"{name}@{whole.start_frame}" if dropped else name, video=video, part=part)
+        is_part = whole.end_frame - whole.start_frame < record.video.frames
+        part = (whole.start, whole.end) if is_part else None
+        yield replace(item, id=f"{name}@{whole.start_frame}" if is_part else name, video=video, part=part)
+
+
+def _runs(record: Record, level: str) -> list[Segment]:
+    """The runs of segments that are kept. Scenes need their context, so theirs goes from the first to the last."""
+    runs: list[Segment] = []
+    for segment, _ in record.openings(level):
+        if runs and (level == "scene" or runs[-1].end_frame == segment.start_frame):
+            runs[-1] = replace(runs[-1], end_frame=segment.end_frame, end=segment.end)
+        else:
+            runs.append(segment)
+    return runs
+
+
+def _corrected_shots(video: Path, whole: Segment) -> list[Boundary] | None:
+    """A person's shot boundaries inside these scenes, if they were checked from end to end."""
+    _, record = find_labels(video, "shot", bare_lists=False)
+    if record is None:
+        return None
+    runs = _runs(record, "shot")
+    if not runs or runs[0].start_frame > whole.start_frame or runs[-1].end_frame < whole.end_frame:
+        log.warning("%s: its corrected shots cover less than its scenes, so shots are detected instead", video)
+        return None
+    return [b for b in true_boundaries(record.levels["shot"]) if whole.start_frame < b.frame < whole.end_frame]
+
+
+def _scenes(boundaries: list[Boundary], whole: Segment, shots: list[Boundary] | None) -> Item:
+    frames = range(whole.start_frame, whole.end_frame)
+    item = Item("", "shot", [], scenes=first_and_last([(b.frame, b.frame) for b in boundaries], frames))
+    return item if shots is None else with_shots(item, first_and_last([b.span for b in shots], frames))
 
 
 def _shots(boundaries: list[Boundary], whole: Segment) -> Item:

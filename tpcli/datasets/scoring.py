@@ -18,7 +18,7 @@ SPREAD_FIGURES = ("ap", "ap_per_film")
 def score_proposals(task: Task, films: Sequence[Described], found: Sequence[list[Proposal]], preset: Preset) -> Scores:
     """Scene AP needs a score for every shot, so for that alone the proposals are spread by Gaussians."""
     items, pairs = [film.item for film in films], list(zip(films, found, strict=True))
-    scores = task.score(items, {film.item.id: _predictions(film, own, preset.threshold) for film, own in pairs})
+    scores = task.score(items, {film.item.id: predictions_of(film, own, preset.threshold) for film, own in pairs})
     rule = scores.rule.replace(f"above {HARD}", f"of {preset.threshold:g} or more")
     if preset.level != "scene":
         return replace(scores, rule=rule)
@@ -27,7 +27,7 @@ def score_proposals(task: Task, films: Sequence[Described], found: Sequence[list
     return replace(scores, figures=figures, rule=f"{rule}; for AP, spread by Gaussians of {preset.ap_spread:g} shots")
 
 
-def _predictions(film: Described, proposals: list[Proposal], threshold: float) -> list[tuple[float, float]]:
+def predictions_of(film: Described, proposals: list[Proposal], threshold: float) -> list[tuple[float, float]]:
     """Scores are stretched, in the same order, so that the model's threshold falls where the rules draw their line."""
     predictions = []
     for proposal in proposals:

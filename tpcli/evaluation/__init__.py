@@ -14,14 +14,17 @@ from tpcli.datasets.catalogue import Dataset
 from tpcli.datasets.published.download import some_of
 from tpcli.datasets.published.item import Item, Scores, Task
 from tpcli.datasets.published.predictions import pair_up, read_predictions
-from tpcli.datasets.scoring import score_proposals
+from tpcli.datasets.scoring import predictions_of, score_proposals
 from tpcli.datasets.source import Source
 from tpcli.detection.windows import detect
+from tpcli.evaluation.videos import VideoScore, score_video
 from tpcli.model.devices import choose_device
 from tpcli.model.zoo import DEFAULT_MODELS, LEARNED_FROM, find_model, load_model, read_preset
 
 # The published sets whose labels a bundled model learned from.
 BUNDLED_LEARNED_FROM = {"scene-v1": ("bbc", "ovsd", "rai", "movienet", "moviescenes")}
+
+Scored = tuple[list[VideoScore], Scores]
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +36,7 @@ class Evaluation:
     scores: Scores  # under cross-validation, the means over the folds
     deviations: dict[str, float] = field(default_factory=dict)  # between the folds
     paper: dict[str, float] = field(default_factory=dict)  # the paper's own figures, on its own split and models
+    videos: list[VideoScore] = field(default_factory=list)
 
 
 def evaluate(
@@ -66,13 +70,14 @@ def evaluate(
             model = model or DEFAULT_MODELS[data.level]
             own = {fold: Path(model, fold) for fold in data.folds if has_folds}
             results = [scorer(own.get(fold, model), items) for fold, items in groups.items()]
-    counts, scores = zip(*results, strict=True)
+    videos, scores = zip(*results, strict=True)
     columns = {
         key: [s.figures[key] for s in scores] for key in scores[0].figures if all(key in s.figures for s in scores)
     }
     means = replace(scores[0], figures={key: statistics.fmean(values) for key, values in columns.items()})
     deviations = {key: statistics.stdev(values) for key, values in columns.items() if len(values) > 1}
-    return Evaluation(name, sum(counts), means, deviations, dict(task.paper))
+    each = [video for group in videos for video in group]
+    return Evaluation(name, len(each), means, deviations, dict(task.paper), each)
 
 
 def _groups(data: Dataset, task: Task, split: str | None, given: bool) -> tuple[str, dict[str, list[Item]]]:
@@ -87,10 +92,12 @@ def _groups(data: Dataset, task: Task, split: str | None, given: bool) -> tuple[
     return split, {split.lower(): data.without_excluded(items)}
 
 
-def _score_file(task: Task, groups: dict[str, list[Item]], path: Path) -> list[tuple[int, Scores]]:
+def _score_file(task: Task, groups: dict[str, list[Item]], path: Path) -> list[Scored]:
     paired = pair_up([item for items in groups.values() for item in items], read_predictions(path))
     found = {item.id: own for item, own in paired}
-    return [(len(items), task.score(items, {item.id: found[item.id] for item in items})) for items in groups.values()]
+    scores = [task.score(items, {item.id: found[item.id] for item in items}) for items in groups.values()]
+    videos = [[score_video(item, found[item.id]) for item in items] for items in groups.values()]
+    return list(zip(videos, scores, strict=True))
 
 
 @dataclass(frozen=True)
@@ -102,7 +109,7 @@ class _ModelScorer:
     device: str
     progress: Progress
 
-    def __call__(self, model: str | Path, items: list[Item]) -> tuple[int, Scores]:
+    def __call__(self, model: str | Path, items: list[Item]) -> Scored:
         path, source = find_model(model), self.data.source
         detector = load_model(path).to(choose_device(self.device))
         preset = detector.preset if self.threshold is None else replace(detector.preset, threshold=self.threshold)
@@ -118,7 +125,9 @@ class _ModelScorer:
         for film in films:
             found.append(detect(detector, film.example.cues))
             self.progress("Finding boundaries", len(found), len(films))
-        return len(films), score_proposals(self.task, films, found, preset)
+        pairs = zip(films, found, strict=True)
+        videos = [score_video(film.item, predictions_of(film, own, preset.threshold)) for film, own in pairs]
+        return videos, score_proposals(self.task, films, found, preset)
 
     def _warn_if_seen(self, model: Path, items: list[Item]) -> None:
         if self.data.name in BUNDLED_LEARNED_FROM.get(model.stem, ()):

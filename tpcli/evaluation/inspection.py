@@ -9,11 +9,13 @@ import torch
 
 from tpcli.core.errors import ModelError, SettingError
 from tpcli.core.progress import Progress, silent
+from tpcli.core.settings import AudioTrack
 from tpcli.core.times import Ruler, Time
 from tpcli.datasets.media import Layout, Reader
 from tpcli.datasets.published.item import Item
 from tpcli.datasets.source import Source
 from tpcli.datasets.stored import StoredRows
+from tpcli.detection.audio_track import choose_track
 from tpcli.detection.choices import choose_models, for_video
 from tpcli.detection.windows import detect, encode, window_at
 from tpcli.features.extractors import extractor_of
@@ -53,6 +55,7 @@ def look_inside(
     *,
     device: str = "auto",
     encoder: Path | None = None,
+    audio_track: AudioTrack = "first",
     progress: Progress = silent,
 ) -> View:
     """The window is the one around `at`, or else the one with the most boundaries."""
@@ -61,13 +64,13 @@ def look_inside(
         raise ModelError(f"{model}: this model finds {own}s; use it with --level {own}")
     level = level or own or "shot"
     choice, file = choose_models(level, [model] if model else [], threshold)[level], VideoFile(video)
-    ruler = file.ruler()
+    ruler, track = file.ruler(), choose_track(audio_track, video, file.header)
     if (middle := None if at is None else ruler.frame_at(at)) is not None and middle >= ruler.video.frames:
         raise SettingError(f"{video}: --at {at} is past its end, at {ruler.video.duration:.2f} s")
     detector = load_model(choice.path).to(choose_device(device))
     part, length = _part(detector, ruler, middle), detector.preset.perceiver.window
     reader = Reader(
-        detector, Source((), encoder=encoder), False, lambda n: progress(f"Reading {video.name}", n, len(part))
+        detector, Source((), encoder=encoder), False, lambda n: progress(f"Reading {video.name}", n, len(part)), track
     )
     with tempfile.TemporaryDirectory() as folder, torch.inference_mode():
         rows = StoredRows(Path(folder, "rows"), detector.preset.cue_width, np.float32)

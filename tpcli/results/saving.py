@@ -1,19 +1,20 @@
 """Writing a record and its exports into a folder."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from tpcli.clips import write_clips
-from tpcli.core.errors import OutputError, RecordError
+from tpcli.core.errors import OutputError
 from tpcli.core.files import encoded, prepare_folder
-from tpcli.core.output_folder import OutputFolder
+from tpcli.core.output_folder import CORRECTED, OutputFolder
 from tpcli.core.progress import Progress, silent
-from tpcli.core.record import LEVELS, SUFFIX, Record
-from tpcli.core.record_json import read_record
+from tpcli.core.record import LIST_MODEL, SUFFIX, Record
 from tpcli.core.settings import DEFAULT_CLIPS, ClipSettings
 from tpcli.export import FOLDER_WRITERS, FORMATS, WRITERS
+from tpcli.results.corrections import corrected_record
+from tpcli.results.record_file import RecordFile, would_lose_corrections
+from tpcli.video.probe import fingerprint
 
 
 def save(
@@ -26,14 +27,14 @@ def save(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> list[Path]:
-    """Export the formats and then write `<stem>.tpcli.json`, whose presence therefore means that all is there."""
+    """Export the formats and then write `<stem>.tpcli.json`, whose presence therefore means that all is there.
+
+    Where the record in the folder has levels that a person corrected, those are kept in place of a model's.
+    """
     folder, stem = Path(out), stem or record.video.path.stem
-    prepare_folder(folder)
-    output, name = OutputFolder(folder, record.video.path, overwrite), stem + SUFFIX
-    content = encoded(_with_earlier_levels(record, folder / name).to_json())
-    output.check(name, content)
-    paths = export(record, folder, formats, stem=stem, clips=clips, overwrite=overwrite, progress=progress)
-    return [*paths, output.write(name, content)]
+    file = RecordFile(folder / (stem + SUFFIX), record, overwrite)
+    paths = export(file.record, folder, formats, stem=stem, clips=clips, overwrite=overwrite, progress=progress)
+    return [*paths, file.write()]
 
 
 def export(
@@ -57,19 +58,24 @@ def export(
     output = OutputFolder(folder, record.video.path, overwrite)
     wanted = [(name, level) for name in dict.fromkeys(formats) for level in record.asked_levels]
     texts = {
-        text_name(stem, level, name): encoded(WRITERS[name].write(record, level))
+        text_name(stem, level, name): (encoded(WRITERS[name].write(record, level)), recipe_of(record, level))
         for name, level in wanted
         if name in WRITERS
     }
-    for name, content in texts.items():
+    for name, (content, _) in texts.items():
         output.check(name, content)
-    paths = [output.write(name, content) for name, content in texts.items()]
+    paths = [output.write(name, content, recipe) for name, (content, recipe) in texts.items()]
     for name, level in wanted:
         if name in FOLDER_WRITERS:
             paths += [output.write(*file) for file in FOLDER_WRITERS[name](record, level, stem, progress)]
         elif name == "clips":
             paths += write_clips(record, level, output, stem, clips, progress)
     return paths
+
+
+def recipe_of(record: Record, level: str) -> str:
+    """By this, training tells an export of a person's labels from a model's output."""
+    return CORRECTED if record.levels[level].by_person or record.levels[level].model == LIST_MODEL else ""
 
 
 def text_name(stem: str, level: str, format_name: str) -> str:
@@ -79,17 +85,10 @@ def text_name(stem: str, level: str, format_name: str) -> str:
 def refuse_edited(video: Path, folder: Path, stem: str, levels: Sequence[str], formats: Sequence[str]) -> None:
     """Raise now, before a video is segmented, what `save` would raise for an edited record or text."""
     output = OutputFolder(folder, video)
-    for name in (stem + SUFFIX, *(text_name(stem, level, f) for f in formats if f in WRITERS for level in levels)):
+    earlier = corrected_record(folder / (stem + SUFFIX))
+    if earlier is None:
+        output.check(stem + SUFFIX)
+    elif earlier.video.fingerprint != fingerprint(video):
+        raise would_lose_corrections(folder / (stem + SUFFIX))
+    for name in (text_name(stem, level, f) for f in formats if f in WRITERS for level in levels):
         output.check(name)
-
-
-def _with_earlier_levels(record: Record, path: Path) -> Record:
-    """Keep the levels that an earlier run saved here, if they still nest in the same shots of the same video."""
-    try:
-        earlier = read_record(path)
-    except RecordError:
-        return record
-    if earlier.video != record.video or earlier.levels.get("shot") != record.levels.get("shot"):
-        return record
-    levels = earlier.levels | record.levels
-    return replace(record, levels={name: levels[name] for name in LEVELS if name in levels})

@@ -15,6 +15,7 @@ from tpcli.core.record import Record
 from tpcli.core.settings import DEFAULT_CLIPS, NO_CONTROLS, AudioTrack, ClipSettings, Controls
 from tpcli.detection import segment
 from tpcli.results import loading
+from tpcli.results.corrections import can_carry, keep_corrections
 from tpcli.results.saving import export, text_name
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,7 @@ def split(
     if record and (level in record.levels or path.suffix.lower() in cutlists.SUFFIXES):
         stem, record = loading.stem_of(path, record), loading.chosen(record, path, level, controls, threshold)
     else:
-        film = record.video.path if record else path
+        film, earlier = record.video.path if record else path, record
         log.info("%s: finding its %ss first", film, level)
         record = segment(
             film,
@@ -62,6 +63,8 @@ def split(
             controls=controls,
             progress=progress,
         )
+        if earlier and can_carry(earlier, record):
+            record = loading.select(keep_corrections(record, earlier), controls=controls)
         stem = loading.stem_of(path, record)
     log.info("Splitting %s at the %s level", record.video.path, level)
     return export(record, out, ["clips"], stem=stem, clips=clips, overwrite=overwrite, progress=progress)
