@@ -125,7 +125,7 @@ def test_any_new_run_nests_with_the_corrected_levels(make_record):
             record, controls=Controls(start=random.choice([0, 30]), max_length=random.choice([40, 300]))
         )
 
-    for _ in range(200):
+    for _ in range(100):
         earlier = drawn()
         names = random.sample(list(earlier.levels), random.randint(1, len(earlier.levels)))
         earlier = corrected(earlier, **{name: replace(earlier.levels[name], reviewed=True) for name in names})

@@ -65,6 +65,12 @@ def test_a_length_of_unclear_unit_is_refused_and_an_unused_column_named(read, ca
     assert caplog.messages == ["a.csv: its column 'bis' is not used; if it ends the rows, call it end"]
 
 
+def test_a_note_above_the_header_is_no_header_and_a_manifest_s_clips_are_no_segments(read, caplog):
+    assert kept(read("From,Alice\nnumber,start\n1,0\n2,4")) == [(0, 100), (100, 150)]
+    assert kept(read("start_frame,clip_start_frame,clip_frames\n0,0,105\n100,95,55")) == [(0, 100), (100, 150)]
+    assert caplog.text == ""
+
+
 def test_frames_count_from_zero_in_a_list_that_has_a_frame_zero(read):
     assert kept(read("start_frame,length_frames\n0,50\n100,25")) == TWO
 

@@ -8,6 +8,7 @@ ENDS = ("endframe", "end", "endtimeseconds", "endms", "endtime", "endtimecode")
 LENGTHS = ("frames", "lengthframe", "length", "lengthtimeseconds", "lengthms", "lengthtime", "lengthtimecode")
 FRAMES = ("startframe", "endframe", "frames", "lengthframe", "transitionframes")
 DETAILS = ("transition", "transitionframes", "score", "level", "video")
+CLIPS = ("clipstartframe", "clipendframe", "clipframes")  # of a manifest; they say nothing of the segments
 TITLES = ("title", "chaptertitle", "scenetitle", "chaptername", "scenename", "name", "label", "chapter", "description")
 COUNTERS = re.compile(r"(scene|shot|event|clip|chapter|segment|row)?(number|num|no|nr|id|index|)")
 
@@ -24,7 +25,7 @@ UNITS = {
     "time": "time|timestamp|(time)?h?h?mmss",
     "timecode": "tc|timecode",
 }
-OWNER = "(scene|shot|clip|chapter|segment|source|src)?"
+OWNER = "(scene|shot|chapter|segment|source|src)?"
 NAMES = {
     role + unit: re.compile(f"{OWNER}(({roles})({units})|({units})({roles}))")
     for role, roles in ROLES.items()

@@ -10,7 +10,7 @@ from typing import TypeVar
 from tpcli.core.errors import RecordError
 from tpcli.core.record import FORCED, LEVELS, RANGE
 from tpcli.cutlists import cells
-from tpcli.cutlists.columns import COUNTERS, DETAILS, ENDS, FRAMES, LENGTHS, STARTS, TITLES, key_of, letters
+from tpcli.cutlists.columns import CLIPS, COUNTERS, DETAILS, ENDS, FRAMES, LENGTHS, STARTS, TITLES, key_of, letters
 from tpcli.cutlists.entries import Entry, LineError, Moment
 
 SEPARATORS = ",;\t|"
@@ -97,7 +97,9 @@ class Table:
 
     def unused(self) -> list[str]:
         """The names of the columns that hold times or numbers and are not read."""
-        known = {*STARTS, *ENDS, *LENGTHS, *DETAILS, "title", "#"} - ({"length"} if self.length_is_unclear else set())
+        known = {*STARTS, *ENDS, *LENGTHS, *DETAILS, *CLIPS, "title", "#"} - (
+            {"length"} if self.length_is_unclear else set()
+        )
         others = (key for key in self.names if key not in known and self._has_numbers(key))
         return [self.names[key] for key in others if not self._counts_rows(key)]
 
@@ -145,12 +147,17 @@ def read_table(text: str) -> tuple[list[Entry], bool, list[str]]:
 
 
 def _find_header(text: str) -> tuple[int, str]:
-    """Pass over titles, notes and PySceneDetect's row of cuts."""
+    """Pass over titles, notes and PySceneDetect's row of cuts. Of several headers, take the last above the rows."""
+    header = None
     for number, line in enumerate(text.split("\n"), 1):
-        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
-            if _is_header(line.split(separator)):
-                return number, separator
-    raise RecordError("no header row with start_frame, start or start_timecode; it must be a CSV file in UTF-8")
+        separators = sorted(SEPARATORS, key=line.count, reverse=True)
+        if fitting := [separator for separator in separators if _is_header(line.split(separator))]:
+            header = number, fitting[0]
+        elif header and re.search(r"\d", line):
+            break
+    if header is None:
+        raise RecordError("no header row with start_frame, start or start_timecode; it must be a CSV file in UTF-8")
+    return header
 
 
 def _rows(text: str, separator: str, first: int) -> Iterator[tuple[int, list[str]]]:
