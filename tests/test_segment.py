@@ -37,8 +37,8 @@ def test_the_defaults_write_a_csv_and_the_record(run, movie):
     level = record["levels"]["shot"]
     assert level["boundaries"][0].items() >= {"frame": 37, "time": 1.48, "kind": "cut", "span": [37, 37]}.items()
     assert level["segments"][1:] == [
-        {"start_frame": 37, "end_frame": 90, "start": 1.48, "end": 3.6},
-        {"start_frame": 90, "end_frame": 150, "start": 3.6, "end": 6.0},
+        {"start_frame": 37, "end_frame": 90, "start": 1.48, "end": 3.6, "blank": False, "static": False, "title": None},
+        {"start_frame": 90, "end_frame": 150, "start": 3.6, "end": 6.0, "blank": False, "static": False, "title": None},
     ]
     assert tpcli.segment(movie) == tpcli.read_record(Path("movie.tpcli.json"))
 
