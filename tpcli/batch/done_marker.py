@@ -6,12 +6,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from tpcli.clips.report import ClipReport
 from tpcli.core.files import write_text
 from tpcli.core.record import SUFFIX, Record
 from tpcli.core.record_json import read_record
-
-ClipNames = dict[str, list[str | None]]
-"""For each level that has clips, the name of each exported segment's clip, or None where it has none."""
 
 
 class DoneMarker:
@@ -19,7 +17,7 @@ class DoneMarker:
         self.folder, self.record, self.key = folder, folder / (stem + SUFFIX), key
         self.path = folder / f".tpcli-{hashlib.sha256(os.fsencode(stem)).hexdigest()[:16]}.done"
 
-    def results(self) -> tuple[Record, ClipNames] | None:
+    def results(self) -> tuple[Record, ClipReport] | None:
         """What an earlier run saved, if it had this key, its record is unchanged and no file is missing."""
         try:
             stored = json.loads(self.path.read_bytes())
@@ -34,7 +32,7 @@ class DoneMarker:
         """To be called before any result is replaced, as a kill may then leave a mixture of two runs."""
         self.path.unlink(missing_ok=True)
 
-    def write(self, paths: Sequence[Path], clips: ClipNames) -> None:
+    def write(self, paths: Sequence[Path], clips: ClipReport) -> None:
         files = [path.relative_to(self.folder).as_posix() for path in paths]
         stored = {"key": self.key, "record": self._record_digest(), "files": files, "clips": clips}
         write_text(self.path, json.dumps(stored) + "\n")

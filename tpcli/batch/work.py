@@ -7,20 +7,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tpcli.batch.done_marker import ClipNames, DoneMarker
+from tpcli.batch.done_marker import DoneMarker
 from tpcli.batch.jobs import Job
 from tpcli.batch.plan import Plan
-from tpcli.clips.plan import Names, at_keyframes, clip_frames
-from tpcli.clips.target import choose_target
+from tpcli.clips.report import ClipReport
 from tpcli.core.errors import ModelError, TpcliError
 from tpcli.core.progress import Progress, silent
 from tpcli.core.record import SUFFIX, Record
-from tpcli.core.settings import ClipSettings
 from tpcli.detection import segment
 from tpcli.results.loading import select
 from tpcli.results.record_file import RecordFile
-from tpcli.results.saving import export, refuse_edited
-from tpcli.video.file import VideoFile, ruler_of
+from tpcli.results.saving import refuse_edited, write_formats
 from tpcli.video.probe import probe
 
 Notes = list[tuple[int, str]]
@@ -31,7 +28,7 @@ Notes = list[tuple[int, str]]
 class Finished:
     record: Record
     written: Sequence[Path] = ()
-    clips: ClipNames = field(default_factory=dict)
+    clips: ClipReport = field(default_factory=dict)
     skipped: bool = False
 
 
@@ -60,11 +57,10 @@ def process(job: Job, plan: Plan, progress: Progress = silent) -> Finished:
     if file.carried:  # the controls shape the exports, and the record keeps the corrected levels whole
         record = select(file.record, threshold=plan.threshold, controls=plan.controls)
     marker.remove()
-    paths = export(
-        record, folder, plan.formats, stem=job.stem, clips=plan.clips, overwrite=plan.overwrite, progress=progress
+    paths, clips = write_formats(
+        record, folder, plan.formats, job.stem, plan.clips, plan.controls, plan.overwrite, progress
     )
     paths.append(file.write())
-    clips = _clip_names(record, job.stem, plan.clips, paths) if "clips" in plan.formats else {}
     if record == file.record:  # a video that is skipped is listed from its record
         marker.write(paths, clips)
     return Finished(record, paths, clips)
@@ -100,22 +96,6 @@ def _segment(video: Path, plan: Plan, progress: Progress) -> Record:
         audio_track=plan.audio_track,
         progress=progress,
     )
-
-
-def _clip_names(record: Record, stem: str, settings: ClipSettings, written: Sequence[Path]) -> ClipNames:
-    """Trimming and copying can leave a segment without a clip, so the two cannot be paired by counting."""
-    video, file, present = record.video, VideoFile.of(record.video), {path.name for path in written}
-    found = ClipNames()
-    with _collected_log():  # writing the clips gave the same warnings
-        ruler, suffix = ruler_of(video, file), choose_target(video, file.header, settings).suffix
-        for level in record.asked_levels:
-            ranges = clip_frames(record, level, settings, ruler)
-            if settings.copy and file.index:
-                ranges = at_keyframes(video.path, ranges, file.index, ruler)
-            clips = zip(ranges, Names(settings.name, stem, level, suffix).clips(ranges, ruler), strict=True)
-            names = {number: clip.name for number, clip in clips if clip.name in present}
-            found[level] = [names.get(number) for number, _ in enumerate(record.openings(level), 1)]
-    return found
 
 
 @contextmanager

@@ -41,12 +41,13 @@ log = logging.getLogger(__name__)
 
 def write_clips(
     record: Record, level: str, output: OutputFolder, stem: str, settings: ClipSettings, progress: Progress
-) -> list[Path]:
-    """Write a clip for each kept segment, but for those that an earlier run finished, and return all in film order."""
+) -> list[str | None]:
+    """Write a clip for each kept segment, but for those that an earlier run finished, and name each one's clip."""
     require_ffmpeg()
     video, cutter = record.video, _Cutter(record.video, settings)
     folder, names = output.folder, Names(settings.name, stem, level, cutter.target.suffix)
-    clips = names.clips(cutter.possible(clip_frames(record, level, settings, cutter.ruler)), cutter.ruler)
+    ranges = cutter.possible(clip_frames(record, level, settings, cutter.ruler))
+    clips = names.clips(ranges, cutter.ruler)
     if not clips:
         raise OutputError(f"{video.path}: no {level} is left to make a clip of")
     missing = [clip for clip in clips if not output.holds(clip.name, cutter.recipe(clip))]
@@ -62,7 +63,8 @@ def write_clips(
         log.warning("%s: its %s clips do not keep: %s", video.path, cutter.target.suffix, ", ".join(lost))
     if older := sorted({path for path in folder.iterdir() if names.fits(path.name)} - set(paths)):
         log.warning("%s: %d clips of an earlier split are still there, from %s on", folder, len(older), older[0].name)
-    return paths
+    made = {number: clip.name for number, clip in zip(ranges, clips, strict=True) if (folder / clip.name).exists()}
+    return [made.get(number) for number, _ in enumerate(record.openings(level), 1)]
 
 
 class _Cutter:

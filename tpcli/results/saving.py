@@ -5,12 +5,13 @@ from os import PathLike
 from pathlib import Path
 
 from tpcli.clips import write_clips
+from tpcli.clips.report import ClipReport
 from tpcli.core.errors import OutputError
 from tpcli.core.files import encoded, prepare_folder
 from tpcli.core.output_folder import CORRECTED, OutputFolder
 from tpcli.core.progress import Progress, silent
 from tpcli.core.record import LIST_MODEL, SUFFIX, Record
-from tpcli.core.settings import DEFAULT_CLIPS, ClipSettings
+from tpcli.core.settings import DEFAULT_CLIPS, NO_CONTROLS, ClipSettings, Controls
 from tpcli.export import FOLDER_WRITERS, FORMATS, WRITERS
 from tpcli.results.corrections import corrected_record
 from tpcli.results.record_file import RecordFile, would_lose_corrections
@@ -51,7 +52,22 @@ def export(
 
     A file that someone has edited, or that tpcli did not write, is replaced only with `overwrite`.
     """
-    folder, stem = Path(out), stem or record.video.path.stem
+    stem = stem or record.video.path.stem
+    paths, _ = write_formats(record, Path(out), formats, stem, clips, NO_CONTROLS, overwrite, progress)
+    return paths
+
+
+def write_formats(
+    record: Record,
+    folder: Path,
+    formats: Sequence[str],
+    stem: str,
+    clips: ClipSettings,
+    controls: Controls,
+    overwrite: bool,
+    progress: Progress,
+) -> tuple[list[Path], ClipReport]:
+    """As `export`, with what became of each segment's clip. `controls` are those that shaped the record."""
     if unknown := set(formats) - set(FORMATS):
         raise OutputError(f"unknown format {min(unknown)!r}; choose from {', '.join(FORMATS)}")
     prepare_folder(folder)
@@ -65,12 +81,14 @@ def export(
     for name, (content, _) in texts.items():
         output.check(name, content)
     paths = [output.write(name, content, recipe) for name, (content, recipe) in texts.items()]
+    report = ClipReport()
     for name, level in wanted:
         if name in FOLDER_WRITERS:
             paths += [output.write(*file) for file in FOLDER_WRITERS[name](record, level, stem, progress)]
         elif name == "clips":
-            paths += write_clips(record, level, output, stem, clips, progress)
-    return paths
+            report[level] = write_clips(record, level, output, stem, clips, progress)
+            paths += [folder / clip for clip in report[level] if clip]
+    return paths, report
 
 
 def recipe_of(record: Record, level: str) -> str:
