@@ -13,7 +13,8 @@ from tpcli.video.file import VideoFile
 
 WIDTH, HEIGHT = 192, 108
 BITS = 12
-VARIABLE = ("-vf", "setpts='(N+2*max(0,N-50))/25/TB'", "-fps_mode", "vfr")  # 25 a second, then a third of that
+# 25 a second, then a third of that
+VARIABLE = ("-vf", "setpts='round((N+2*max(0,N-50))/25/TB)'", "-fps_mode", "vfr")
 
 
 def shot(seed, frames, speed=1.0):

@@ -10,6 +10,7 @@ import pty
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -126,7 +127,10 @@ def test_a_terminal_gets_colour_unless_told_not_to(no_color):
     code = "from tpcli.cli.terminal import *\nwith show_log(), progress_bar() as show: show('Working', 1, 2)\nsay('')"
     screen, line = pty.openpty()
     subprocess.run([sys.executable, "-c", code], stderr=line, env={"TERM": "xterm", "NO_COLOR": no_color}, check=True)
-    shown = os.read(screen, 65536)
-    os.close(screen)
     os.close(line)
+    shown = b""
+    with suppress(OSError):  # which is how Linux ends a terminal's output
+        while block := os.read(screen, 65536):
+            shown += block
+    os.close(screen)
     assert b"Working" in shown and (b"\x1b[35m" in shown) != bool(no_color)
