@@ -21,6 +21,8 @@ MPEG2 = "-c:v mpeg2video -bf 2"
 H264 = "-c:v libx264 -preset veryfast"
 HEVC = "-c:v libx265 -preset ultrafast -x265-params log-level=none"
 HDR = "-pix_fmt yuv420p10le -color_primaries bt2020 -colorspace bt2020nc -color_trc"
+# ffmpeg 7.1 gives it no duration, and then writes an edit list that hides it.
+LAST_FRAME_LASTS = r"-bsf:v setts=pts=PTS:dts=DTS:duration=max(DURATION\,0.04/TB)"
 INTERLACED = "-flags +ildct+ilme -vf setfield=tff"
 
 
@@ -88,7 +90,7 @@ FORMS = {
     "H.264 at 23.976": ("a.mp4", "", "24000/1001"),
     "offset at 29.97": ("a.mkv", "-output_ts_offset 5000", NTSC),
     "offset in MP4": ("a.mp4", "-output_ts_offset 100", NTSC),
-    "variable rate": ("a.mp4", " ".join(films.VARIABLE)),
+    "variable rate": ("a.mp4", " ".join([*films.VARIABLE, LAST_FRAME_LASTS])),
     "variable rate in MKV": ("a.mkv", " ".join(films.VARIABLE)),
     "edit list": edit_list,
     "cover art first": cover_art,
