@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 
@@ -12,10 +13,14 @@ from films import VARIABLE, kept, record_of
 from playwright.sync_api import expect, sync_playwright
 
 import tpcli
+from tpcli import read_record
+from tpcli.core.content import Content
 from tpcli.core.errors import OutputError
-from tpcli.core.record import Boundary, Level
-from tpcli.core.record_json import read_record
-from tpcli.export.review import write_html
+from tpcli.core.record import Boundary, Correction, Level
+from tpcli.datasets.folder import folder_task
+from tpcli.datasets.source import Source
+from tpcli.export.review import write_forward, write_html
+from tpcli.export.review.proxy import write_proxy
 from tpcli.video.file import VideoFile
 
 # Reads the number that `films.numbered` drew, from a video, an image or a canvas.
@@ -25,6 +30,16 @@ NUMBER_SHOWN = f"""source => {{
     const bits = Array.from({{length: {films.BITS}}}, (_, bit) => pen.getImageData(4 * bit + 2, 1, 1, 1).data[1] > 128);
     return bits.reduce((sum, on, bit) => sum + (on << bit), 0);
 }}"""
+TYPE_KEYS = (
+    "keys => keys.forEach(key => document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true})))"
+)
+# What the cards say of each level's segments that are kept: the first frame, the length and the title.
+CARDS_SHOWN = """() => Object.fromEntries([...document.querySelectorAll("#levels button")].map(tab => {
+    tab.click();
+    const cards = [...document.querySelectorAll(".card:is(.found, .corrected):not(.dropped)")];
+    const text = (card, part) => card.querySelector(part).textContent;
+    return [tab.value, cards.map(card => [Number(card.dataset.frame), text(card, ".length"), text(card, ".title")])];
+}))"""
 
 
 @pytest.fixture(scope="module")
@@ -43,12 +58,14 @@ def review(browser):
     """Open a record's page. It may raise no error, and ask for nothing but files."""
     context, faults = browser.new_context(offline=True, viewport={"width": 1366, "height": 768}), []
 
-    def open_page(record, level="shot"):
-        Path("page.html").write_text(write_html(record, level), "utf-8")
+    def open_page(record, level="shot", name="page.html"):
+        """With no record, the file is there already."""
+        if record:
+            Path(name).write_text(write_html(record, level), "utf-8")
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda request: request.url.startswith("http") and faults.append(request.url))
-        page.goto(Path("page.html").absolute().as_uri())
+        page.goto(Path(name).absolute().as_uri())
         return page
 
     yield open_page
@@ -57,7 +74,10 @@ def review(browser):
 
 
 def nested(path):
-    """Shots at 37, 60 and 90, the weakest a dissolve; scenes at 60 and 90; one more event at 120."""
+    """Shots at 37, 60 and 90, the weakest a dissolve; scenes at 60 and 90; one more event at 120.
+
+    The candidates are a shot at 20, a scene at 37 and an event at 140.
+    """
     record, time = record_of(path), VideoFile(path).decoded_timeline().time
     shots = (
         Boundary(37, time(37), 0.95, "cut", (37, 37)),
@@ -66,8 +86,16 @@ def nested(path):
     )
     events = (*shots, Boundary(120, time(120), 0.4, "change", (120, 120)))
     scenes = tuple(replace(shot, score=0.8) for shot in shots[1:])
-    levels = {"shot": Level("s", 0.5, shots), "event": Level("e", 0.3, events), "scene": Level("c", 0.2, scenes)}
-    return replace(record, levels=levels)
+    levels = {
+        "shot": Level("s", 0.5, shots, candidates=(Boundary(20, time(20), 0.3, "cut", (20, 20)),)),
+        "event": Level("e", 0.3, events, candidates=(Boundary(140, time(140), 0.1, "change", (140, 140)),)),
+        "scene": Level("c", 0.2, scenes, candidates=(replace(shots[0], score=0.1),)),
+    }
+    return replace(record, levels=levels, content=Content(blank=((66, 90),), static=((0, 37),), fade_out=5))
+
+
+def changed(record, level, **changes):
+    return replace(record, levels=record.levels | {level: replace(record.levels[level], **changes)})
 
 
 @pytest.fixture(scope="module")
@@ -83,8 +111,38 @@ def saved(page):
     return read_record(Path(download.value.suggested_filename))
 
 
+def as_stored(record):
+    return {key: value for key, value in json.loads(record.to_json()).items() if key != "checksums"}
+
+
 def frames(record):
     return {name: [boundary.frame for boundary in level.boundaries] for name, level in record.levels.items()}
+
+
+def candidates(record):
+    return {name: [boundary.frame for boundary in level.candidates] for name, level in record.levels.items()}
+
+
+def corrections(record):
+    return {name: dict(level.corrections) for name, level in record.levels.items() if level.corrections}
+
+
+def card(page, frame):
+    return page.locator(f".card[data-frame='{frame}']")
+
+
+def tab(page, level):
+    page.click(f"#levels [value={level}]")
+
+
+def slide(page, threshold):
+    page.fill("#threshold", str(threshold))
+    page.locator("#threshold").blur()
+
+
+def reopen(page, path):
+    page.set_input_files("#record", path)
+    expect(page.locator("#status")).to_contain_text(f"Opened {path}")
 
 
 def press(page, *keys):
@@ -106,10 +164,15 @@ def wait_for_frame(page, selector, frame):
 
 
 def test_an_untouched_review_saves_the_same_record(review, record):
-    record = replace(record, levels=record.levels | {"shot": replace(record.levels["shot"], dropped=(0, 60))})
+    made = (Correction(37, "confirmed"), Correction(45, "removed"), Correction(90, "set"))
+    record = changed(record, "shot", dropped=(0, 60), titles=((37, "Harbour"),), corrections=made)
     page = review(record)
     expect(page.locator("#levels button")).to_have_text(["2 shots", "5 events", "3 scenes"])
-    assert saved(page) == record
+    expect(page.locator(".card .note")).to_have_text(
+        ["start", "confirmed 0.95", "removed 0.00", "dissolve 0.60", "set 0.90"]
+    )
+    saved(page)
+    assert json.loads(Path("varies.tpcli.json").read_text()) == as_stored(changed(record, "shot", reviewed=True))
 
 
 def test_a_card_shows_the_frames_on_both_sides_of_its_transition(review, record):
@@ -142,42 +205,306 @@ def test_corrections_reach_the_clips_exactly_at_a_variable_rate(review, record):
     press(page, ".", "a", "d")
     again = saved(page)
     assert frames(again) == {"shot": [60, 92, 132], "event": [60, 92, 120, 132], "scene": [60, 92]}
+    assert corrections(again)["shot"] == {37: "removed", 90: "removed", 92: "set", 132: "set"}
+    assert corrections(again)["scene"] == {90: "removed", 92: "set"}
     assert [boundary.time for boundary in again.levels["shot"].boundaries] == [3.2, 7.04, 11.84]
     clips = tpcli.split("varies.tpcli.json", "clips")
     assert [films.frame_numbers(clip) for clip in clips] == [[*range(60)], [*range(60, 92)], [*range(92, 132)]]
 
 
-def test_the_slider_takes_a_weak_shot_from_every_level_unless_it_is_restored(review, record):
-    page = review(record)
-    page.fill("#threshold", "0.7")
-    expect(page.locator(".card.off")).to_contain_text("under threshold 0.60")
-    assert frames(saved(page)) == {"shot": [37, 90], "event": [37, 90, 120], "scene": [90]}
-    page.click(".card.off")
-    press(page, "x")
+def test_save_keeps_its_level_after_a_glance_at_another(review, record):
+    page = review(record, "scene")
+    tab(page, "shot")
     again = saved(page)
-    assert frames(again) == frames(record)
-    assert saved(review(again)) == again
+    assert (again.asked, [name for name, level in again.levels.items() if level.reviewed]) == ("scene", ["scene"])
+    press(page, "c")
+    page.select_option("#asked", "event")
+    again = saved(page)
+    assert again.asked == "event"
+    assert [name for name, level in again.levels.items() if level.reviewed] == ["shot", "event"]
 
 
-def test_any_edits_leave_the_levels_nested_and_can_be_undone(review, record):
-    page, random, time = review(record), Random(5), VideoFile(record.video.path).decoded_timeline().time
-    keys = [*"[][]..,,aaxd", "ArrowLeft", "ArrowRight"]
-    type_keys = (
-        "keys => keys.forEach(key => document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true})))"
-    )
-    for level in ["event", "scene", "shot"] * 3:
-        page.click(f"#levels [value={level}]")
-        go(page, random.choice([1, 59, 119, 148]))
-        page.evaluate(type_keys, random.choices(keys, k=15))
+def test_a_scene_is_added_at_the_nearest_cut(review, record):
+    page = review(record, "scene")
+    box = page.locator("#timeline").bounding_box()
+    page.mouse.click(box["x"] + 52 + (box["width"] - 52) * 41.5 / 25 / record.video.duration, box["y"] + 10)
+    expect(page.locator("#frame")).to_have_value("41")
+    press(page, "a")
+    again = saved(page)
+    assert frames(again) == frames(record) | {"scene": [37, 60, 90]}
+    assert corrections(again) == {"scene": {37: "set"}}
+
+
+def test_what_is_left_out_survives_a_merge_and_the_slider(review, record):
+    page = review(replace(record, levels={"shot": record.levels["shot"]}))
+    press(page, "d", "x")
+    expect(page.locator("#status")).to_contain_text("Not removed: it parts a left-out shot from a kept one")
+    slide(page, 1)
+    expect(card(page, 60)).to_contain_text("edge of a left-out part")
+    assert kept(saved(page)) == [(0, 37), (60, 150)]
+    slide(page, 0.5)
+    card(page, 60).click()
+    press(page, "d", "x")  # two that are left out do merge
+    again = saved(page)
+    assert (frames(again), kept(again)) == ({"shot": [37, 90]}, [(0, 37), (90, 150)])
+
+
+@pytest.mark.parametrize("level", ["event", "shot"])
+def test_restore_reverses_remove_in_every_level(review, record, level):
+    page = review(record, level)
+    card(page, 60).click()
+    press(page, "x")
+    expect(page.locator("#status")).to_contain_text("The scenes and")
+    again = saved(page)
+    assert frames(again) == {"shot": [37, 90], "event": [37, 90, 120], "scene": [90]}
+    assert corrections(again) == {name: {60: "removed"} for name in record.levels}
+    for page_now in (page, review(again, level, "again.html")):
+        card(page_now, 60).click()
+        press(page_now, "x")
+        restored = saved(page_now)
+        assert all(restored.levels[name].boundaries == found.boundaries for name, found in record.levels.items())
+        assert corrections(restored) == {name: {60: "confirmed"} for name in record.levels}
+
+
+def test_an_event_that_outlives_its_cut_is_confirmed_and_restored_alone(review, record):
+    page = review(changed(record, "event", titles=((37, "Held"),)))
+    slide(page, 1)
+    tab(page, "event")
+    press(page, "c", "x", "x")
+    again = saved(page)
+    assert corrections(again) == {"event": {37: "confirmed"}}
+    assert (frames(again)["shot"], again.levels["event"].boundaries[0].kind) == ([60, 90], "change")
+
+
+def test_the_shots_slider_spares_scenes_and_says_why(review, record):
+    page = review(record)
+    slide(page, 0.99)
+    expect(card(page, 37)).to_contain_text("under threshold 0.95")
+    expect(card(page, 60)).to_contain_text("starts a scene")
+    again = saved(page)
+    assert frames(again) == {"shot": [60, 90], "event": [60, 90, 120], "scene": [60, 90]}
+    assert candidates(again) == {"shot": [20, 37], "event": [140], "scene": [37]}
+    assert (again.levels["shot"].threshold, corrections(again)) == (0.99, {})
+
+
+def test_the_slider_goes_down_to_the_candidates_of_each_level(review, record):
+    page = review(record)
+    for level, lowest in {"shot": 0.3, "event": 0.1, "scene": 0.1}.items():
+        tab(page, level)
+        expect(page.locator("#threshold")).to_have_attribute("min", str(lowest))
+        slide(page, lowest)
+    again = saved(page)
+    assert frames(again) == {"shot": [20, 37, 60, 90], "event": [20, 37, 60, 90, 120, 140], "scene": [37, 60, 90]}
+    assert candidates(again) == {"shot": [], "event": [], "scene": [20]}
+    assert [level.threshold for level in again.levels.values()] == [0.3, 0.1, 0.1]
+
+
+def test_the_slider_never_overrides_a_correction_or_doubles_one(review, record):
+    shots = replace(record, levels={"shot": record.levels["shot"]})
+    page = review(changed(shots, "shot", corrections=(Correction(60, "confirmed"),)))
+    press(page, "x")
+    go(page, 21)  # beside the candidate
+    press(page, "a")
+    for threshold, standing in {1: [21, 60], 0.3: [21, 60, 90]}.items():
+        slide(page, threshold)
         again = saved(page)
+        assert frames(again) == {"shot": standing}
+        assert corrections(again) == {"shot": {21: "set", 37: "removed", 60: "confirmed"}}
+
+
+def test_a_candidate_has_a_card_on_request_and_survives_a_move_across_it(review, record):
+    page = review(record)
+    expect(card(page, 20)).to_have_count(0)
+    press(page, *"[" * 18)
+    page.check("#candidates")
+    assert [picture.evaluate(NUMBER_SHOWN) for picture in card(page, 20).locator("img").all()] == [19, 20]
+    card(page, 20).click()
+    press(page, "x")
+    assert corrections(saved(page))["shot"] == {19: "set", 20: "confirmed", 37: "removed"}
+
+
+def test_keys_act_only_on_a_selection_in_view(review, movie):
+    page = review(record_of(movie, range(5, 150, 5)))
+    for key in "dx":
+        page.eval_on_selector("#list", "list => list.scrollTop = list.scrollHeight")
+        press(page, key)
+        expect(card(page, 5)).to_be_in_viewport()
+        expect(page.locator("#undo")).to_be_disabled()
+    press(page, ",", "]")  # a look at the frame before leaves the selection where it is
+    press(page, *"." * 10, "d")  # going further takes it along
+    assert kept(saved(page))[:4] == [(0, 6), (6, 10), (10, 15), (20, 25)]
+
+
+def test_redo_follows_undo_until_another_edit(review, record):
+    page = review(record)
+    press(page, "x", "ArrowRight", "]")
+    edited = saved(page)
+    press(page, "z", "z", "y", "Control+Shift+Z")
+    assert saved(page) == edited
+    press(page, "z", "d")
+    expect(page.locator("#redo")).to_be_disabled()
+
+
+def test_a_card_has_its_length_and_a_title_that_stays_text(review, record):
+    title = "<b>Dax</b> & co, [1]"  # its letters are keys too
+    page = review(record)
+    expect(page.locator(".card .length")).to_have_text(["1.48 s", "1.72 s", "3.60 s", "7.20 s"])
+    press(page, "t")
+    page.keyboard.type(title)
+    card(page, 90).click()
+    expect(card(page, 90)).to_have_attribute("aria-current", "true")
+    slide(page, 1)
+    expect(card(page, 37).locator(".title")).to_have_text(title)
+    assert saved(page).levels["shot"].titles == ((37, title),)
+
+
+def test_the_page_explains_every_key_that_a_button_has(review, record):
+    page = review(record)
+    press(page, "?", "x")
+    explained = set(" ".join(page.locator("#help dt:visible").all_inner_texts()).split())
+    assert set(page.locator("button kbd").all_text_contents()) - explained == {"?", "Esc"}
+    expect(page.locator("#undo")).to_be_disabled()
+
+
+def test_a_closed_page_comes_back_with_its_draft(review, record):
+    page = review(record)
+    press(page, "x", "ArrowRight", "d")
+    page.once("dialog", lambda dialog: dialog.accept())
+    with page.expect_event("close"):
+        page.close(run_before_unload=True)
+    page = review(None)
+    expect(page.locator("#status")).to_contain_text("This is your draft")
+    drafted = saved(page)
+    assert (kept(drafted), drafted.content) == ([(0, 60), (90, 150)], record.content)
+
+    other = review(changed(record, "shot", model="newer"), name="newer.html")
+    assert kept(saved(other)) == kept(record)
+    other.click("#other-draft")
+    assert saved(other) == drafted
+
+
+def test_a_tab_says_when_another_has_replaced_its_draft(review, record):
+    first, second = review(record), review(None)
+    press(second, "x")
+    expect(first.locator("#status")).to_contain_text("another tab")
+
+
+def test_a_full_storage_loses_only_drafts_that_were_downloaded_and_says_when_it_keeps_none(review, record):
+    fill = """downloaded => {
+        localStorage.clear();
+        localStorage["tpcli-draft:other"] = JSON.stringify({downloaded, record: "x".repeat(50_000)});
+        for (let size = 2 ** 23; size >= 1; size /= 2) try { localStorage[size] = "x".repeat(size); } catch {}
+    }"""
+    page = review(record)
+    page.evaluate(fill, False)
+    press(page, "x")
+    expect(page.locator("#status")).to_contain_text("keeps no draft (QuotaExceededError)")
+    page.evaluate(fill, True)
+    saved(page)
+    expect(page.locator("#status")).to_contain_text("The draft stays here")
+
+
+def test_a_refused_download_is_not_called_saved(browser, record):
+    Path("page.html").write_text(write_html(record, "shot"), "utf-8")
+    with browser.new_context(accept_downloads=False, offline=True) as context:
+        page = context.new_page()
+        page.goto(Path("page.html").absolute().as_uri())
+        with page.expect_download() as download:
+            press(page, "x", "s")
+        assert download.value.failure()
+        expect(page.locator("#status")).to_contain_text("Asked the browser to download varies.tpcli.json")
+        page.reload()
+        expect(card(page, 37)).to_contain_text("removed")
+
+
+def test_only_a_sound_record_of_this_video_is_opened(review, record, movie):
+    page, stored = review(record), json.loads(record.to_json())
+    disordered = stored["levels"]["shot"] | {"boundaries": stored["levels"]["shot"]["boundaries"][::-1]}
+    for text, cause in {
+        "start,end": "not a tpcli record",
+        record_of(movie).to_json(): f"it is the record of another video, {movie}",
+        json.dumps(stored | {"format_version": 2}): "a newer tpcli wrote this record",
+        json.dumps(stored | {"levels": {"shot": disordered}}): "its shot level is damaged",
+    }.items():
+        Path("bad.json").write_text(text)
+        page.set_input_files("#record", "bad.json")
+        expect(page.locator("#status")).to_have_text(f"bad.json: {cause}")
+    expect(page.locator("#undo")).to_be_disabled()
+
+
+def test_a_record_from_the_first_release_s_page_opens_with_what_was_restored(review, record):
+    stored = json.loads(changed(record, "shot", threshold=0.92, dropped=(0,)).to_json())
+    shots = {key: stored["levels"]["shot"][key] for key in ("model", "threshold", "boundaries", "dropped")}
+    keys = ("start_frame", "end_frame", "start", "end")
+    shots["segments"] = [{key: segment[key] for key in keys} for segment in stored["levels"]["shot"]["segments"]]
+    old = {"format_version": 1, "video": stored["video"], "asked": "shot", "levels": {"shot": shots}}
+    Path("old.json").write_text(json.dumps(old))
+    page = review(record, "scene")
+    reopen(page, "old.json")
+    expect(page.locator("#levels button")).to_have_text(["3 shots"])
+    slide(page, 1)
+    assert kept(saved(page)) == [(37, 60), (60, 90), (90, 150)]
+
+
+def edit_at_random(page, random):
+    tab(page, random.choice(["shot", "event", "scene"]))
+    go(page, random.choice([1, 19, 37, 59, 60, 90, 119, 148]))
+    page.evaluate(TYPE_KEYS, random.choices([*"[][]..,,aaxxdczzy", "ArrowLeft", "ArrowRight"], k=12))
+    if random.random() < 0.5:
+        page.eval_on_selector(
+            "#threshold",
+            "(slider, to) => { slider.value = to; for (const name of ['input', 'change']) "
+            "slider.dispatchEvent(new Event(name)); }",
+            random.random(),
+        )
+    if random.random() < 0.3:
+        page.fill("#title", f"Part {random.randrange(100)}")
+        press(page, "Enter")
+
+
+def labelled(level):
+    """The frames that training takes for boundaries, from the folder's record."""
+    items = folder_task(Source((Path(),)), level).read(Path(), "all")
+    if level == "scene":
+        return [int(first) for first, _ in items[0].scenes[1:]]
+    starts = [int(item.id.partition("@")[2] or 0) for item in items]
+    return [start + int(label.position) for start, item in zip(starts, items, strict=True) for label in item.labels]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_edits_reach_split_and_train_as_shown_and_can_all_be_undone(review, record, tmp_path_factory, seed):
+    shutil.copy(record.video.path, ".")
+    random, time = Random(seed), VideoFile(record.video.path).decoded_timeline().time
+    asked = ["shot", "event", "scene"][seed % 3]
+    page = review(record, asked)
+    page.set_viewport_size({"width": 1366, "height": 3000})  # every card is in view
+    for _ in range(3):
+        for _ in range(4):
+            edit_at_random(page, random)
+        shown, again = page.evaluate(CARDS_SHOWN), saved(page)
         found = {name: set(some) for name, some in frames(again).items()}
-        assert again.asked == level
         assert found["scene"] <= found["shot"] <= found["event"]
-        for boundary in again.levels["event"].boundaries:
-            assert (boundary.time, sum(boundary.span) // 2) == (time(boundary.frame), boundary.frame)
-    assert again.levels != record.levels
-    page.evaluate(type_keys, ["z"] * 100)
-    assert saved(page).levels == record.levels
+        for name, level in again.levels.items():
+            segments = [segment for segment, _ in again.openings(name)]
+            assert [[s.start_frame, f"{s.end - s.start:.2f} s", s.title or ""] for s in segments] == shown[name]
+            assert all((frame in found[name]) == (action != "removed") for frame, action in level.corrections)
+            assert all((b.time, sum(b.span) // 2) == (time(b.frame), b.frame) for b in level.boundaries)
+            assert found[name].isdisjoint(candidate.frame for candidate in level.candidates)
+        assert json.loads(Path("varies.tpcli.json").read_text()) == as_stored(again)
+        reopen(page, "varies.tpcli.json")
+        assert (page.evaluate(CARDS_SHOWN), saved(page)) == (shown, again)
+
+    assert corrections(again)
+    clips = [films.frame_numbers(clip) for clip in tpcli.split("varies.tpcli.json", tmp_path_factory.mktemp("clips"))]
+    assert [(clip[0], f"{time(clip[-1] + 1) - time(clip[0]):.2f} s") for clip in clips] == [
+        (start, length) for start, length, _ in shown[asked]
+    ]
+    if asked == "scene":
+        assert labelled(asked) == frames(again)["scene"]
+    if asked == "shot":
+        assert labelled(asked) == [after for (_, end), (after, _) in pairwise(kept(again)) if end == after]
+    page.evaluate(TYPE_KEYS, ["z"] * 200)
+    assert saved(page) == changed(replace(record, asked=asked), asked, reviewed=True)
 
 
 @pytest.mark.parametrize(
@@ -208,16 +535,47 @@ def test_a_video_that_cannot_be_played_is_still_reviewed_and_its_name_stays_text
     again = saved(page)
     assert (again.video.path.name, kept(again)) == (name, [(0, 36), (36, 90), (90, 150)])
     page.set_input_files("#choose", movie)
+    expect(page.locator("#video-fault")).to_have_text(f"movie.mp4 may be another video: this page is of {name}.")
+    page.click("#use-video")
     wait_for_frame(page, "#video", 36)
 
 
-def test_two_thousand_shots_make_few_cards_and_the_exports_timecodes(review):
+def test_a_video_of_another_length_is_refused_but_not_one_whose_audio_runs_on(review):
+    film = films.encode(Path("a.mp4"), films.numbered(films.cut_together(37, 13)), sound="sine=d=4")
+    page = review(record_of(film, (37,)))
+    wait_for_frame(page, "#video", 37)
+    films.encode(film, films.cut_together(75))
+    page = review(None)
+    expect(page.locator("#video-fault")).to_contain_text("a.mp4 is not this video: it lasts 3.00 s, not 2.00 s.")
+    page.set_input_files("#choose", film)
+    expect(page.locator("#video-fault")).to_have_text("a.mp4 is not this video: it lasts 3.00 s, not 2.00 s.")
+    expect(page.locator("#play")).to_be_disabled()
+
+
+def test_a_proxy_beside_the_page_is_played_in_place_of_the_video(review, record):
+    write_proxy(record.video, Path("varies.proxy.mp4"))
+    page = review(record)
+    go(page, 131)
+    wait_for_frame(page, "#video", 131)
+    assert page.locator("#video").evaluate("video => video.currentSrc").endswith("/varies.proxy.mp4")
+
+
+def test_an_old_name_forwards_to_the_one_page_at_its_level(review, record):
+    name = '50% <a> #1 "é".html'
+    Path(name).write_text(write_html(record, "shot"), "utf-8")
+    Path("old.scene.html").write_text(write_forward(name, "scene"), "utf-8")
+    page = review(None, name="old.scene.html")
+    expect(page.locator("#levels [aria-pressed=true]")).to_have_text("3 scenes")
+    assert saved(page).asked == "scene"
+
+
+def test_three_thousand_shots_make_few_cards_and_the_exports_timecodes(review):
     source = ["-f", "lavfi", "-i", "testsrc=s=64x36:r=30000/1001", "-frames:v", 20_000, "-preset", "ultrafast"]
     films.ffmpeg(*source, "-pix_fmt", "yuv420p", "-timecode", "00:58:00;02", "long.mp4")
-    record = record_of(Path("long.mp4"), range(10, 20_000, 10))
+    record = record_of(Path("long.mp4"), range(6, 20_000, 6))
     page = review(record)
-    expect(page.locator("#levels button")).to_have_text("2,000 shots")
-    for frame in (1790, 1800, 3600, 5400, 19_990):
+    expect(page.locator("#levels button")).to_have_text("3,334 shots")
+    for frame in (1794, 1800, 3600, 5400, 19_998):
         go(page, frame)
         expect(page.locator(".card[aria-current=true]")).to_contain_text(record.video.counter.label(frame))
         expect(page.locator(".card[aria-current=true]")).to_be_in_viewport()
@@ -226,7 +584,7 @@ def test_two_thousand_shots_make_few_cards_and_the_exports_timecodes(review):
     box = page.locator("#timeline").bounding_box()
     page.mouse.click(box["x"] + 52 + (box["width"] - 52) / 2, box["y"] + 10)
     assert abs(int(page.input_value("#frame")) - 10_000) <= 20
-    assert frames(saved(page)) == {"shot": [*range(10, 19_990, 10)]}
+    assert frames(saved(page)) == {"shot": [*range(6, 19_998, 6)]}
 
 
 def test_too_many_boundaries_are_refused_before_decoding(make_record):

@@ -3,22 +3,28 @@
 const [NARROWEST_CARD, GAP] = [290, 6]; // pixels
 
 class Cards {
-  constructor(list, pictures, onPick) {
-    Object.assign(this, { list, pictures, onPick, sheet: list.firstElementChild, items: [], made: new Map() });
+  /** `describe` gives a mark's `heading`, `note`, `title`, `length`, `state` and `span`. */
+  constructor(list, pictures, describe, onPick) {
+    const sheet = list.firstElementChild;
+    Object.assign(this, { list, pictures, describe, onPick, sheet, marks: [], made: new Map() });
     list.onscroll = () => this.draw();
-    new ResizeObserver(() => this.show(this.items, this.current)).observe(list);
+    new ResizeObserver(() => this.show(this.marks, this.current)).observe(list);
   }
 
-  /** Each item has a mark, a title, a note and a state. */
-  show(items, current) {
-    const moved = current !== this.current;
-    Object.assign(this, { items, current });
+  /** Whether at least half of the selected card is in view. */
+  get showsCurrent() {
+    const middle = this.top + this.down / 2 - this.list.scrollTop;
+    return middle >= 0 && middle <= this.list.clientHeight;
+  }
+
+  show(marks, current) {
+    Object.assign(this, { marks, current });
     this.columns = Math.max(1, Math.floor(this.list.clientWidth / NARROWEST_CARD));
     this.across = this.list.clientWidth / this.columns;
-    this.down = Math.round(((this.across - 20) / 2) * (9 / 16)) + 36;
-    this.sheet.style.height = `${Math.ceil(items.length / this.columns) * this.down}px`;
-    const top = Math.floor(current / this.columns) * this.down;
-    if (moved) this.list.scrollTop = clamp(this.list.scrollTop, top + this.down - this.list.clientHeight, top);
+    this.down = Math.round(((this.across - 20) / 2) * (9 / 16)) + 55;
+    this.sheet.style.height = `${Math.ceil(marks.length / this.columns) * this.down}px`;
+    this.top = Math.floor(current / this.columns) * this.down;
+    this.list.scrollTop = clamp(this.list.scrollTop, this.top + this.down - this.list.clientHeight, this.top);
     this.sheet.replaceChildren();
     this.made.clear();
     this.draw();
@@ -27,7 +33,7 @@ class Cards {
   draw() {
     const { scrollTop, clientHeight } = this.list;
     const first = Math.max(0, Math.floor(scrollTop / this.down) - 1) * this.columns;
-    const end = Math.min(this.items.length, (Math.ceil((scrollTop + clientHeight) / this.down) + 1) * this.columns);
+    const end = Math.min(this.marks.length, (Math.ceil((scrollTop + clientHeight) / this.down) + 1) * this.columns);
     for (const [index, card] of this.made) {
       if (index < first || index >= end) {
         card.remove();
@@ -40,13 +46,20 @@ class Cards {
   }
 
   card(index) {
-    const { mark, title, note, state } = this.items[index];
+    const mark = this.marks[index];
+    const { heading, note, title, length, state, span } = this.describe(mark);
     const card = Object.assign(document.createElement("button"), { className: `card ${state}`, tabIndex: -1 });
-    const texts = [title, note].map(textContent => Object.assign(document.createElement("span"), { textContent }));
-    card.append(this.pictures.figure(mark.span[0] - 1), this.pictures.figure(mark.span[1]), ...texts);
+    const texts = Object.entries({ heading, length, title, note }).map(([className, textContent]) => (
+      Object.assign(document.createElement("span"), { className, textContent })
+    ));
+    card.append(this.pictures.figure(span[0] - 1), this.pictures.figure(span[1]), ...texts);
     card.dataset.frame = mark.frame;
     card.setAttribute("aria-current", index === this.current);
-    card.onclick = () => this.onPick(mark.frame);
+    card.onmousedown = event => event.preventDefault(); // a field that lost the focus now would redraw the card
+    card.onclick = () => {
+      document.activeElement.blur();
+      this.onPick(mark.frame);
+    };
     Object.assign(card.style, {
       left: `${(index % this.columns) * this.across}px`,
       top: `${Math.floor(index / this.columns) * this.down}px`,

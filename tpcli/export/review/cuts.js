@@ -1,138 +1,142 @@
-// The boundaries under review. A mark is one frame, with an entry for each level that has a boundary there, so
-// that the levels move together and stay nested. The mark at frame 0 opens the first segment of every level.
+// The boundaries under review, and the rules that say which of them stand. An edit makes a new `Cuts`.
+//
+// A mark is one frame, with an entry for each level that has a boundary, a candidate or a correction there.
+// The mark at frame 0 opens the first segment of every level. An entry has `score`, `kind` and `span`, and may have:
+//   action   a person's correction: "set", "removed" or "confirmed"
+//   title    of the segment that it opens
+//   edge     left-out frames start or end here
+//   found    it was one of the record's boundaries
+//   scored   the record listed it, so it is saved as a candidate when it does not stand
+//   held     true or false, where the record went against its own threshold
+//   follows  it is there only for a coarser level's sake, as an event is at a cut
+//   placed   a person put it here
+//   taken    the mark's last removal took it, and Restore brings it back
+//   under    what a move or an addition covered, which returns when the entry moves on
 
-const MOST_UNDOS = 100;
+const COARSE_TO_FINE = ["scene", "shot", "event"]; // each level's boundaries are among the next one's
+const SAME_CUT = 2; // frames within which two transitions are one
 
 class Cuts {
-  constructor(record) {
-    this.record = record;
-    this.levels = Object.keys(record.levels);
-    this.thresholds = {};
-    this.marks = [];
-    this.history = [];
-    for (const [level, { threshold, boundaries, dropped = [] }] of Object.entries(record.levels)) {
-      const leftOut = new Set(dropped);
-      this.thresholds[level] = threshold;
-      for (const { frame, score, kind, span } of [{ frame: 0, score: 1, kind: "start", span: [0, 0] }, ...boundaries]) {
-        // `choice` is true or false once a person has decided, and until then the threshold decides.
-        // A boundary under the record's own threshold was restored in an earlier review.
-        const choice = score < threshold ? true : null;
-        this.markAt(frame, kind, span)[level] = { score, choice, dropped: leftOut.has(frame) };
-      }
-    }
-    for (const mark of this.marks) if (mark.shot && mark.event) mark.event.choice = null;
+  #segments = {};
+  #pinned = {};
+
+  /** The state has the `record` that was opened, its `marks`, each level's `thresholds`, and the levels `edited`. */
+  constructor(state) {
+    Object.assign(this, state, { state });
+    this.levels = COARSE_TO_FINE.filter(level => level in this.record.levels);
   }
 
-  indexAt(frame, marks = this.marks) {
-    return lastIndex(marks.length, index => marks[index].frame <= frame);
+  with(changes) {
+    return new Cuts({ ...this.state, ...changes });
   }
 
-  find(frame) {
-    const mark = this.marks[this.indexAt(frame)];
-    return mark?.frame === frame ? mark : undefined;
+  /** These marks take the place of any at their frames. */
+  withMarks(...changed) {
+    const others = this.marks.filter(mark => !changed.some(({ frame }) => frame === mark.frame));
+    return this.with({ marks: [...others, ...changed].sort((a, b) => a.frame - b.frame) });
   }
 
-  markAt(frame, kind, span) {
-    if (!this.find(frame)) this.marks.splice(this.indexAt(frame) + 1, 0, { frame, kind, span });
-    return this.find(frame);
+  /** A mark with no entries, if there is none at the frame. */
+  markAt(frame) {
+    const mark = this.marks[indexAt(this.marks, frame)];
+    return mark.frame === frame ? mark : { frame };
   }
 
-  of(level) {
-    return this.marks.filter(mark => mark[level]);
+  coarser(level) {
+    return this.levels.slice(0, this.levels.indexOf(level));
   }
 
-  /** A scene boundary needs its shot boundary, and an event boundary at a cut follows the cut. */
+  finer(level) {
+    return this.levels.slice(this.levels.indexOf(level) + 1);
+  }
+
   isOn(mark, level) {
     const entry = mark[level];
-    if (!entry || mark.frame === 0) return Boolean(entry);
-    if (level === "event" && mark.shot) return this.isOn(mark, "shot") || entry.choice === true;
-    if (level === "scene" && mark.shot && !this.isOn(mark, "shot")) return false;
-    return entry.choice ?? entry.score >= this.thresholds[level];
+    if (!entry) return false;
+    return mark.frame === 0 || entry.edge || this.isWanted(mark, level) || Boolean(this.neededBy(mark, level));
   }
 
-  /** Where boundaries are off, stretches join. The whole is dropped only if each of them was. */
-  segments(level) {
-    const segments = [];
-    for (const mark of this.of(level)) {
-      if (this.isOn(mark, level)) {
-        if (segments.length) segments.at(-1).end = mark.frame;
-        segments.push({ mark, start: mark.frame, end: film.frames, entries: [], dropped: true });
-      }
-      segments.at(-1).entries.push(mark[level]);
-      segments.at(-1).dropped &&= mark[level].dropped;
+  /** Whether a boundary stands on its own account. The threshold decides only where no person has. */
+  isWanted(mark, level) {
+    const { held, action, title, follows, found, score } = mark[level];
+    if (this.isHeld(mark, level)) return held;
+    if (action) return action !== "removed";
+    if (title) return true;
+    if (follows || score < this.thresholds[level] || this.removedIn(mark, level)) return false;
+    return found || !this.isBesideCorrection(mark, level);
+  }
+
+  /**
+   * What a count or a length decided stays until the slider moves against it. A record from before `content` lists
+   * no corrections, so a boundary under its threshold is one that a person restored, and stays for good.
+   */
+  isHeld(mark, level) {
+    const { held } = mark[level];
+    const moved = this.thresholds[level] - this.record.levels[level].threshold;
+    if (held === undefined) return false;
+    return held ? moved <= 0 || !this.record.content : moved >= 0;
+  }
+
+  /** Whether a candidate is the same cut as one that a person set or confirmed. */
+  isBesideCorrection(mark, level) {
+    if (level === "scene") return false;
+    this.#pinned[level] ??= this.marks.filter(other => ["set", "confirmed"].includes(other[level]?.action));
+    const place = indexAt(this.#pinned[level], mark.frame);
+    const [first, last] = mark[level].span;
+    const near = this.#pinned[level].slice(place, place + 2).map(other => other[level].span);
+    return near.some(([start, end]) => first <= end + SAME_CUT && start <= last + SAME_CUT);
+  }
+
+  /** The coarser level that has a boundary here, if any. */
+  neededBy(mark, level) {
+    return this.coarser(level).findLast(name => this.isOn(mark, name));
+  }
+
+  /** The finer level in which a person removed this boundary, if any. */
+  removedIn(mark, level) {
+    return this.finer(level).find(name => mark[name]?.action === "removed");
+  }
+
+  /** An event has the kind and span of its shot boundary, and with none is a change at one frame. */
+  boundary(mark, level) {
+    const { frame } = mark;
+    let { kind, span } = mark[level];
+    if (level === "event" && mark.shot) {
+      const atCut = this.isOn(mark, "shot");
+      if (atCut && !mark.shot.found) ({ kind, span } = mark.shot);
+      if (!atCut && mark.event.follows && this.isOn(mark, level)) [kind, span] = ["change", [frame, frame]];
     }
-    return segments;
+    return { frame, time: film.times[frame], score: mark[level].score, kind, span };
+  }
+
+  /** Those that are kept are numbered as the clips are. */
+  segments(level) {
+    if (this.#segments[level]) return this.#segments[level];
+    const marks = this.marks.filter(mark => this.isOn(mark, level));
+    let [dropped, kept] = [false, 0];
+    this.#segments[level] = marks.map((mark, index) => {
+      if (mark[level].edge) dropped = !dropped;
+      const end = marks[index + 1]?.frame ?? film.frames;
+      return { mark, start: mark.frame, end, dropped, number: dropped ? null : ++kept, title: mark[level].title };
+    });
+    return this.#segments[level];
   }
 
   segmentAt(frame, level) {
-    return this.segments(level).findLast(segment => segment.start <= frame);
+    const segments = this.segments(level);
+    return segments[lastIndex(segments.length, index => segments[index].start <= frame)];
   }
 
-  add(frame, level) {
-    const mark = this.markAt(frame, "change", [frame, frame]);
-    const nested = { scene: ["scene", "shot", "event"], shot: ["shot", "event"], event: ["event"] }[level];
-    for (const name of nested.filter(name => this.levels.includes(name))) {
-      mark[name] ??= { score: 1, choice: null, dropped: this.segmentAt(frame, name).dropped };
-      if (name === level || name === "shot" || !mark.shot) mark[name].choice = true;
-    }
-    if (level !== "event" && mark.kind === "change") mark.kind = "cut";
+  /** Where a boundary asked for at a frame belongs: a scene starts at the nearest shot boundary. */
+  snapped(frame, level) {
+    if (level !== "scene" || !this.levels.includes("shot")) return frame;
+    const { start, end } = this.segmentAt(frame, "shot");
+    const [before, after] = [film.times[frame] - film.times[start], film.times[end] - film.times[frame]];
+    return end < film.frames && (after < before || start === 0) ? end : start;
   }
+}
 
-  remove(mark, level) {
-    mark[level].choice = false;
-    if (level === "event" && mark.shot) mark.shot.choice = false;
-  }
-
-  canMove(mark, step) {
-    const frame = mark.frame + step;
-    const other = this.find(frame);
-    return mark.frame > 0 && frame < film.frames && !(other && this.levels.some(level => this.isOn(other, level)));
-  }
-
-  /** Move by one frame, in place of any removed boundary there. A transition keeps its middle on the boundary. */
-  move(mark, step, level) {
-    const other = this.find(mark.frame + step);
-    this.marks = this.marks.filter(each => each !== other);
-    mark.frame += step;
-    const blend = Math.min(mark.span[1] - mark.span[0], 2 * mark.frame + 1, 2 * (film.frames - mark.frame));
-    const start = mark.frame - Math.floor(blend / 2);
-    mark.span = [start, start + blend];
-    this.add(mark.frame, level === "event" && mark.shot && this.isOn(mark, "shot") ? "shot" : level);
-  }
-
-  toggleDropped(segment) {
-    for (const entry of segment.entries) entry.dropped = !segment.dropped;
-  }
-
-  remember(selected, level) {
-    this.history.push(JSON.stringify({ marks: this.marks, thresholds: this.thresholds, selected, level }));
-    if (this.history.length > MOST_UNDOS) this.history.shift();
-  }
-
-  undo() {
-    const { marks, thresholds, ...view } = JSON.parse(this.history.pop());
-    Object.assign(this, { marks, thresholds });
-    return view;
-  }
-
-  toRecord(asked) {
-    const levels = this.levels.map(level => {
-      const segments = this.segments(level);
-      const boundaries = segments.slice(1).map(({ mark }) => {
-        const onlyEvent = level === "event" && mark.shot && !this.isOn(mark, "shot");
-        const { frame, kind, span } = onlyEvent ? { ...mark, kind: "change", span: [mark.frame, mark.frame] } : mark;
-        return { frame, time: film.times[frame], score: mark[level].score, kind, span };
-      });
-      const changed = {
-        threshold: this.thresholds[level],
-        boundaries,
-        dropped: segments.filter(segment => segment.dropped).map(segment => segment.start),
-        segments: segments.map(({ start, end }) => (
-          { start_frame: start, end_frame: end, start: film.times[start], end: film.times[end] }
-        )),
-      };
-      return [level, { ...this.record.levels[level], ...changed }];
-    });
-    return { ...this.record, asked, levels: Object.fromEntries(levels) };
-  }
+/** The place of the last mark at or before a frame. */
+function indexAt(marks, frame) {
+  return lastIndex(marks.length, index => marks[index].frame <= frame);
 }

@@ -1,181 +1,140 @@
-// The controls: what each does, and showing the result.
+// What is under review, its history, and showing it.
 
-const cuts = new Cuts(data.record);
-const view = { level: data.level, selected: 0 }; // `selected` is the frame of one of the level's marks
-let unsaved = false;
+const STRIP = [-3, -2, -1, 0, 1, 2]; // the frames shown around the selected boundary
+
+let cuts = cutsOf(data.record);
+const firstLevel = cuts.levels.find(level => location.hash === `#${level}`) ?? data.level;
+const view = { level: firstLevel, asked: firstLevel, listed: [], current: 0 }; // `listed` are the marks with cards
+const [past, future] = [[], []];
 
 const pictures = new Pictures(data.pictures);
-const timeline = new Timeline(element("timeline"), cuts, select);
-const cards = new Cards(element("list"), pictures, select);
-const player = new Player(element("video"), data.sources, showPlayhead, () => {
-  element("no-video").hidden = player.ready;
-  if (player.ready) pictures.follow(player);
-  show();
-});
+const timeline = new Timeline(element("timeline"), select);
+const cards = new Cards(element("list"), pictures, mark => describe(cuts, mark, view.level), select);
+const player = new Player(element("video"), followPlayhead, showSource);
+
+const selected = () => view.listed[view.current];
+const moment = () => ({ state: cuts.state, level: view.level, frame: selected().frame });
+
+function say(text, isFault = false) {
+  Object.assign(element("status"), { textContent: text, className: isFault ? "fault" : "" });
+}
 
 /** Go to a frame, and select the boundary at or before it. */
 function select(frame, level = view.level) {
-  const marks = cuts.of(level);
-  Object.assign(view, { level, selected: marks[cuts.indexAt(frame, marks)].frame });
-  player.go(frame);
+  if (!cuts.levels.includes(view.asked)) view.asked = cuts.levels[0];
+  view.level = cuts.levels.includes(level) ? level : view.asked;
+  view.listed = cuts.marks.filter(mark => isListed(cuts, mark, view.level, element("candidates").checked));
+  view.current = indexAt(view.listed, frame);
   show();
+  player.go(frame);
 }
 
-/** Make a change that can be undone. It may return the frame to go to. */
-function edit(change) {
-  cuts.remember(view.selected, view.level);
-  const frame = change(cuts.find(view.selected));
-  noteChange();
-  select(frame ?? view.selected);
-}
-
-function noteChange() {
-  unsaved = true;
-  element("status").textContent = "Not saved";
-}
-
-function neighbour(step) {
-  const marks = cuts.of(view.level);
-  return marks[cuts.indexAt(view.selected, marks) + step];
-}
-
-function nudge(step) {
-  edit(mark => {
-    cuts.move(mark, step, view.level);
-    return mark.frame;
-  });
-}
-
-function play() {
-  if (player.end) return player.go(player.frame);
-  const { start, end } = cuts.segmentAt(player.frame, view.level);
-  player.play(player.frame < end - 1 ? player.frame : start, end);
-}
-
-function save() {
-  const file = new Blob([JSON.stringify(cuts.toRecord(view.level)), "\n"], { type: "application/json" });
-  Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: data.saveAs }).click();
-  unsaved = false;
-  element("status").textContent = `Downloaded ${data.saveAs}, for tpcli split`;
-}
-
-function undo() {
-  const { selected, level } = cuts.undo();
-  noteChange();
-  select(selected, level);
-}
-
-function describe(mark, segment, number) {
-  const { level } = view;
-  const time = film.timecode(mark.frame);
-  const score = mark.frame ? ` ${mark[level].score.toFixed(2)}` : "";
-  if (!segment) {
-    const cause = mark[level].choice === false || mark.shot?.choice === false ? "removed" : "under threshold";
-    return { mark, title: time, note: cause + score, state: "off" };
+/** The selection follows the playhead, once that has left the boundary's strip and its transition. */
+function followPlayhead() {
+  const { frame, [view.level]: { span } } = selected();
+  const [first, last] = [Math.min(frame + STRIP[0], span[0] - 1), Math.max(frame + STRIP.at(-1), span[1])];
+  const current = indexAt(view.listed, player.frame);
+  const inspecting = player.frame >= first && player.frame <= last && view.listed[current].frame !== player.frame;
+  if (current !== view.current && !inspecting) {
+    view.current = current;
+    show();
   }
-  if (segment.dropped) return { mark, title: time, note: `left out${score}`, state: "dropped" };
-  return { mark, title: `${number} · ${time}`, note: mark.kind + score, state: "" };
-}
-
-function show() {
-  const { level, selected } = view;
-  const marks = cuts.of(level);
-  const segments = new Map(cuts.segments(level).map(segment => [segment.mark, segment]));
-  let number = 0;
-  const items = marks.map(mark => {
-    const segment = segments.get(mark);
-    return describe(mark, segment, segment && !segment.dropped && ++number);
-  });
-  const current = cuts.indexAt(selected, marks);
-  showBoundary(items[current]);
-  cards.show(items, current);
-  timeline.show(level, selected);
-
-  for (const button of element("levels").children) {
-    const count = cuts.segments(button.value).filter(segment => !segment.dropped).length;
-    button.textContent = `${count.toLocaleString("en")} ${button.value}${count === 1 ? "" : "s"}`;
-    button.setAttribute("aria-pressed", button.value === level);
-  }
-  // The record holds no boundary under its own threshold.
-  element("threshold").min = Math.floor(data.record.levels[level].threshold * 100 + 1e-6) / 100;
-  element("threshold").value = cuts.thresholds[level];
-  element("threshold-value").value = cuts.thresholds[level].toFixed(2);
-  element("undo").disabled = !cuts.history.length;
-  showPlayhead();
-}
-
-function showBoundary({ mark, title, note, state }) {
-  const on = state !== "off";
-  const blend = mark.span[1] - mark.span[0];
-  element("selected").textContent = `${title} · frame ${mark.frame} · ${note}${blend ? ` · ${blend} frames long` : ""}`;
-  element("strip").replaceChildren(...[-3, -2, -1, 0, 1, 2].map(step => pictures.figure(mark.frame + step)));
-  element("toggle").firstChild.textContent = on ? "Remove" : "Restore";
-  element("drop").firstChild.textContent = state === "dropped" ? "Keep segment" : "Leave segment out";
-  const usable = {
-    previous: neighbour(-1), next: neighbour(1), toggle: mark.frame, drop: on,
-    earlier: on && cuts.canMove(mark, -1), later: on && cuts.canMove(mark, 1),
-  };
-  for (const [id, able] of Object.entries(usable)) element(id).disabled = !able;
-}
-
-function showPlayhead() {
-  const mark = cuts.find(player.frame);
   element("frame").value = player.frame;
   element("clock").textContent = film.timecode(player.frame);
-  element("add").disabled = Boolean(mark && cuts.isOn(mark, view.level));
+  element("add").disabled = cuts.isOn(cuts.markAt(cuts.snapped(player.frame, view.level)), view.level);
   element("play").disabled = !player.ready;
   timeline.follow(player.frame);
 }
 
-// Each button's action, and its keys.
-const ACTIONS = {
-  "previous": [() => select(neighbour(-1).frame), "arrowleft"],
-  "next": [() => select(neighbour(1).frame), "arrowright"],
-  "earlier": [() => nudge(-1), "["],
-  "later": [() => nudge(1), "]"],
-  "toggle": [() => edit(mark => (
-    cuts.isOn(mark, view.level) ? cuts.remove(mark, view.level) : cuts.add(mark.frame, view.level)
-  )), "x", "delete"],
-  "drop": [() => edit(mark => cuts.toggleDropped(cuts.segmentAt(mark.frame, view.level))), "d"],
-  "add": [() => edit(() => cuts.add(player.frame, view.level) ?? player.frame), "a"],
-  "play": [play, " "],
-  "step-back": [() => player.go(player.frame - 1), ","],
-  "step-on": [() => player.go(player.frame + 1), "."],
-  "zoom-in": [() => timeline.zoom(0.5), "+", "="],
-  "zoom-out": [() => timeline.zoom(2), "-"],
-  "undo": [undo, "z"],
-  "save": [save, "s"],
-};
-for (const [id, [action]] of Object.entries(ACTIONS)) element(id).onclick = action;
-
-document.onkeydown = event => {
-  const key = event.key.toLowerCase();
-  const [id] = Object.entries(ACTIONS).find(([, keys]) => keys.includes(key)) ?? [];
-  const forBrowser = (event.metaKey || event.ctrlKey !== event.altKey) && !["s", "z"].includes(key);
-  const forInput = event.target.matches("input") && !/^[a-z]$/.test(key);
-  if (!id || forBrowser || forInput) return;
-  event.preventDefault();
-  if (event.target.matches("input")) event.target.blur(); // which takes up a frame number being typed
-  element(id).click();
-};
-
-for (const level of cuts.levels) {
-  const button = Object.assign(document.createElement("button"), { value: level });
-  element("levels").appendChild(button).onclick = () => select(player.frame, level);
+/** Put other boundaries under review, as a step that can be undone. */
+function replaceCuts(next, frame) {
+  past.push(moment());
+  future.length = 0;
+  cuts = next;
+  select(frame);
 }
 
-let sliding = false; // one drag of the slider is undone as one change
-element("threshold").oninput = ({ target }) => {
-  if (!sliding) cuts.remember(view.selected, view.level);
-  sliding = true;
-  cuts.thresholds[view.level] = target.valueAsNumber;
-  noteChange();
-  show();
-};
-element("threshold").onchange = () => (sliding = false);
-element("threshold").onpointerup = ({ target }) => target.blur(); // the arrow keys go back to the boundaries
-element("frame").onchange = ({ target }) => select(clamp(Math.round(target.value), 0, film.frames - 1));
-element("choose").onchange = ({ target }) => player.open([...target.files].map(file => URL.createObjectURL(file)));
-window.onbeforeunload = event => void (unsaved && event.preventDefault());
+function edit(next, frame, remark = "") {
+  replaceCuts(next.with({ edited: [...new Set([...next.edited, view.level])] }), frame);
+  noteChange(remark);
+}
 
-select(cuts.of(view.level)[1]?.frame ?? 0);
+/** Undo or redo. */
+function travel(from, to) {
+  const { state, level, frame } = from.pop();
+  to.push(moment());
+  cuts = new Cuts(state);
+  select(frame, level);
+  noteChange("");
+}
+
+function show() {
+  showHeader();
+  showBoundary(selected());
+  showSegment(cuts.segmentAt(selected().frame, view.level));
+  timeline.show(cuts, view.level, selected().frame);
+  cards.show(view.listed, view.current);
+}
+
+function makeTabs(levels) {
+  const tabs = levels.map(value => Object.assign(document.createElement("button"), { value }));
+  for (const tab of tabs) tab.onclick = () => select(player.frame, tab.value);
+  element("levels").replaceChildren(...tabs);
+  element("asked").replaceChildren(...levels.map(level => new Option(`${level}s`, level)));
+}
+
+function showHeader() {
+  const levels = Object.keys(cuts.record.levels);
+  if (String(levels) !== String([...element("levels").children].map(tab => tab.value))) makeTabs(levels);
+  for (const tab of element("levels").children) {
+    const kept = cuts.segments(tab.value).filter(segment => !segment.dropped);
+    tab.textContent = counted(kept.length, tab.value);
+    tab.setAttribute("aria-pressed", tab.value === view.level);
+  }
+  element("asked").value = view.asked;
+
+  // The slider goes as low as the record has candidates.
+  const scores = cuts.marks.map(mark => mark[view.level]).filter(entry => entry?.scored && !entry.follows);
+  const lowest = scores.reduce((low, { score }) => Math.min(low, score), cuts.record.levels[view.level].threshold);
+  element("threshold").min = Math.floor(lowest * 100 + 1e-6) / 100;
+  element("threshold").value = cuts.thresholds[view.level];
+  element("threshold-value").value = cuts.thresholds[view.level].toFixed(2);
+  element("undo").disabled = !past.length;
+  element("redo").disabled = !future.length;
+}
+
+function showBoundary(mark) {
+  const { heading, note, kind, span } = describe(cuts, mark, view.level);
+  const { frame } = mark;
+  const on = cuts.isOn(mark, view.level);
+  const transition = span[1] > span[0] ? ` · ${kind} of ${counted(span[1] - span[0], "frame")}` : "";
+  element("selected").textContent = `${heading} · frame ${frame} · ${note}${transition}`;
+  element("strip").replaceChildren(...STRIP.map(step => pictures.figure(frame + step)));
+  element("toggle").firstChild.textContent = on ? "Remove" : "Restore";
+  const usable = {
+    previous: view.current > 0,
+    next: view.current < view.listed.length - 1,
+    earlier: on && canMove(cuts, frame, frame - 1),
+    later: on && canMove(cuts, frame, frame + 1),
+    toggle: frame > 0,
+    confirm: frame > 0 && stateOf(cuts, mark, view.level) === "found",
+  };
+  for (const [id, able] of Object.entries(usable)) element(id).disabled = !able;
+}
+
+function showSegment(segment) {
+  const name = segment.dropped ? `left-out ${view.level}` : `${view.level} ${segment.number}`;
+  const frames = counted(segment.end - segment.start, "frame");
+  element("segment").textContent = `${name} · ${lengthOf(segment)} · ${frames}`;
+  if (document.activeElement !== element("title")) element("title").value = segment.title ?? "";
+  element("drop").firstChild.textContent = segment.dropped ? "Keep segment" : "Leave segment out";
+}
+
+function showSource() {
+  element("no-video").hidden = player.ready;
+  element("video-fault").textContent = player.faults.join(" ");
+  if (player.ready) pictures.follow(player);
+  if (player.ready && player.faults.length) say(`${player.faults.join(" ")} Playing ${player.source.name}.`, true);
+  show();
+  followPlayhead();
+}

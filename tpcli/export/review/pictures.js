@@ -17,7 +17,7 @@ class Pictures {
     this.player = player;
     this.seeking = undefined;
     this.grabbed.clear();
-    this.video.src = player.source;
+    this.video.src = player.source.url;
   }
 
   figure(frame) {

@@ -1,28 +1,49 @@
 // The video, where the browser can play it. The playhead works without it too.
 
+const LENGTH_SLACK = 0.15; // seconds by which containers and browsers differ about one video's length
+
 class Player {
-  constructor(video, sources, onFrame, onReady) {
-    Object.assign(this, { video, onFrame, onReady, frame: 0, end: null, ready: false, origin: 0 });
-    video.onerror = () => this.open();
-    video.onloadedmetadata = () => video.videoWidth || this.open(); // it may be able to play the sound only
+  constructor(video, onFrame, onReady) {
+    Object.assign(this, { video, onFrame, onReady, frame: 0, end: null, ready: false, origin: 0, faults: [] });
+    video.onerror = () => this.tryNext();
+    video.onloadedmetadata = () => video.videoWidth || this.tryNext(); // it may be able to play the audio only
     video.onended = () => this.end && this.go(this.end - 1);
-    this.open(sources);
   }
 
-  /** Try each source in turn. */
-  open(sources = this.sources) {
-    [this.source, ...this.sources] = sources;
+  /** Play the first source that works and is as long as the video. Each has a `url` and a `name`. */
+  open(sources) {
+    Object.assign(this, { sources, faults: [] });
+    this.tryNext();
+  }
+
+  tryNext() {
+    [this.source, ...this.sources] = this.sources;
     this.ready = false;
     this.end = null;
-    if (!this.source) return this.onReady();
-    this.video.src = this.source;
     this.video.cancelVideoFrameCallback(this.waiting);
-    this.waiting = this.video.requestVideoFrameCallback((_, first) => {
-      this.origin = first.mediaTime; // browsers differ in whether they keep the file's own start time
-      this.ready = true;
-      this.go(this.frame);
-      this.onReady();
-    });
+    if (!this.source) return this.onReady();
+    this.video.src = this.source.url;
+    this.waiting = this.video.requestVideoFrameCallback((_, first) => this.start(first.mediaTime));
+  }
+
+  start(origin) {
+    this.origin = origin; // browsers differ in whether they keep the file's own start time
+    if (!this.fits()) {
+      const [found, wanted] = [this.video.duration, film.duration].map(seconds => `${seconds.toFixed(2)} s`);
+      this.faults.push(`${this.source.name} is not this video: it lasts ${found}, not ${wanted}.`);
+      return this.tryNext();
+    }
+    this.ready = true;
+    this.go(this.frame);
+    this.onReady();
+  }
+
+  /** A browser gives the length of the whole file, whose audio may outlast its picture. A live recording has none. */
+  fits() {
+    const { duration } = this.video;
+    const slack = LENGTH_SLACK + film.duration - film.times[film.frames - 1];
+    const matches = length => [film.duration, data.fileLength].some(known => Math.abs(length - known) <= slack);
+    return duration === Infinity || matches(duration) || matches(duration - this.origin);
   }
 
   timeOf(frame) {

@@ -1,12 +1,20 @@
 // A row for each level along the film. A boundary is as tall as its score.
 
 const [ROW, AXIS, LABELS] = [36, 18, 52]; // pixels
+const COLOURS = ["panel", "line", "out", "text", "faint", "chosen", "found", "corrected", "removed", "candidate"];
+
+/** A row's boundaries. A correction is drawn at full height, whatever its score. */
+function ticksOf(cuts, level) {
+  return cuts.marks.slice(1).filter(mark => isListed(cuts, mark, level, true)).map(mark => {
+    const { score, span, action } = mark[level];
+    const [state, listed] = [stateOf(cuts, mark, level), isListed(cuts, mark, level, false)];
+    return { frame: mark.frame, span, height: action ? 1 : score, state, listed };
+  });
+}
 
 class Timeline {
-  constructor(canvas, cuts, onPick) {
-    Object.assign(this, { canvas, cuts, from: 0, shown: film.duration, rows: [] });
-    this.levels = ["scene", "shot", "event"].filter(level => cuts.levels.includes(level));
-    canvas.style.height = `${this.levels.length * ROW + AXIS}px`;
+  constructor(canvas, onPick) {
+    Object.assign(this, { canvas, from: 0, shown: film.duration, rows: [] });
     canvas.addEventListener("wheel", event => {
       event.preventDefault();
       this.from += event.deltaX * this.secondsPerPixel;
@@ -22,7 +30,7 @@ class Timeline {
       this.draw();
     };
     canvas.onpointerup = ({ offsetX, offsetY }) => {
-      if (this.drag && !this.drag.moved) onPick(...this.pick(offsetX, this.levels[Math.floor(offsetY / ROW)]));
+      if (this.drag && !this.drag.moved) onPick(...this.pick(offsetX, this.rows[Math.floor(offsetY / ROW)]?.name));
       this.drag = null;
     };
     new ResizeObserver(() => this.draw()).observe(canvas);
@@ -36,12 +44,14 @@ class Timeline {
     return this.from + (x - LABELS) * this.secondsPerPixel;
   }
 
-  /** The frame under the pointer, or a boundary's within a few pixels of it, and the row's level. */
-  pick(x, level) {
+  /** The row's level, and the frame under the pointer, or that of a boundary or a cut within a few pixels. */
+  pick(x, level = this.level) {
     const time = this.timeAt(x);
-    const distance = mark => Math.abs(film.times[mark.frame] - time) / this.secondsPerPixel;
-    const [near] = this.cuts.of(level).filter(mark => distance(mark) < 5).sort((a, b) => distance(a) - distance(b));
-    return [near ? near.frame : film.frameAt(time), level];
+    const distance = frame => Math.abs(film.times[frame] - time) / this.secondsPerPixel;
+    const nearest = frames => frames.filter(frame => distance(frame) < 5).sort((a, b) => distance(a) - distance(b))[0];
+    const frame = film.frameAt(time);
+    const listed = this.rows.find(row => row.name === level).ticks.filter(tick => tick.listed);
+    return [nearest(listed.map(tick => tick.frame)) ?? nearest([this.cuts.snapped(frame, level)]) ?? frame, level];
   }
 
   zoom(factor, around = film.times[this.playhead]) {
@@ -51,10 +61,10 @@ class Timeline {
     this.draw();
   }
 
-  show(level, selected) {
-    Object.assign(this, { level, selected });
-    this.rows = this.levels.map(name => ({ name, marks: this.cuts.of(name), segments: this.cuts.segments(name) }));
-    this.draw();
+  show(cuts, level, selected) {
+    if (cuts !== this.cuts) this.rows = cuts.levels.map(name => ({ name, ticks: ticksOf(cuts, name) }));
+    Object.assign(this, { cuts, level, selected });
+    this.canvas.style.height = `${this.rows.length * ROW + AXIS}px`;
   }
 
   follow(playhead) {
@@ -69,8 +79,8 @@ class Timeline {
     Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
     this.from = clamp(this.from, 0, film.duration - this.shown);
     const style = getComputedStyle(canvas);
-    const [panel, line, text, faint, cut, chosen, off] = ["panel", "line", "text", "faint", "cut", "chosen", "off"]
-      .map(name => style.getPropertyValue(`--${name}`));
+    const colours = Object.fromEntries(COLOURS.map(name => [name, style.getPropertyValue(`--${name}`)]));
+    const { panel, line, out, text, faint, chosen } = colours;
     const pen = canvas.getContext("2d");
     const scale = 1 / this.secondsPerPixel;
     const place = frame => Math.round(LABELS + (film.times[frame] - this.from) * scale);
@@ -82,17 +92,18 @@ class Timeline {
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = "11px system-ui, sans-serif";
 
-    this.rows.forEach(({ name, marks, segments }, row) => {
+    this.rows.forEach(({ name, ticks }, row) => {
       const [floor, tall] = [(row + 1) * ROW - 2, ROW - 6];
-      const thick = (this.shown / film.duration) * marks.length < width / 8 ? 2 : 1;
+      const thick = (this.shown / film.duration) * ticks.length < width / 8 ? 2 : 1;
       pen.globalAlpha = name === this.level ? 1 : 0.5;
-      for (const { start, end, dropped } of segments) {
-        if (!dropped) box(line, place(start), floor - tall, place(end) - place(start), tall);
+      box(line, LABELS, floor - tall, width, tall);
+      for (const { start, end, dropped } of this.cuts.segments(name)) {
+        if (dropped) box(out, place(start), floor - tall, place(end) - place(start), tall);
       }
-      for (const mark of marks.slice(1)) {
-        const [colour, down] = [this.cuts.isOn(mark, name) ? cut : off, Math.max(3, mark[name].score * tall)];
-        box(colour, place(mark.frame), floor - down, thick, down);
-        box(colour, place(mark.span[0]), floor - 3, place(mark.span[1]) - place(mark.span[0]), 3);
+      for (const { frame, span, height, state } of ticks) {
+        const down = Math.max(3, height * tall);
+        box(colours[state], place(frame), floor - down, thick, down);
+        if (span[1] > span[0]) box(colours[state], place(span[0]), floor - 3, place(span[1]) - place(span[0]), 3);
       }
       box(faint, LABELS, Math.round(floor - this.cuts.thresholds[name] * tall), width, 1);
       if (name === this.level) box(chosen, place(this.selected) - 1, floor - tall - 2, 3, tall + 4);

@@ -1,0 +1,95 @@
+// From a record to the boundaries under review.
+
+const CORRECTIONS = ["set", "removed", "confirmed"];
+
+function cutsOf(record) {
+  const byFrame = new Map();
+  const markAt = frame => byFrame.get(frame) ?? byFrame.set(frame, { frame }).get(frame);
+  const thresholds = {};
+  for (const [level, stored] of Object.entries(record.levels)) {
+    thresholds[level] = stored.threshold;
+    readLevel(level, stored, markAt);
+  }
+  const marks = [...byFrame.values()].sort((a, b) => a.frame - b.frame);
+  const cuts = new Cuts({ record, marks, thresholds, edited: [] });
+  for (const mark of marks.slice(1)) {
+    nest(cuts, mark);
+    hold(cuts, mark);
+  }
+  return cuts;
+}
+
+function readLevel(level, { boundaries, segments, candidates = [], corrections = [], dropped = [] }, markAt) {
+  markAt(0)[level] = { score: 1, kind: "start", span: [0, 0], found: true };
+  for (const { frame, score, kind, span } of [...candidates, ...boundaries]) {
+    markAt(frame)[level] = { score, kind, span, scored: true, found: false };
+  }
+  const leftOut = new Set(dropped);
+  let wasOut = false;
+  for (const frame of [0, ...boundaries.map(boundary => boundary.frame)]) {
+    Object.assign(markAt(frame)[level], { found: true, edge: leftOut.has(frame) !== wasOut });
+    wasOut = leftOut.has(frame);
+  }
+  for (const { frame, action } of corrections) {
+    markAt(frame)[level] ??= { score: 0, kind: level === "event" ? "change" : "cut", span: [frame, frame] };
+    Object.assign(markAt(frame)[level], { action, placed: action === "set", taken: action === "removed" });
+  }
+  for (const { start_frame, title } of segments) if (title) markAt(start_frame)[level].title = title;
+}
+
+/** Whatever may come to stand in one level needs an entry in the finer ones. */
+function nest(cuts, mark) {
+  for (const level of cuts.levels.filter(level => mark[level] && !mark[level].found)) {
+    const { score, kind, span } = mark[level];
+    for (const name of cuts.finer(level)) mark[name] ??= { score, kind, span, follows: true };
+  }
+  const { shot, event } = mark;
+  if (!shot || !event) return;
+  if (!event.scored) Object.assign(event, { score: shot.score, kind: shot.kind, span: shot.span });
+  event.follows = !event.scored || (shot.found && event.kind === shot.kind);
+}
+
+/** A length limit or an earlier review may have gone against the threshold. What the record says stays. */
+function hold(cuts, mark) {
+  for (const level of cuts.levels.filter(level => mark[level])) {
+    const { found = false, follows } = mark[level];
+    if (cuts.isWanted(mark, level) !== found && !(follows && found)) mark[level].held = found;
+  }
+}
+
+/** The boundaries in a file's text, if it is a record of this video. */
+function parseRecord(name, text) {
+  const refuse = cause => {
+    throw new Refusal(`${name}: ${cause}`);
+  };
+  try {
+    const record = JSON.parse(text);
+    const { video, format_version } = data.record;
+    if (record.format_version > format_version) refuse("a newer tpcli wrote this record");
+    if (record.video.fingerprint !== video.fingerprint || record.video.frames !== video.frames) {
+      refuse(`it is the record of another video, ${record.video.path}`);
+    }
+    const levels = Object.entries(record.levels);
+    if (!levels.length) refuse("it has no level");
+    for (const [level, stored] of levels) if (!isSound(level, stored)) refuse(`its ${level} level is damaged`);
+    return cutsOf({ ...record, video });
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    refuse("not a tpcli record");
+  }
+}
+
+function isSound(level, { threshold, boundaries, segments, candidates = [], corrections = [], dropped = [] }) {
+  const inside = ({ frame }) => Number.isInteger(frame) && frame > 0 && frame < film.frames;
+  const whole = ({ score, span }) => Number.isFinite(score) && span.length === 2 && span.every(Number.isInteger);
+  const starts = [0, ...boundaries.map(boundary => boundary.frame)];
+  const known = new Set(starts);
+  return [
+    COARSE_TO_FINE.includes(level) && Number.isFinite(threshold),
+    [...boundaries, ...candidates].every(boundary => inside(boundary) && whole(boundary)),
+    corrections.every(correction => inside(correction) && CORRECTIONS.includes(correction.action)),
+    starts.every((start, index) => index === 0 || start > starts[index - 1]),
+    String(starts) === String(segments.map(segment => segment.start_frame)),
+    dropped.every(frame => known.has(frame)),
+  ].every(Boolean);
+}
