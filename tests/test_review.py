@@ -438,12 +438,14 @@ def test_a_record_from_the_first_release_s_page_opens_with_what_was_restored(rev
     keys = ("start_frame", "end_frame", "start", "end")
     shots["segments"] = [{key: segment[key] for key in keys} for segment in stored["levels"]["shot"]["segments"]]
     old = {"format_version": 1, "video": stored["video"], "asked": "shot", "levels": {"shot": shots}}
-    Path("old.json").write_text(json.dumps(old))
+    Path("old.json").write_text(json.dumps(old, separators=(",", ":")))
     page = review(record, "scene")
     reopen(page, "old.json")
     expect(page.locator("#levels button")).to_have_text(["3 shots"])
     slide(page, 1)
-    assert kept(saved(page)) == [(37, 60), (60, 90), (90, 150)]
+    again = saved(page)
+    assert kept(again) == [(37, 60), (60, 90), (90, 150)]
+    assert corrections(again) == corrections(read_record("old.json")) == {"shot": {60: "confirmed", 90: "confirmed"}}
 
 
 def edit_at_random(page, random):

@@ -72,11 +72,21 @@ function parseRecord(name, text) {
     const levels = Object.entries(record.levels);
     if (!levels.length) refuse("it has no level");
     for (const [level, stored] of levels) if (!isSound(level, stored)) refuse(`its ${level} level is damaged`);
+    const unspaced = text.startsWith(`{"format_version":1`); // 0.1.0's commands wrote a space there
+    for (const [level, stored] of levels) if (unspaced && !("reviewed" in stored)) markFirstPage(level, stored);
     return cutsOf({ ...record, video });
   } catch (error) {
     if (error instanceof Refusal) throw error;
     refuse("not a tpcli record");
   }
+}
+
+/** As `read_record` takes a level that 0.1.0's page saved: a person restored what lies under its threshold. */
+function markFirstPage(level, stored) {
+  const own = stored.boundaries.filter(({ kind }) => level !== "event" || kind === "change");
+  const restored = own.filter(({ score }) => score < stored.threshold);
+  stored.corrections = restored.map(({ frame }) => ({ frame, action: "confirmed" }));
+  stored.reviewed = true;
 }
 
 function isSound(level, { threshold, boundaries, segments, candidates = [], corrections = [], dropped = [] }) {
