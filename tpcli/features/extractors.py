@@ -27,11 +27,12 @@ class Extractor(NamedTuple):
     squares: bool = False  # every frame at the preset's `picture_size`
     audio: bool = False
     encoder: bool = False  # the pretrained ResNet-18, which is not stored with the weights
+    extends: str | None = None  # an extractor whose columns are this one's first, so that its weights can be built on
 
 
 EXTRACTORS = {
     "frame-cues/1": Extractor("frame_cues.FrameCues"),
-    "frame-cues/2": Extractor("tile_cues.TileCues"),
+    "frame-cues/2": Extractor("tile_cues.TileCues", extends="frame-cues/1"),
     "sample-cues/1": Extractor("sample_cues.SampleCues", PICTURES, encoder=True),
     "shot-similarity/1": Extractor("shot_similarity.ShotSimilarity", PICTURES, encoder=True),
     "resnet-frames/1": Extractor("resnet.ResNetFrames", squares=True),

@@ -9,6 +9,8 @@ from torch import Tensor, nn
 
 from tpcli.model.presets import BackboneShape, Preset
 
+UNSEEN = 1e4  # a deviation that silences a channel
+
 
 class Dense(NamedTuple):
     features: Tensor  # [B, T, width]
@@ -76,13 +78,16 @@ class Backbone(nn.Module):
         return self.layers.context
 
     def standardise_on(self, sample: Iterable[Tensor]) -> None:
-        """Learn each channel's range, unless earlier training has."""
-        if self.mean.any():
+        """Learn the range of each channel whose range earlier training has not."""
+        new = (self.mean == 0) & (self.deviation == 1)
+        if not new.any():
             return
-        cues = torch.cat(list(sample)).float()
-        self.mean.copy_(cues.mean(0))
+        cues = torch.cat(list(sample)).float().to(self.mean.device)
         # An image encoder has channels that are nearly always silent, and must not be magnified.
-        self.deviation.copy_(cues.std(0) + 1e-3 + (cues.std(0).mean() if self.sparse_channels else 0))
+        deviation = cues.std(0) + 1e-3 + (cues.std(0).mean() if self.sparse_channels else 0)
+        # Nothing is learned of a cue that never varies, such as audio in silent data, so it must count for nothing.
+        deviation[cues.amin(0) == cues.amax(0)] = UNSEEN
+        self.mean[new], self.deviation[new] = cues.mean(0)[new], deviation[new]
 
     def forward(self, cues: Tensor, real: Tensor | None = None) -> Dense:
         """`cues` is [B, T, channels]; `real` [B, T] is 0 on padding, which then acts as the film's end does."""

@@ -76,7 +76,7 @@ def train(
                 progress,
                 job.identity(recipe, tune),
             )
-            reports[fold] = job.run(run, resume, tune, compare=bool(recipe.model))
+            reports[fold] = job.run(run, resume, tune, compare=bool(recipe.model and not recipe.preset))
     return Trained(folder, preset, reports)
 
 

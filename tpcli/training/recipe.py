@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import torch
+import torch.nn.functional as F
+from torch import Tensor
 
 from tpcli.core.errors import ModelError
+from tpcli.features.extractors import extractor_of
 from tpcli.model.detector import Detector
 from tpcli.model.presets import PRESETS, Preset, Schedule
 from tpcli.model.pretrained import RESNET_50, find_encoder
@@ -28,9 +31,8 @@ class Recipe:
     tune_encoder: bool | None = None  # by default, on a GPU only
 
     def named_preset(self) -> Preset | None:
-        if self.preset and self.model:
-            raise ModelError("--model brings its own preset; leave out --preset")
-        if self.model:
+        """With both a model and a preset, the model's weights are the start of the preset's whole schedule."""
+        if self.model and not self.preset:
             return for_fine_tuning(read_preset(find_model(self.model)))
         if self.preset and self.preset not in PRESETS:
             raise ModelError(f"unknown preset {self.preset!r}; choose from {', '.join(PRESETS)}")
@@ -53,7 +55,7 @@ class Recipe:
         try:
             detector = Detector(preset, preset.name)
             if self.model:
-                detector.load_state_dict(load_model(find_model(self.model)).state_dict())
+                detector.load_state_dict(_widened(load_model(find_model(self.model)), detector))
         except (ValueError, AssertionError) as error:
             raise ModelError(f"--set: {error}") from error
         except RuntimeError as error:
@@ -61,6 +63,18 @@ class Recipe:
         if detector.encoder and not self.model:
             detector.encoder.start_from(find_encoder(encoder, RESNET_50))
         return detector.eval()
+
+
+def _widened(old: Detector, new: Detector) -> dict[str, Tensor]:
+    """A model's weights for one whose extractor adds columns. Those start with no weight, and no known range."""
+    weights, added = old.state_dict(), new.preset.cue_width - old.preset.cue_width
+    if old.preset.extractor == new.preset.extractor:
+        return weights
+    if extractor_of(new.preset).extends != old.preset.extractor:
+        raise ModelError(f"{old.name}: it sees {old.preset.extractor}, and the preset {new.preset.extractor}")
+    for name in weights.keys() & {"backbone.mean", "backbone.deviation", "backbone.layers.entry.0.weight"}:
+        weights[name] = F.pad(weights[name], (0, added), value=float(name == "backbone.deviation"))
+    return weights
 
 
 def for_fine_tuning(preset: Preset) -> Preset:

@@ -38,7 +38,7 @@ def load(source: Source, preset: Preset, progress: Progress) -> Split:
     examples = make_examples(Editor(*train), seeds[: preset.generated], preset, "Editing training reels", progress)
     if len(held_back.takes) < 2:
         return Split(examples)
-    editor = Editor(*held_back, real_share=0.6)  # so that real edits weigh most in choosing the epoch and threshold
+    editor = Editor(*held_back, real_share=0.4)  # so that real edits weigh more in choosing the epoch and threshold
     validation_seeds = seeds[VALIDATION_SEEDS:][:count]
     return Split(examples, make_examples(editor, validation_seeds, preset, "Editing validation reels", progress))
 

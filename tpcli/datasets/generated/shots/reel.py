@@ -23,14 +23,14 @@ REEL_FRAMES = 440  # a reel ends with the shot that passes this
 SHORTEST_BLANK = 14  # frames; a shorter one between two shots is a fade
 
 # The odds of each kind of shot, in each genre of reel.
-GENRES = {
+GENRES: dict[str, dict[str, float]] = {
     "film": {"camera": 92, "title": 4, "blank": 3.5, "slide": 0.5},
     "interview": {"camera": 1},
     "tape": {"camera": 5, "blank": 4, "title": 1},
     "cards": {"blank": 8, "title": 2},
     "talk": {"slide": 12, "camera": 1, "blank": 0.3},
 }
-GENRE_ODDS = {"film": 70, "interview": 12, "tape": 5, "cards": 2, "talk": 11}
+GENRE_ODDS = {"film": 71, "interview": 15, "tape": 4, "cards": 2, "talk": 8}
 RELATIONS = {"jump": 20, "reframed": 10, "neighbour": 18, "alike": 24, "any": 28}  # of a take to the one before
 
 
@@ -81,9 +81,9 @@ class Editor:
         step = dice.length(2, 24) if genre == "film" and factor == 1 and dice.chance(0.09) else 1
         return Style(
             genre=genre,
-            gradual_share=dice.choice((0.05, 0.3, 0.65)) / step / (3 if genre in ("interview", "talk") else 1),
+            gradual_share=dice.choice((0.1, 0.35, 0.7)) / step / (3 if genre in ("interview", "talk") else 1),
             pace=dice.pick({0.35: 1, 1.0: 3, 2.0: 1}) / step**0.6,
-            flurries=genre == "film" and step == 1 and dice.chance(0.1),
+            flurries=genre == "film" and step == 1 and dice.chance(0.13),
             step=step,
             vertical=dice.chance(0.12),
             deck=screens.choose_deck(dice, self._texture(dice)),
