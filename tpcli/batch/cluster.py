@@ -5,7 +5,6 @@ import os
 from collections.abc import Generator, Sequence
 from itertools import islice
 from math import ceil
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from tpcli.batch.connection import ClusterError, connected
@@ -36,7 +35,7 @@ def run_on_ray(jobs: Sequence[Job], plan: Plan, address: str, count: int | None)
         waiting, running = enumerate(jobs), dict[Any, tuple[int, int]]()
 
         def submit(position: int, tries: int) -> None:
-            job = jobs[position]._replace(video=str(Path(jobs[position].video).absolute()))
+            job = jobs[position].absolute()
             sized = task.options(num_cpus=share.cores, num_gpus=share.gpus)
             running[sized.remote(job, plan, share.cores)] = position, tries
 

@@ -1,19 +1,27 @@
 """What is asked of every video in a batch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tpcli.batch.jobs import Job
 from tpcli.clips import require_ffmpeg
+from tpcli.core.errors import SettingError
 from tpcli.core.keys import cache_key, changed_fields
-from tpcli.core.record import LEVELS
+from tpcli.core.record import LEVELS, PIPE
+from tpcli.core.sequences import ImageSequence
 from tpcli.core.settings import AudioTrack, ClipSettings, Controls, Crop
+from tpcli.core.times import parse_rate
 from tpcli.detection.choices import Choice, choose_models
+from tpcli.export import WITH_PICTURES
 from tpcli.features.extractors import encoder_for, needs_of
 from tpcli.model.zoo import bundled_models, model_name
 from tpcli.video.hardware import check_hardware
 from tpcli.video.probe import fingerprint
 
 RESULTS_VERSION = 1  # raise it when the same models and settings give other results, so that a rerun makes them again
+LINK_TO_VIDEO = frozenset({"html", "otio", "fcp7", "fcpxml"})  # the formats that point at the video's file
+READ_VIDEO = WITH_PICTURES | LINK_TO_VIDEO | {"edl-audio"}
 
 
 @dataclass(frozen=True)
@@ -32,10 +40,36 @@ class Plan:
     overwrite: bool
     redo: bool
     audio_track: AudioTrack = "first"
+    rate: str | None = None  # of numbered pictures
+    text_format: str = ""  # of the file or of standard output that the caller writes
 
     @property
     def levels(self) -> tuple[str, ...]:
         return LEVELS if self.level == "all" else (self.level,)
+
+    @property
+    def writes_video(self) -> bool:
+        return not {"clips", "proxy", "chaptered"}.isdisjoint(self.formats)
+
+    @property
+    def keeps_downloads(self) -> bool:
+        """The caller writes its text when the work is done, and may need the video for that."""
+        return not LINK_TO_VIDEO.isdisjoint(self.formats) or self.text_format in READ_VIDEO
+
+    def rate_of(self, video: Path) -> str | None:
+        return self.rate if ImageSequence.named_by(video) else None
+
+    def check_inputs(self, jobs: Sequence[Job]) -> None:
+        """Refuse a format that needs a second read which an input cannot give, and a rate with no use."""
+        again = [name for name in (*self.formats, self.text_format) if name in READ_VIDEO]
+        if again and jobs[0].is_pipe:
+            raise SettingError(f"{PIPE}: {again[0]} must read the video again, which a pipe cannot give; name a file")
+        if again and self.out is None and (address := next((job.video for job in jobs if job.is_address), None)):
+            raise SettingError(f"{address}: {again[0]} needs a copy of the video beside it; give --out a folder")
+        if self.rate is not None:
+            parse_rate(self.rate)
+            if not any(job.named and self.rate_of(Path(job.video)) for job in jobs):
+                raise SettingError("--rate is for numbered pictures, such as shot/%04d.png, and no input names any")
 
     def check(self) -> None:
         """Refuse once what would fail for every video, and fetch the image encoder before workers race for it."""
@@ -48,13 +82,18 @@ class Plan:
         choices, _ = self._models()
         needs_of(choice.preset for choice in choices)
 
-    def key(self, video: Path) -> str:
-        """A digest of all that decides a video's results. They name the video, so its place is part of that."""
+    def key(self, video: Path | str) -> str:
+        """A digest of all that decides a video's results. They name the video, so its place is part of that.
+
+        A text is an address or a pipe, whose content is not known beforehand.
+        """
         choices, encoder = self._models()
+        rate = self.rate_of(video) if isinstance(video, Path) else None
         return cache_key(
             RESULTS_VERSION,
-            path=str(video.absolute()),
-            video=fingerprint(video),
+            path=str(video.absolute()) if isinstance(video, Path) else video,
+            video=fingerprint(video) if isinstance(video, Path) else None,
+            rate=rate and str(parse_rate(rate)),
             level=self.level,
             models=[(model_name(c.path), fingerprint(c.path), c.preset.extractor, c.threshold) for c in choices],
             encoder=encoder and fingerprint(encoder),

@@ -11,14 +11,23 @@ from tpcli.batch.done_marker import DoneMarker
 from tpcli.batch.jobs import Job
 from tpcli.batch.plan import Plan
 from tpcli.clips.report import ClipReport
-from tpcli.core.errors import ModelError, TpcliError
+from tpcli.core.errors import ModelError, TpcliError, VideoError
+from tpcli.core.files import prepare_folder
+from tpcli.core.locks import locked
 from tpcli.core.progress import Progress, silent
 from tpcli.core.record import SUFFIX, Record
 from tpcli.detection import segment
+from tpcli.results.corrections import corrected_record
 from tpcli.results.loading import select
-from tpcli.results.record_file import RecordFile
+from tpcli.results.record_file import RecordFile, would_lose_corrections
 from tpcli.results.saving import refuse_edited, write_formats
+from tpcli.video.download import download_path, downloaded
+from tpcli.video.folders import refuse_playlist
+from tpcli.video.inputs import Download, open_input
+from tpcli.video.pipe import Pipe
 from tpcli.video.probe import probe
+
+log = logging.getLogger(__name__)
 
 Notes = list[tuple[int, str]]
 """Log messages, each with its level."""
@@ -30,6 +39,7 @@ class Finished:
     written: Sequence[Path] = ()
     clips: ClipReport = field(default_factory=dict)
     skipped: bool = False
+    cut_short: bool = False  # whether a pipe ended early, which a warning has told
 
 
 @dataclass(frozen=True)
@@ -41,18 +51,52 @@ class Outcome:
 
 
 def process(job: Job, plan: Plan, progress: Progress = silent) -> Finished:
-    video = Path(job.video)
+    video = _checked(job)
     if plan.out is None:
-        return Finished(_segment(video, plan, progress))
-    if not video.is_file():
-        probe(video)  # says what it is instead
+        return _segment(video, plan, progress)
     folder = plan.out / job.folder
     marker = DoneMarker(folder, job.stem, plan.key(video))
-    if not plan.redo and (saved := marker.results()):
+    if not plan.redo and not job.is_pipe and (saved := marker.results()):
         return Finished(saved[0], clips=saved[1], skipped=True)
+    if not job.is_address:
+        return _segment_and_save(video, job, plan, marker, progress)
+    place = download_path(job.video, folder, job.stem)
+    prepare_folder(folder)
+    with (
+        locked(folder / f".{place.parent.name}.lock", place.parent.name),
+        downloaded(job.video, place, progress, plan.keeps_downloads),
+    ):
+        finished = _segment_and_save(Download(place, job.video, place, plan.hwaccel), job, plan, marker, progress)
+    if plan.keeps_downloads:
+        log.info("%s: a copy is kept in %s, as the results need it", job.video, place.parent)
+    return finished
+
+
+def _checked(job: Job) -> Path | str:
+    """The job's file or numbered pictures as a path, and an address or a pipe as a text."""
+    if job.fault:
+        raise VideoError(f"{job.video}: {job.fault}")
+    if job.is_pipe or job.is_address:
+        return job.video
+    video = Path(job.video)
+    if not job.named:
+        refuse_playlist(video)
+    if not video.is_file():
+        probe(video)  # says what it is instead, unless it is numbered pictures
+    return video
+
+
+def _segment_and_save(
+    video: Path | str | Download, job: Job, plan: Plan, marker: DoneMarker, progress: Progress
+) -> Finished:
+    folder = marker.folder
     if not plan.overwrite:
-        refuse_edited(video, folder, job.stem, plan.levels, plan.formats)
-    record = _segment(video, plan, progress)
+        if job.is_pipe and corrected_record(marker.record):  # it would be too late to say so after the one read
+            raise would_lose_corrections(marker.record)
+        path = video.path if isinstance(video, Download) else Path(video)
+        refuse_edited(path, folder, job.stem, plan.levels, plan.formats)
+    found = _segment(video, plan, progress)
+    record = found.record
     file = RecordFile(folder / (job.stem + SUFFIX), record, plan.overwrite)
     if file.carried:  # the controls shape the exports, and the record keeps the corrected levels whole
         record = select(file.record, threshold=plan.threshold, controls=plan.controls)
@@ -63,7 +107,7 @@ def process(job: Job, plan: Plan, progress: Progress = silent) -> Finished:
     paths.append(file.write())
     if record == file.record:  # a video that is skipped is listed from its record
         marker.write(paths, clips)
-    return Finished(record, paths, clips)
+    return Finished(record, paths, clips, cut_short=found.cut_short)
 
 
 def attempt(job: Job, plan: Plan) -> Outcome:
@@ -80,22 +124,24 @@ def attempt(job: Job, plan: Plan) -> Outcome:
     return Outcome(result, notes)
 
 
-def _segment(video: Path, plan: Plan, progress: Progress) -> Record:
+def _segment(video: Path | str | Download, plan: Plan, progress: Progress) -> Finished:
     # The decoder's thread needs the interpreter for a moment each frame, also while torch is being imported.
     sys.setswitchinterval(0.0002)
-    return segment(
-        video,
-        plan.level,
-        model=plan.model,
-        threshold=plan.threshold,
-        device=plan.device,
-        encoder=plan.encoder,
-        controls=plan.controls,
-        crop=plan.crop,
-        hwaccel=plan.hwaccel,
-        audio_track=plan.audio_track,
-        progress=progress,
-    )
+    rate = plan.rate_of(video) if isinstance(video, Path) else None
+    with open_input(video, rate, plan.hwaccel, progress) as source:
+        record = segment(
+            source,
+            plan.level,
+            model=plan.model,
+            threshold=plan.threshold,
+            device=plan.device,
+            encoder=plan.encoder,
+            controls=plan.controls,
+            crop=plan.crop,
+            audio_track=plan.audio_track,
+            progress=progress,
+        )
+    return Finished(record, cut_short=isinstance(source, Pipe) and source.cut_short)
 
 
 @contextmanager

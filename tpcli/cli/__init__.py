@@ -14,6 +14,7 @@ from tpcli.cli.inspect import inspect
 from tpcli.cli.models import models
 from tpcli.cli.segment import segment
 from tpcli.cli.split import split
+from tpcli.cli.streams import name_standard_output
 from tpcli.cli.terminal import complain, show_log
 from tpcli.cli.train import train
 from tpcli.core.errors import TpcliError
@@ -22,6 +23,7 @@ from tpcli.core.errors import TpcliError
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """Turn what a user can mend into one line and exit status 1."""
+        name_standard_output()
         try:
             with show_log():
                 return super().invoke(ctx)

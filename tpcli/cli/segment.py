@@ -1,18 +1,44 @@
 """`tpcli segment`."""
 
 from contextlib import ExitStack, closing
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from tpcli.cli import options
+from tpcli.cli.grouped_help import GroupedCommand
+from tpcli.cli.streams import require_standard_output
 from tpcli.core.record import LEVELS
+from tpcli.core.settings import ClipSettings, Controls
 from tpcli.export import FORMATS
 
+GROUPS = {
+    "Input": ["from_list", "rate", "crop", "audio_track"],
+    "What to find": ["level", "threshold", "model"],
+    "Output": ["formats", "out", "proxy", "overwrite"],
+    "Segments": [field.name for field in fields(Controls)],
+    "Clips, with --format clips": [field.name for field in fields(ClipSettings)],
+    "Many videos": ["workers", "manifest", "redo", "timeout", "ray"],
+    "Hardware": ["device", "hwaccel", "encoder"],
+}
+EXAMPLES = [
+    ("Shots, as a table and a CSV", "tpcli segment movie.mp4"),
+    ("Ten chapters", "tpcli segment movie.mp4 --level scene --count 10 --format vtt"),
+    ("An EDL, and a page to correct it in", "tpcli segment movie.mp4 --format edl --format html"),
+    ("Clips of a library", "tpcli segment films --out data --format clips --manifest data/clips.csv"),
+    ("Numbered pictures", "tpcli segment pictures/%04d.png --rate 25"),
+    ("From a pipe, to a pipe", "cat movie.mkv | tpcli segment - --format json --out -"),
+]
 
-@click.command()
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=options.PATH)
+
+@click.command(cls=GroupedCommand, groups=GROUPS, examples=EXAMPLES)
+@click.argument("inputs", metavar="INPUT...", nargs=-1, type=click.Path(readable=False))
+@click.option(
+    "--from-list", type=click.Path(readable=False), metavar="FILE|-", help="Take more inputs from a text, one a line."
+)
+@click.option("--rate", metavar="R", help="The frame rate of numbered pictures, such as 25 or 24000/1001.")
 @click.option("--level", type=click.Choice([*LEVELS, "all"], case_sensitive=False), default="shot", show_default=True)
 @click.option(
     "--format",
@@ -28,6 +54,7 @@ from tpcli.export import FORMATS
     metavar="DIR|FILE|-",
     help="A folder, a file whose suffix names a format, or - for standard output.  [default: the current folder]",
 )
+@click.option("--proxy", is_flag=True, help="Also write a small copy that the review page can play.")
 @options.overwrite
 @click.option("--model", multiple=True, metavar="NAME|PATH", help="Use this model for its level; may be repeated.")
 @options.threshold
@@ -49,7 +76,9 @@ from tpcli.export import FORMATS
 @options.crop
 @options.clips
 def segment(
-    inputs: tuple[Path, ...],
+    inputs: tuple[str, ...],
+    from_list: str | None,
+    proxy: bool,
     formats: tuple[str, ...],
     out: str,
     workers: int | None,
@@ -57,22 +86,39 @@ def segment(
     ray: str | None,
     **settings: Any,
 ) -> None:
-    """Find the shots, events or scenes of videos, or of every video in folders."""
+    """Find the shots, events or scenes of videos, or of every video in folders.
+
+    INPUT is a video, a folder, numbered pictures, an http or https address, or - for a pipe.
+    """
     from tpcli.batch.destination import Destination
-    from tpcli.batch.jobs import list_jobs, refuse_clashes
+    from tpcli.batch.input_list import read_input_list
+    from tpcli.batch.jobs import is_folder, list_jobs, refuse_clashes
     from tpcli.batch.manifest import Manifest
     from tpcli.batch.plan import Plan
     from tpcli.cli.segmenting import Run
     from tpcli.core.files import prepare_folder
 
+    if not inputs and from_list is None:
+        raise click.UsageError("Missing argument 'INPUT...', or --from-list.")
     destination = Destination.parse(out, formats)
+    if destination.folder is None:
+        require_standard_output()
+    if proxy and destination.folder is None:
+        raise click.UsageError("--proxy takes a folder or a file as --out")
+    if proxy:
+        destination = replace(destination, formats=(*destination.formats, "proxy"))
     if destination.file and ray is not None:
         raise click.UsageError("--ray takes a folder or - as --out")
     if destination.file and manifest and manifest.resolve() == destination.file.resolve():
         raise click.UsageError("--manifest and --out name the same file")
-    plan = Plan(out=destination.folder, formats=destination.formats, **settings)
-    jobs = list_jobs(inputs, clips_to=plan.out if "clips" in plan.formats else None)
+    plan = Plan(out=destination.folder, formats=destination.formats, text_format=destination.text_format, **settings)
+    listed = [] if from_list is None else read_input_list(from_list)
+    jobs = list_jobs([*inputs, *listed], clips_to=plan.out if plan.writes_video else None)
+    is_single = len(jobs) == 1 and ray is None and not listed and not any(map(is_folder, inputs))
+    if jobs[0].is_pipe and not is_single:
+        raise click.UsageError("a pipe goes with neither --ray nor --from-list")
     destination.check(len(jobs), len(plan.levels))
+    plan.check_inputs(jobs)
     plan.check()
     if plan.out:
         refuse_clashes(jobs)
@@ -80,7 +126,7 @@ def segment(
     with ExitStack() as stack:
         listing = stack.enter_context(closing(Manifest(manifest, plan.overwrite))) if manifest else None
         run = Run(plan, destination, listing)
-        if destination.file or (len(jobs) == 1 and ray is None and not any(path.is_dir() for path in inputs)):
+        if destination.file or is_single:
             run.single(jobs[0])
         else:
             run.batch(jobs, workers, ray)

@@ -1,8 +1,8 @@
 """What `tpcli segment` shows: a bar and a table for one video, and one bar and a summary for a batch."""
 
 import sys
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -45,11 +45,13 @@ class Run:
             recipe = min(recipe_of(finished.record, level) for level in finished.record.asked_levels)
             written.append(output.write(file.name, self.destination.text(finished.record), recipe))
         self._list(0, job, finished)
-        if self.plan.out is None:
-            click.echo(self.destination.text(finished.record), nl=False)
-        elif not is_quiet():
-            _print_tables(finished.record, job.video)
-        self._close([*written, *finished.written])
+        with self._closing([*written, *finished.written]):
+            if self.plan.out is None:
+                click.echo(self.destination.text(finished.record), nl=False)
+            elif not is_quiet():
+                _print_tables(finished.record, job.stem if job.is_pipe else job.video)
+        if finished.cut_short:
+            sys.exit(1)
 
     def batch(self, jobs: Sequence[Job], workers: int | None, ray: str | None) -> None:
         summary = Summary()
@@ -59,11 +61,11 @@ class Run:
             if self.plan.out:
                 say(f"Stopped with {summary.done + summary.skipped:,} of {len(jobs):,} finished; run again to go on")
             raise
-        for line in () if is_quiet() else _closing_lines(summary):
-            click.echo(line, err=self.plan.out is None)
-        if summary.skipped:
-            say("Skipped videos were finished before, with the same options; add --redo to do them again")
-        self._close([])
+        with self._closing([]):
+            for line in () if is_quiet() else _closing_lines(summary):
+                click.echo(line, err=self.plan.out is None)
+            if summary.skipped:
+                say("Skipped videos were finished before, with the same options; add --redo to do them again")
         if summary.failed:
             say(f"{summary.failed:,} of {counted(len(jobs), 'video')} failed")
             sys.exit(1)
@@ -93,10 +95,13 @@ class Run:
         if self.manifest:
             self.manifest.add(position, finished, (self.plan.out or Path()) / job.folder)
 
-    def _close(self, written: list[Path]) -> None:
+    @contextmanager
+    def _closing(self, written: list[Path]) -> Iterator[None]:
+        """Finish the files before the block prints, as standard output may fail, and name them after it."""
         if self.manifest:
             self.manifest.write()
             written.append(self.manifest.path)
+        yield
         if written:
             say(wrote(written))
 

@@ -40,7 +40,8 @@ def complain(text: str) -> None:
 
 
 def _tell(text: str) -> None:
-    print(plain(text), file=sys.stderr)  # looked up each time, as a live progress bar stands in for it
+    if sys.stderr:  # looked up each time, as a live progress bar stands in for it; None if the shell closed it
+        print(plain(text), file=sys.stderr)
 
 
 def counted(number: int, noun: str) -> str:

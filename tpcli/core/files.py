@@ -1,5 +1,6 @@
 """Writing files so that a failure or a kill never leaves half of one under its real name."""
 
+import errno
 import hashlib
 import os
 import shutil
@@ -8,7 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tpcli.core.errors import OutputError
+from tpcli.core.errors import OutputError, TpcliError
+from tpcli.core.locks import locked
+
+DISK_FULL = tuple(map(os.strerror, (errno.ENOSPC, errno.EDQUOT)))
 
 
 def prepare_folder(folder: Path) -> None:
@@ -20,6 +24,19 @@ def prepare_folder(folder: Path) -> None:
         raise OutputError(f"{folder}: cannot write there: it is a file, not a folder") from error
     except OSError as error:
         raise OutputError(f"{folder}: cannot write there: {error.strerror}") from error
+
+
+@contextmanager
+def writing_to(place: Path | str) -> Iterator[None]:
+    """Name the place in an error of writing. ffmpeg tells of a full disk only in words, under its input's name."""
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"{place}: cannot write there: {error.strerror}") from error
+    except TpcliError as error:
+        if cause := next((cause for cause in DISK_FULL if cause in str(error)), None):
+            raise OutputError(f"{place}: cannot write there: {cause}") from error
+        raise
 
 
 @contextmanager
@@ -37,16 +54,18 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def scratch_folder(folder: Path, job: str) -> Iterator[Path]:
-    """Yield an empty hidden folder inside `folder`, and remove it. The same job clears away what a kill left there."""
+    """Yield an empty hidden folder inside `folder`, and remove it.
+
+    The same job in another process waits for its turn, and clears away what a kill left there.
+    """
     parent = folder / f".tpcli-{_digest(job)}.part"
-    shutil.rmtree(parent, ignore_errors=True)
-    try:
-        (scratch := parent / str(os.getpid())).mkdir(parents=True)
-        yield scratch
-    except OSError as error:
-        raise OutputError(f"{folder}: cannot write there: {error.strerror}") from error
-    finally:
+    with writing_to(folder), locked(parent.with_suffix(".lock"), job):
         shutil.rmtree(parent, ignore_errors=True)
+        try:
+            (scratch := parent / str(os.getpid())).mkdir(parents=True)
+            yield scratch
+        finally:
+            shutil.rmtree(parent, ignore_errors=True)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -20,14 +20,12 @@ class OutputFolder:
 
     def __init__(self, folder: Path, source: Path, overwrite: bool = False) -> None:
         self.folder, self.source, self.overwrite = folder, source, overwrite
-        path = folder / NAME
-        lines = path.read_text("ascii", "replace").splitlines() if path.is_file() else []
-        self._entries = {*lines, *(line.partition(" ")[0] for line in lines)}
+        self._entries, self._bytes_read = set[str](), 0
 
     def holds(self, name: str, recipe: str = "") -> bool:
         """Whether the file is there as tpcli wrote it and, if a recipe is given, made from that."""
         path = self.folder / name
-        return _exists(path) and path.is_file() and _line(path, name, recipe) in self._entries
+        return _exists(path) and path.is_file() and self._has(_line(path, name, recipe))
 
     def check(self, name: str, content: bytes | None = None) -> None:
         """Refuse to go on if writing this file, with this content if it is known yet, would lose something."""
@@ -60,13 +58,24 @@ class OutputFolder:
 
     def _note(self, line: str) -> None:
         """The line comes before the file, so a kill leaves no file of ours without one."""
-        if line not in self._entries:
+        if not self._has(line):
             try:
                 with (self.folder / NAME).open("a", encoding="ascii") as file:
                     file.write(f"{line}\n")
             except OSError as error:
                 raise OutputError(f"{self.folder / NAME}: cannot write: {error.strerror}") from error
-            self._entries |= {line, line.partition(" ")[0]}
+
+    def _has(self, line: str) -> bool:
+        """Another process may have added lines since the last look."""
+        path = self.folder / NAME
+        if line not in self._entries and path.is_file():
+            with path.open("rb") as file:
+                file.seek(self._bytes_read)
+                added = file.read()
+            self._bytes_read += added.rfind(b"\n") + 1
+            for entry in added.decode("ascii", "replace").splitlines():
+                self._entries |= {entry, entry.partition(" ")[0]}
+        return line in self._entries
 
 
 def _exists(path: Path) -> bool:

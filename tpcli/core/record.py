@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tpcli.core.content import Content
+from tpcli.core.sequences import video_stem
 from tpcli.core.timecode import Timecode
 
 LEVELS = ("shot", "event", "scene")
@@ -20,6 +21,7 @@ WEAKEST_CANDIDATE = 0.02  # of shots and events; every shot boundary is a candid
 SAME_EVENT = 0.5  # seconds within which two event boundaries, or one and a transition, are the same change
 RANGE, FORCED = "range", "forced"  # kinds of boundary that --start, --end and --max-length make
 LIST_MODEL = "cut list"  # the model of a level that was read from a CSV or EDL
+PIPE, ARRAYS = "stdin", "frames"  # the sources that can be read only once
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,15 @@ class Video:
     variable_rate: bool  # whether a frame lies more than half a frame from where `rate` would put it
     fingerprint: str
     clock_jumps: bool = False  # whether the file's clock is reset on the way, as in recordings joined end to end
+    source: str | None = None  # an address, PIPE or ARRAYS, where that is what the user gave
+
+    @property
+    def location(self) -> str:
+        return self.source or str(self.path.absolute())
+
+    @property
+    def stem(self) -> str:
+        return video_stem(self.path)
 
     @property
     def counter(self) -> Timecode:

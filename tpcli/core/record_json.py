@@ -19,6 +19,8 @@ LARGEST_RECORD = 64 * 2**20  # bytes
 def to_json(record: Record) -> str:
     rate = record.video.rate
     video = asdict(record.video) | {"path": str(record.video.path), "rate": f"{rate.numerator}/{rate.denominator}"}
+    if record.video.source is None:
+        del video["source"]
     stored = {"format_version": FORMAT_VERSION, "video": video, "asked": record.asked}
     stored["levels"] = {name: _stored_level(record, name) for name in record.levels}
     if record.content:
@@ -123,6 +125,7 @@ def _parse(stored: dict[str, Any]) -> Record:
             variable_rate=bool(video["variable_rate"]),
             fingerprint=str(video["fingerprint"]),
             clock_jumps=bool(video.get("clock_jumps")),
+            source=str(video["source"]) if video.get("source") else None,
         ),
         {name: _parse_level(stored["levels"][name]) for name in LEVELS if name in stored["levels"]},
         stored["asked"],

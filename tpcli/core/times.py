@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
+from fractions import Fraction
 from math import ceil
 from typing import Literal, NamedTuple
 
@@ -11,11 +12,17 @@ from tpcli.core.record import Video
 from tpcli.core.timecode import LABEL, Timecode
 
 Time = str | int | float  # as typed; an int is frames and a float is seconds
+Rate = str | int | float | Fraction  # frames a second
 
 FRAMES = re.compile(r"(\d{1,12})f?")
 SECONDS = re.compile(r"(\d{1,9}(?:\.\d*)?|\.\d+)s?")
+NUMBER = r"(\d{1,9}(?:\.\d+)?)"
+UNITS = re.compile(rf"(?:{NUMBER} ?h ?)?(?:{NUMBER} ?m(?:in)? ?)?(?:{NUMBER} ?s ?)?(?:{NUMBER} ?ms)?")
+UNIT_SECONDS = (3600, 60, 1, 0.001)
+RATE = re.compile(r"(\d{1,9}(?:\.\d{1,20}|/0*[1-9]\d{0,8})?) ?(?:fps)?")
+HIGHEST_RATE = 1000
 CLOCK = re.compile(r"(?:(\d{1,4}):(?=[0-5]\d:))?(\d{1,6}):([0-5]\d(?:\.\d+)?)")
-FORMS = "frames (120), seconds (4.8s), clock time (00:00:04.800) or timecode (00:00:04:20)"
+FORMS = "frames (120), seconds (4.8s, 1m30s), clock time (00:00:04.800) or timecode (00:00:04:20)"
 SLACK = 0.001  # seconds, to which Matroska and people round
 
 
@@ -32,9 +39,22 @@ def parse_time(time: Time) -> Amount:
         return Amount("seconds", float(parts[1]))
     if parts := CLOCK.fullmatch(text):
         return Amount("seconds", int(parts[1] or 0) * 3600 + int(parts[2]) * 60 + float(parts[3]))
+    if text and (parts := UNITS.fullmatch(text)):
+        counts = (float(count) for count in parts.groups("0"))
+        return Amount("seconds", sum(count * unit for count, unit in zip(counts, UNIT_SECONDS, strict=True)))
     if LABEL.fullmatch(text):
         return Amount("timecode")
     raise SettingError(f"{time!r} is not a time; give {FORMS}")
+
+
+def parse_rate(rate: Rate) -> Fraction:
+    """23.976, 23.98, 29.97 and their like mean the NTSC rates."""
+    parts = RATE.fullmatch(str(rate).strip().lower())
+    typed = Fraction(parts[1]).limit_denominator(100_000) if parts else Fraction(0)
+    if not 0 < typed <= HIGHEST_RATE:
+        raise SettingError(f"{rate!r} is not a frame rate; give one up to {HIGHEST_RATE}, as 25, 23.976 or 24000/1001")
+    ntsc = Fraction(round(typed) * 1000, 1001)
+    return ntsc if round(typed) % 6 == 0 and ntsc and abs(typed - ntsc) < 0.005 else typed
 
 
 class Ruler:

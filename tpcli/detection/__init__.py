@@ -1,32 +1,36 @@
 """From a video to its record."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
+from tpcli.core.content import Content
 from tpcli.core.errors import SettingError
 from tpcli.core.progress import Progress, silent
-from tpcli.core.record import Record
+from tpcli.core.record import Level, Record
 from tpcli.core.settings import NO_CONTROLS, AudioTrack, Controls, Crop
-from tpcli.core.times import Ruler
+from tpcli.core.times import Rate, Ruler
 from tpcli.detection.audio_track import choose_track
-from tpcli.detection.choices import choose_models
-from tpcli.detection.excerpts import Placing
+from tpcli.detection.choices import Choice, choose_models
+from tpcli.detection.excerpts import Placing, with_context, within
 from tpcli.detection.shaping import shape, start_timecode, wanted_frames
 from tpcli.features.extractors import encoder_for, needs_of
 from tpcli.video.display import Window
 from tpcli.video.file import VideoFile
-from tpcli.video.frames import Excerpt
+from tpcli.video.frames import WHOLE, Excerpt, Needs
 from tpcli.video.hardware import check_hardware
+from tpcli.video.inputs import Input, Source, open_input
 from tpcli.video.probe import Header
 from tpcli.video.source import decoding
+from tpcli.video.timeline import Timeline
 
 
 def segment(
-    video: str | PathLike[str],
+    video: Input,
     level: str = "shot",
     *,
+    rate: Rate | None = None,
     model: str | Path | Sequence[str | Path] | None = None,
     threshold: float | None = None,
     device: str = "auto",
@@ -39,42 +43,75 @@ def segment(
 ) -> Record:
     """Find a video's shots, events or scenes ("all" finds the three) in one decode. Nothing is written.
 
+    `video` is a path, numbered pictures such as "shot/%04d.png", an http or https address, "-" for standard input,
+    or any iterable of uint8 [height, width, RGB] arrays or tensors. Pictures and arrays need their frame `rate`.
     `model` is a bundled name, a weights file or a folder that `train` wrote, or several of those for several levels.
     `encoder` is a folder that holds the image encoder of the event and scene levels, which is otherwise fetched once.
     `crop`, as WIDTH:HEIGHT:LEFT:TOP, is the part of the picture that the models see.
     `hwaccel` names a kind of device to decode on, such as "cuda".
     `audio_track` counts from 0 among the audio tracks; with None the models hear nothing.
     """
-    path = Path(video)
     check_hardware(hwaccel)
     controls.check_threshold(threshold)
-    file = VideoFile(path, hardware=hwaccel)
-    header = file.header
-    track = choose_track(audio_track, path, header)
-    timecode = start_timecode(controls, path, header.rate) or header.timecode
-    excerpt, whole = Excerpt(window=None if crop is None else _window(Crop.parse(crop), path, header)), None
     choices = choose_models(level, [model] if isinstance(model, str | Path) else model or [], threshold)
     presets = [choice.preset for choice in choices.values()]
-    encoder_file = encoder_for(presets, None if encoder is None else Path(encoder))
-    task, expected = f"Segmenting {path.name}", header.expected_frames
-    progress(task, 0, expected)
-    if (controls.start, controls.end) != (None, None):
-        whole = file.timeline
-        part = wanted_frames(controls, Ruler(replace(file.describe(whole), timecode=timecode), whole.time))
-        excerpt, expected = replace(excerpt, frames=part), len(part)
-    with decoding(file, needs_of(presets, track), excerpt) as batches:
-        from tpcli.detection.pipeline import find_levels  # imports torch, while the decoder is already at work
+    with open_input(video, rate, hwaccel, progress) as source:
+        path, header = source.path, source.header
+        needs = needs_of(presets, choose_track(audio_track, path, header))
+        timecode = start_timecode(controls, path, header.rate) or header.timecode
+        window = None if crop is None else _window(Crop.parse(crop), path, header)
+        encoder_file = encoder_for(presets, None if encoder is None else Path(encoder))
+        run = _Run(source, choices, needs, window, device, encoder_file, progress)
+        record, ruler = run.record(level, controls, timecode)
+    return shape(record, controls, ruler)
 
-        timeline, levels, content = find_levels(
-            batches, choices, device, encoder_file, lambda n: progress(task, n, expected)
-        )
-    progress(task, len(timeline), len(timeline))
-    if whole:
-        placing = Placing(timeline, whole)
-        levels = {name: placing.level(found) for name, found in levels.items()}
-        content, timeline = placing.content(content), whole
-    record = Record(replace(file.describe(timeline), timecode=timecode), levels, level, content)
-    return shape(record, controls, Ruler(record.video, timeline.time))
+
+@dataclass(frozen=True)
+class _Run:
+    source: Source
+    choices: dict[str, Choice]
+    needs: Needs
+    window: Window | None
+    device: str
+    encoder_file: Path | None
+    progress: Progress
+
+    def record(self, asked: str, controls: Controls, timecode: str | None) -> tuple[Record, Ruler]:
+        """Of a file, only the part between the controls' start and end is read, with its context."""
+        source, is_part = self.source, (controls.start, controls.end) != (None, None)
+        self._report(0, source.header.expected_frames)
+        if is_part and isinstance(source, VideoFile):
+            ruler = self._ruler(source.timeline, timecode)
+            presets = [choice.preset for choice in self.choices.values()]
+            excerpt = with_context(wanted_frames(controls, ruler), source.timeline, presets)
+            timeline, levels, content = self._find(excerpt)
+            placing = Placing(timeline, source.timeline)
+            levels = {name: placing.level(found) for name, found in levels.items()}
+            content = placing.content(content)
+        else:
+            timeline, levels, content = self._find(WHOLE)
+            ruler = self._ruler(timeline, timecode)
+        if is_part:
+            part = wanted_frames(controls, ruler)
+            levels = {name: within(found, part) for name, found in levels.items()}
+        return Record(ruler.video, levels, asked, content), ruler
+
+    def _find(self, excerpt: Excerpt) -> tuple[Timeline, dict[str, Level], Content]:
+        expected = len(excerpt.frames) if excerpt.frames else self.source.header.expected_frames
+        with decoding(self.source, self.needs, replace(excerpt, window=self.window)) as batches:
+            from tpcli.detection.pipeline import find_levels  # imports torch, while the decoder is already at work
+
+            timeline, levels, content = find_levels(
+                batches, self.choices, self.device, self.encoder_file, lambda done: self._report(done, expected)
+            )
+        self._report(len(timeline), len(timeline))
+        return timeline, levels, content
+
+    def _ruler(self, timeline: Timeline, timecode: str | None) -> Ruler:
+        return Ruler(replace(self.source.describe(timeline), timecode=timecode), timeline.time)
+
+    def _report(self, done: int, total: int | None) -> None:
+        self.progress(f"Segmenting {self.source.path.name}", done, total)
 
 
 def _window(crop: Crop, path: Path, header: Header) -> Window:

@@ -8,14 +8,17 @@ from tpcli.video.probe import Header
 
 
 def choose_track(asked: AudioTrack, path: Path, header: Header) -> int | None:
-    """The track's number among the audio tracks. One that is asked for by number must be there."""
+    """The track's place among those that can be decoded. One that is asked for is numbered among all, as in ffmpeg."""
     if asked is None:
         return None
     if asked == "first":
         return 0
     if not isinstance(asked, int) or asked < 0:
         raise SettingError(f"{asked!r} is not an audio track; give its number from 0, or None for no audio")
-    if asked >= len(header.audio_channels):
-        tracks = ", ".join(f"{number} ({count}-channel)" for number, count in enumerate(header.audio_channels))
-        raise SettingError(f"{path}: it has no audio track {asked}; it has {tracks or 'no audio'}")
-    return asked
+    numbers = [header.audio_tracks.index(stream) for stream in header.audio_streams]
+    if asked in numbers:
+        return numbers.index(asked)
+    tracks = ", ".join(f"{n} ({count}-channel)" for n, count in zip(numbers, header.audio_channels, strict=True))
+    if asked < len(header.audio_tracks):
+        raise SettingError(f"{path}: its audio track {asked} cannot be decoded; it also has {tracks or 'no other'}")
+    raise SettingError(f"{path}: it has no audio track {asked}; it has {tracks or 'no audio'}")

@@ -1,11 +1,71 @@
-"""Renumbering what was found in an excerpt by the whole video's frames."""
+"""Finding in an excerpt what the whole video would give there: what to read, and how to renumber what is found."""
 
 from array import array
+from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from math import lcm
+
+import numpy as np
 
 from tpcli.core.content import Content, Span
 from tpcli.core.record import Boundary, Coherence, Level
+from tpcli.features.extractors import extractor_of
+from tpcli.model.presets import Preset
+from tpcli.video.frames import Excerpt
 from tpcli.video.timeline import Timeline
+
+CUE_REACH = 32  # positions on each side that a row of any extractor may depend on
+
+
+def with_context(part: range, whole: Timeline, presets: Iterable[Preset]) -> Excerpt:
+    """The frames to read so that each model sees the windows around `part` as it would in the whole video.
+
+    Windows are laid from the first frame read or, for events, the first picture, so both start on their grid.
+    A scene model compares shots across the whole film, which no context can stand in for.
+    """
+    start, stop, grid, pictures_from = part.start, part.stop, 1, None
+    for preset in presets:
+        if preset.level == "scene":
+            continue
+        if sampling := extractor_of(preset).pictures:
+            positions = whole.sampled_frames(sampling.per_second)
+        else:
+            positions = np.arange(0, len(whole), preset.stride)
+            grid = lcm(grid, preset.stride * _window_step(preset))
+        first, end = _positions_needed(preset, *np.searchsorted(positions, [part.start, part.stop]).tolist())
+        start = min(start, int(positions[first]))
+        stop = max(stop, int(positions[end]) if end < len(positions) else len(whole))
+        if sampling:
+            pictures_from = int(positions[first])
+    return Excerpt(range(start - start % grid, stop), pictures_from=pictures_from)
+
+
+def _window_step(preset: Preset) -> int:
+    return preset.perceiver.window - 2 * preset.perceiver.margin
+
+
+def _positions_needed(preset: Preset, start: int, stop: int) -> tuple[int, int]:
+    """One more window on each side counts, as its transition may reach in, or suppress a boundary inside."""
+    step, backbone = _window_step(preset), preset.backbone
+    reach = sum(backbone.dilations) if backbone.kind == "dilated" else backbone.snippet // 2
+    context = preset.perceiver.margin + reach + CUE_REACH
+    first = (start // step - 1) * step - context
+    end = (stop // step + 2) * step + context
+    return max(0, first - first % step), end
+
+
+def within(level: Level, part: range) -> Level:
+    """Without what was found only in the context."""
+
+    def inside(boundaries: tuple[Boundary, ...]) -> tuple[Boundary, ...]:
+        return tuple(b for b in boundaries if b.span[0] <= part.stop and b.span[1] >= part.start)
+
+    coherence = level.coherence
+    if coherence:
+        own = slice(bisect_left(coherence.frames, part.start), bisect_left(coherence.frames, part.stop))
+        coherence = Coherence(coherence.frames[own], coherence.times[own], coherence.scores[own])
+    return replace(level, boundaries=inside(level.boundaries), candidates=inside(level.candidates), coherence=coherence)
 
 
 @dataclass(frozen=True)

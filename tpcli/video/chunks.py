@@ -28,7 +28,7 @@ LARGEST_FRAME = 250_000  # bytes on average; past this, reading the file once mo
 
 def worth_dividing(path: Path, header: Header) -> bool:
     frames = header.expected_frames or 0
-    return frames >= 2 * SHORTEST and path.stat().st_size < frames * LARGEST_FRAME
+    return frames >= 2 * SHORTEST and path.is_file() and path.stat().st_size < frames * LARGEST_FRAME
 
 
 def divide(index: Index, frames: range) -> list[range]:

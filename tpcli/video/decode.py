@@ -12,8 +12,9 @@ from av.video.stream import VideoStream
 
 from tpcli.core.cores import available
 from tpcli.core.errors import VideoError
+from tpcli.core.sequences import ImageSequence
 from tpcli.video.packets import Faults, read_packets
-from tpcli.video.probe import LARGEST_SIDE, Header, exact, open_video
+from tpcli.video.probe import LARGEST_SIDE, Header, exact, open_video, stored_size
 
 # Seconds. A longer step back is a reset of the clock. So is a longer step forward, in an MPEG stream.
 STEP_BACK, STEP_FORWARD = Fraction(1, 2), 10
@@ -47,30 +48,69 @@ FAITHFUL = Decoder()
 
 def decode(path: Path, header: Header, entry: Entry | None = None, decoder: Decoder = FAITHFUL) -> Generator[Image]:
     """Yield every frame in presentation order, numbered from the first one yielded. Damage is passed over."""
-    with open_video(path, decoder.hardware) as (container, stream):
-        cores = decoder.cores or available()
-        context = stream.codec_context
-        context.thread_type = "AUTO"
-        context.thread_count = min(cores + 1, MOST_THREADS) if cores > 1 else 1
-        context.options = {"max_pixels": str(2 * LARGEST_SIDE**2)}  # with room for the decoder's own margins
-        if not decoder.deblock:
-            context.options["skip_loop_filter"] = "all"
-        faults = Faults(path, float((stream.start_time or 0) * (stream.time_base or 0)), decoder.strict)
+    with open_video(path, decoder.hardware, header.rate) as (container, stream):
+        faults = faults_of(path, stream, decoder.strict)
         packets = read_packets(container, stream, faults)
         if entry:
             with suppress(av.FFmpegError):  # a file that cannot seek is read up to the keyframe
                 container.seek(entry.seek, stream=stream)
             packets = dropwhile(lambda packet: packet.pts != entry.keyframe, packets)
-        images = _timed(_frames(stream, packets, faults), header, exact(stream.time_base) or 1 / header.rate)
-        if (first := next(images, None)) is None:
-            if entry:
-                return
-            raise VideoError(f"{path}: no frame could be decoded")
-        try:
-            yield first
-            yield from images
-        finally:
-            faults.report()
+        if sequence := ImageSequence.named_by(path):
+            _prepare(stream, decoder)
+            frames = _every_picture(sequence, stream, _frames(stream, packets, faults), entry.keyframe if entry else 0)
+            yield from _timed(frames, header, 1 / header.rate)
+        else:
+            yield from decode_packets(stream, packets, header, decoder, faults, may_be_empty=entry is not None)
+
+
+def faults_of(path: Path, stream: VideoStream, strict: bool = False) -> Faults:
+    return Faults(path, float((stream.start_time or 0) * (stream.time_base or 0)), strict)
+
+
+def decode_packets(
+    stream: VideoStream,
+    packets: Iterable[av.Packet],
+    header: Header,
+    decoder: Decoder,
+    faults: Faults,
+    may_be_empty: bool = False,
+) -> Generator[Image]:
+    _prepare(stream, decoder)
+    images = _timed(_frames(stream, packets, faults), header, exact(stream.time_base) or 1 / header.rate)
+    if (first := next(images, None)) is None:
+        if may_be_empty:
+            return
+        raise VideoError(f"{faults.path}: no frame could be decoded")
+    try:
+        yield first
+        yield from images
+    finally:
+        faults.report()
+
+
+def _prepare(stream: VideoStream, decoder: Decoder) -> None:
+    cores = decoder.cores or available()
+    context = stream.codec_context
+    context.thread_type = "AUTO"
+    context.thread_count = min(cores + 1, MOST_THREADS) if cores > 1 else 1
+    context.options = {"max_pixels": str(2 * LARGEST_SIDE**2)}  # with room for the decoder's own margins
+    if not decoder.deblock:
+        context.options["skip_loop_filter"] = "all"
+
+
+def _every_picture(
+    sequence: ImageSequence, stream: VideoStream, frames: Iterator[av.VideoFrame], start: int
+) -> Iterator[av.VideoFrame]:
+    """None is passed over, as frames must keep the numbers of their files."""
+    numbers, (width, height) = sequence.numbers(), stored_size(stream)
+    for place in range(start, len(numbers)):
+        frame = next(frames, None)
+        if frame is None or frame.pts != place:
+            raise VideoError(f"{sequence.picture(numbers[place])}: not a readable picture")
+        if (frame.width, frame.height) != (width, height):
+            sizes = f"it is {frame.width}x{frame.height}, and the first picture is {width}x{height}"
+            raise VideoError(f"{sequence.picture(numbers[place])}: {sizes}")
+        yield frame
 
 
 def _frames(stream: VideoStream, packets: Iterable[av.Packet], faults: Faults) -> Iterator[av.VideoFrame]:

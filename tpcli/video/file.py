@@ -1,7 +1,8 @@
-"""A video in a file: its header, its index, its clock and its frames."""
+"""A video in a file, or in numbered pictures: its header, its index, its clock and its frames."""
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
+from fractions import Fraction
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -9,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from tpcli.core.cores import available
-from tpcli.core.errors import RecordError, VideoError
+from tpcli.core.errors import RecordError, SettingError, VideoError
 from tpcli.core.record import Video
+from tpcli.core.sequences import ImageSequence
 from tpcli.core.times import Ruler
 from tpcli.video import chunks
 from tpcli.video.audio import read_audio, with_audio
@@ -20,22 +22,33 @@ from tpcli.video.frames import WHOLE, Excerpt, Frame, Needs, scaled
 from tpcli.video.hardware import hardware_for
 from tpcli.video.index import Index, decode_parts, read_index
 from tpcli.video.packets import Irregular
-from tpcli.video.probe import displayed_size, fingerprint, probe
+from tpcli.video.probe import displayed_size, fingerprint, open_video, probe
 from tpcli.video.timeline import Timeline
 
 
 class VideoFile:
     """It is probed at once. Its index and its timeline are read when first needed, and kept."""
 
-    def __init__(self, path: Path, frame_count: int | None = None, hardware: str | None = None) -> None:
-        """`frame_count` is that of the video's record, if it has one. `hardware` is a kind of device to decode on."""
-        self.path, self.frame_count = path, frame_count
-        self.header = probe(path)
-        self.hardware = hardware_for(path, hardware)
+    def __init__(
+        self, path: Path, frame_count: int | None = None, hardware: str | None = None, rate: Fraction | None = None
+    ) -> None:
+        """`frame_count` is that of the video's record, if it has one. `hardware` is a kind of device to decode on.
+
+        Numbered pictures need a `rate`. A file has its own.
+        """
+        if rate is None and ImageSequence.named_by(path):
+            raise SettingError(f"{path}: numbered pictures need a frame rate; run tpcli segment with --rate")
+        self.path, self.frame_count, self.hardware = path, frame_count, None
+        self.header = probe(path, rate)
+        if hardware:
+            with open_video(path) as (_, picture):
+                self.hardware = hardware_for(path, picture, hardware)
 
     @classmethod
     def of(cls, video: Video) -> "VideoFile":
-        return cls(video.path, video.frames)
+        if video.source and not video.path.is_file():
+            raise VideoError(f"{video.source}: this needs the video again, and no copy was kept; name one with --video")
+        return cls(video.path, video.frames, rate=video.rate)
 
     @cached_property
     def index(self) -> Index | None:
@@ -75,14 +88,14 @@ class VideoFile:
 
     def frames(self, needs: Needs, excerpt: Excerpt = WHOLE) -> Generator[Frame]:
         header, number = self.header, -1
-        small = header.width * header.height / header.pixel_aspect < needs.deblock_below
-        decoder = Decoder(small or bool(excerpt.window or needs.square), available(), self.hardware)
+        decoder = Decoder(needs.deblocks(header, excerpt), available(), self.hardware)
         frames = self._read(needs, excerpt, decoder)
-        if needs.audio_track is not None and header.audio_streams:
-            frames = with_audio(frames, read_audio(self.path, header.audio_streams[needs.audio_track]))
+        if (heard := needs.audio_stream(header)) is not None:
+            frames = with_audio(frames, read_audio(self.path, heard))
         with closing(frames):
             for number, frame in enumerate(frames):
-                yield frame._replace(number=number)
+                is_early = frame.number < (excerpt.pictures_from or 0)
+                yield frame._replace(number=number, picture=None if is_early else frame.picture)
         if number < 0:
             raise VideoError(f"{self.path}: no frame of the part asked for could be decoded")
 
@@ -100,8 +113,15 @@ class VideoFile:
             images = decode(self.path, self.header, decoder=decoder)
         else:
             images = self.images([excerpt.frames], decoder)
-        with closing(scaled(images, self.header, needs, excerpt.window)) as frames:
+        with closing(scaled(images, self.header, needs, excerpt.window, self._origin(excerpt))) as frames:
             yield from islice(frames, done, None)
+
+    def _origin(self, excerpt: Excerpt) -> Fraction | None:
+        """The time from which pictures are sampled, unless it is that of the first frame read."""
+        if excerpt.pictures_from is None:
+            return None
+        with closing(self.images([range(1)])) as images:
+            return next(images).time
 
     def _in_chunks(self, needs: Needs, excerpt: Excerpt, decoder: Decoder) -> Generator[Frame] | None:
         path, header, decoders = self.path, self.header, min(available(), chunks.MOST_DECODERS)
@@ -110,7 +130,8 @@ class VideoFile:
         index = self.index if excerpt.frames else read_index(path, header, strict=True)
         if not index or not (parts := chunks.divide(index, excerpt.frames or range(len(index)))):
             return None
-        each, origin = decoder._replace(cores=available() // decoders), index.time(parts[0].start)
+        each = decoder._replace(cores=available() // decoders)
+        origin = index.time(parts[0].start if excerpt.pictures_from is None else 0)
 
         def read(part: range) -> Generator[Frame]:
             previous = None if part == parts[0] else index.time(part.start - 1)

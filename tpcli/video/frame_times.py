@@ -10,7 +10,7 @@ from tpcli.video.probe import fingerprint
 
 def read_times(path: Path, known: Video | None) -> tuple[Video, list[float]]:
     """The video's facts, and each frame's time followed by the end. It is decoded only if its packets do not tell."""
-    file = VideoFile(path)
+    file = VideoFile(path, rate=known.rate if known else None)
     if known and known.fingerprint != fingerprint(path):
         known = None
     file.frame_count = known.frames if known else None

@@ -38,10 +38,19 @@ class Needs:
     thumbnail: Size = THUMBNAIL
     pictures: Sampling | None = None
     square: int | None = None  # pixels each way
-    audio_track: int | None = None  # counted from 0 among the audio tracks
+    audio_track: int | None = None  # counted from 0 among the audio streams that can be decoded
     # Deblocking is a quarter of the decoding time. Without it errors build up until each keyframe, which is
     # faint in the thumbnail of a large picture and looks like a jump cut in that of a small one.
     deblock_below: int = 900_000  # pixels
+
+    def deblocks(self, header: Header, excerpt: "Excerpt") -> bool:
+        small = header.width * header.height / header.pixel_aspect < self.deblock_below
+        return small or bool(excerpt.window or self.square)
+
+    def audio_stream(self, header: Header) -> int | None:
+        if self.audio_track is None or not header.audio_streams:
+            return None
+        return header.audio_streams[self.audio_track]
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,7 @@ class Excerpt:
 
     frames: range | None = None
     window: Window | None = None
+    pictures_from: int | None = None  # from this frame on, pictures are those that the whole video would give
 
 
 WHOLE = Excerpt()

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import av
 from av.codec.hwaccel import HWAccel, hwdevices_available
+from av.video.stream import VideoStream
 
 from tpcli.core.errors import SettingError
-from tpcli.video.probe import open_video
 
 log = logging.getLogger(__name__)
 
@@ -18,12 +18,11 @@ def check_hardware(hardware: str | None) -> None:
         raise SettingError(f"--hwaccel {hardware}: no such decoder can be opened; this machine offers {offered}")
 
 
-def hardware_for(path: Path, hardware: str | None) -> str | None:
+def hardware_for(path: Path, picture: VideoStream, hardware: str | None) -> str | None:
     """None, with a warning, if PyAV's decoder for this video cannot use that device. Its AV1 decoder can use none."""
     if hardware is None:
         return None
-    with open_video(path) as (_, picture):
-        codec = picture.codec_context.codec
+    codec = picture.codec_context.codec
     if any(config.is_supported and config.device_type.name == hardware for config in codec.hardware_configs):
         return hardware
     name = codec.canonical_name

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tpcli.video.decode import FAITHFUL, STEP_FORWARD, Decoder, Entry, Image, decode
-from tpcli.video.packets import Faults, read_packets
+from tpcli.core.sequences import ImageSequence
+from tpcli.video.decode import FAITHFUL, STEP_FORWARD, Decoder, Entry, Image, decode, faults_of
+from tpcli.video.packets import read_packets
 from tpcli.video.probe import Header, exact, open_video
 
 FRAMES_CHECKED = 12
@@ -45,10 +46,13 @@ class Index:
 
 def read_index(path: Path, header: Header, strict: bool = False) -> Index | None:
     """None if the timestamps do not name the frames: if any is missing or repeated, or decoding gives others."""
+    if sequence := ImageSequence.named_by(path):
+        every = np.arange(len(sequence.numbers()))
+        return Index(1 / header.rate, every, every, len(every))
     stamps, keyframes, end = array("q"), array("q"), 0
     with open_video(path) as (container, stream):
         unit = exact(stream.time_base)
-        faults = Faults(path, float((stream.start_time or 0) * unit), strict)
+        faults = faults_of(path, stream, strict)
         for packet in dropwhile(lambda p: not p.is_keyframe, read_packets(container, stream, faults)):
             if packet.pts is None:
                 return None

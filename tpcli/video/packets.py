@@ -1,17 +1,21 @@
 """Reading a picture's packets past damage, and saying where a file is damaged or cut short."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from tpcli.video.probe import stated_frames
+
 MOST_FAILED_READS = 100  # in a row, after which nothing more can be read
 PLACES_NAMED = 5
 SHORTFALL = 0.25  # seconds by which a header may overstate the length
 SKIPPED_BYTES = 512  # more than Matroska puts between two packets
+BLOCK_TRAILER = 24  # bytes; a Matroska block's header, duration and reference
+SHORTEST_NUT_INDEX = 20  # bytes
 TRANSPORT_PACKETS = (188, 192, 204)  # bytes; a whole transport stream is a multiple of one of these
 
 log = logging.getLogger(__name__)
@@ -40,6 +44,10 @@ class Faults:
             raise Irregular
         self._short = (end, stated)
 
+    @property
+    def is_cut_short(self) -> bool:
+        return self._short is not None
+
     def report(self) -> None:
         if self._short:
             end, stated = self._short
@@ -54,19 +62,25 @@ class Faults:
             log.warning("%s: damaged near %s%s; what cannot be decoded is passed over", self.path, named, more)
 
 
-def read_packets(container: InputContainer, stream: VideoStream, faults: Faults) -> Iterator[av.Packet]:
-    """Yield the picture's packets from where the container stands to its end."""
+def read_packets(
+    container: InputContainer,
+    stream: VideoStream,
+    faults: Faults,
+    take_other: Callable[[av.Packet], None] = lambda packet: None,
+    piped_bytes: Callable[[], int] | None = None,
+) -> Iterator[av.Packet]:
+    """Yield the picture's packets from where the container stands to its end. `take_other` gets the rest."""
     index, unit, name = stream.index, float(stream.time_base or 0), container.format.name
     others: dict[int, av.Packet] = {}  # the last packet of each other stream
     reached, failures = stream.start_time or 0, 0
     expected: tuple[int, int] | None = None  # where the last packet began and ended
-    matroska = name.startswith("matroska")
+    matroska, last = name.startswith("matroska"), None
     while failures < MOST_FAILED_READS:
         try:
             for packet in container.demux():
                 if not packet.size:
                     continue
-                failures = 0
+                failures, last = 0, packet
                 if matroska and packet.pos is not None:  # its reader skips to the next cluster without a word
                     if (
                         expected is not None
@@ -78,6 +92,7 @@ def read_packets(container: InputContainer, stream: VideoStream, faults: Faults)
                     expected = (packet.pos, start + packet.size)
                 if packet.stream_index != index:
                     others[packet.stream_index] = packet
+                    take_other(packet)
                     continue
                 if packet.is_corrupt:
                     faults.damaged(reached * unit)
@@ -91,9 +106,29 @@ def read_packets(container: InputContainer, stream: VideoStream, faults: Faults)
             failures += 1
     stated = _stated_end(container, stream)
     end = max([reached * unit, *(float(_end(p) * p.time_base) for p in others.values() if matroska or name == "flv")])
-    torn = name == "mpegts" and all((container.size or 0) % size for size in TRANSPORT_PACKETS)
-    if torn or stated - end > SHORTFALL:
+    size = piped_bytes() if piped_bytes else container.size or 0
+    last_end = (last.pos or 0) + last.size if last else 0
+    tail = size - (expected[1] if expected else last_end)
+    if _is_torn(name, size, last, tail, stated > 0) or stated - end > SHORTFALL:
         faults.cut_short(reached * unit, stated)
+
+
+def _is_torn(demuxer: str, size: int, last: av.Packet | None, tail: int, has_length: bool) -> bool:
+    """Whether it ends in the middle of a packet. Several demuxers drop or shorten that one without a word.
+
+    `tail` is the number of bytes after the last packet.
+    """
+    if demuxer == "mpegts":
+        return all(size % length for length in TRANSPORT_PACKETS)
+    if last is None or last.pos is None:
+        return False
+    if demuxer == "yuv4mpegpipe":
+        return tail > 0
+    if demuxer == "nut":
+        return tail < SHORTEST_NUT_INDEX
+    if demuxer.startswith("matroska") and not has_length:  # as written to a pipe, with no index at its end
+        return tail > BLOCK_TRAILER and not any(last.iter_sidedata())
+    return last.is_corrupt
 
 
 def _end(packet: av.Packet) -> int:
@@ -107,4 +142,4 @@ def _stated_end(container: InputContainer, stream: VideoStream) -> float:
         return (container.duration or 0) / av.time_base
     if name in ("mov", "mxf"):
         return ((stream.start_time or 0) + (stream.duration or 0)) * unit
-    return stream.frames * unit if name == "avi" else 0
+    return stated_frames(stream) * unit if name == "avi" else 0

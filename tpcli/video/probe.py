@@ -1,9 +1,9 @@
-"""Finding video files, opening them, and reading what their headers say."""
+"""Opening videos, and reading what their headers say."""
 
 import hashlib
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
@@ -17,14 +17,18 @@ from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
 
 from tpcli.core.errors import VideoError
+from tpcli.core.sequences import ImageSequence
 from tpcli.core.timecode import LABEL
+from tpcli.video import playlists
+from tpcli.video.folders import VIDEO_SUFFIXES as VIDEO_SUFFIXES
+from tpcli.video.folders import find_videos as find_videos
+from tpcli.video.playlists import is_playlist, listed_files
 
-VIDEO_SUFFIXES = frozenset(
-    {".3gp", ".avi", ".dv", ".flv", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov", ".mp4"}
-    | {".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
-)
+Opened = tuple[InputContainer, VideoStream]
+
 # ffmpeg will play text files and still images as if they were films.
 NOT_VIDEO_FORMATS = ("tty", "bin", "image2", "_pipe")
+SEQUENCE = "image2"  # the demuxer of numbered pictures
 LARGEST_SIDE = 8192  # of a square with as many pixels as a picture may have
 TICK_RATE = 1000  # a rate this high is the file's clock, which ffmpeg reports for frames at uneven times
 UPRIGHT = (65536, 0, 0, 0, 65536, 0, 0, 0, 2**30)
@@ -45,9 +49,10 @@ class Header:
     height: int
     pixel_aspect: Fraction
     matrix: tuple[int, ...]  # 3x3, from the stored picture to the displayed one
-    audio_streams: tuple[int, ...]
-    audio_channels: tuple[int, ...]  # of each audio stream
-    sample_rates: tuple[int, ...]
+    audio_streams: tuple[int, ...] = ()  # those that can be decoded
+    audio_channels: tuple[int, ...] = ()  # of each of those
+    sample_rates: tuple[int, ...] = ()
+    audio_tracks: tuple[int, ...] = ()  # every audio stream, so that they count as in ffmpeg
 
 
 def on_its_side(matrix: tuple[int, ...]) -> bool:
@@ -59,24 +64,33 @@ def displayed_size(width: int, height: int, pixel_aspect: Fraction, matrix: tupl
     return (height, across) if on_its_side(matrix) else (across, height)
 
 
+class _Url(str):
+    """ffmpeg-python hashes the `str()` of each argument as UTF-8, which a file's name need not be."""
+
+    def __str__(self) -> str:
+        return self.encode(errors="backslashreplace").decode()
+
+
 def ffmpeg_url(path: Path) -> str:
     """Name a file so that ffmpeg cannot take it for an option or a protocol."""
-    return f"file:{path.absolute()}"
-
-
-def find_videos(folder: Path) -> list[Path]:
-    """List the videos in and below a folder, by suffix, leaving out hidden files and folders."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in VIDEO_SUFFIXES
-        and not path.is_dir()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
+    return _Url(f"file:{path.absolute()}")
 
 
 def fingerprint(path: Path) -> str:
-    """A digest of a file's size and of 17 chunks spread through it: quick for any size, and the same for a copy."""
+    """Quick for any size, and the same for a copy. That of a playlist or of numbered pictures covers their files."""
+    if sequence := ImageSequence.named_by(path):
+        numbers = sequence.numbers()
+        parts = [str(sequence.picture(number).stat().st_size) for number in numbers]
+        parts += [_sampled_digest(sequence.picture(numbers[(len(numbers) - 1) * step // 16])) for step in range(17)]
+    elif is_playlist(path):
+        parts = [_sampled_digest(file) for file in (path, *listed_files(path))]
+    else:
+        return _sampled_digest(path)
+    return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:32]
+
+
+def _sampled_digest(path: Path) -> str:
+    """Of a file's size and of 17 chunks spread through it."""
     size, chunk = path.stat().st_size, 2**16
     digest = hashlib.sha256(str(size).encode())
     with path.open("rb") as file:
@@ -94,70 +108,124 @@ def stored_size(picture: VideoStream) -> tuple[int, int]:
     return picture.codec_context.width, picture.codec_context.height
 
 
-@contextmanager
-def open_video(path: Path, hardware: str | None = None) -> Iterator[tuple[InputContainer, VideoStream]]:
-    """Open a file at its picture: the first video stream that is not cover art."""
+def check_size(path: Path, width: int, height: int) -> None:
+    if width * height > LARGEST_SIDE**2:
+        raise VideoError(f"{path}: its picture, {width}x{height}, has more pixels than {LARGEST_SIDE}x{LARGEST_SIDE}")
+
+
+def open_video(path: Path, hardware: str | None = None, rate: Fraction | None = None) -> AbstractContextManager[Opened]:
+    """Open a file or numbered pictures. `rate` is the pictures' frame rate, without which their times mean nothing."""
+    if sequence := ImageSequence.named_by(path):
+        options = {"pattern_type": "sequence", "start_number": str(sequence.numbers().start)}
+        options |= {"framerate": str(rate)} if rate else {}
+        return open_container(path, f"file:{sequence.ffmpeg_pattern()}", hardware, "file", SEQUENCE, options)
+    if not path.exists() and path.parts[:1] in (("-",), ("http:",), ("https:",)):
+        raise VideoError(f"{path}: no such file; only tpcli segment reads a pipe or an address")
     if not path.is_file():
         raise VideoError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
-    if path.stat().st_size == 0:
+    start = _first_bytes(path)
+    if not start:
         raise VideoError(f"{path}: the file is empty")
+    if start.startswith(playlists.SIGNATURES):
+        listed_files(path)  # refuses an address, or a file that is missing
+        return open_container(path, ffmpeg_url(path), hardware, "file,crypto", "hls" if start[:1] == b"#" else "concat")
+    return open_container(path, ffmpeg_url(path), hardware, "file")
+
+
+@contextmanager
+def open_container(
+    path: Path,
+    source: Any,
+    hardware: str | None,
+    protocols: str,
+    demuxer: str | None = None,
+    options: dict[str, str] | None = None,
+) -> Iterator[Opened]:
+    """Open a `file:` address or a file object at its picture: the first video stream that is not cover art.
+
+    `protocols` are all that ffmpeg may open, also for what the video itself names.
+    """
+    options = {"protocol_whitelist": protocols, **(options or {})}
     try:
         device = HWAccel(hardware, allow_software_fallback=False) if hardware else None
-        container = av.open(ffmpeg_url(path), "r", hwaccel=device, **LENIENT_TAGS)
+        container = av.open(source, "r", demuxer, container_options=options, hwaccel=device, **LENIENT_TAGS)
     except (av.FFmpegError, RuntimeError) as error:
         if hardware or not isinstance(error, av.FFmpegError):
             raise VideoError(f"{path}: --hwaccel {hardware} cannot decode it on this machine ({error})") from error
-        unfinished = isinstance(error, av.InvalidDataError) and _starts_as_mp4(path)
+        unfinished = isinstance(error, av.InvalidDataError) and _starts_as_mp4(path, source)
         cause = "its index is missing or damaged; was it cut short?" if unfinished else error.strerror
         raise VideoError(f"{path}: not a readable video ({cause})") from error
     with container:
         pictures = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
-        if not pictures or container.format.name.endswith(NOT_VIDEO_FORMATS):
+        if not pictures or (not demuxer and container.format.name.endswith(NOT_VIDEO_FORMATS)):
             raise VideoError(f"{path}: not a video: it has no moving picture")
+        if not demuxer and container.format.name in playlists.DEMUXERS:
+            raise VideoError(f"{path}: not a video but a playlist, of a kind that is not followed")
         if pictures[0].codec_context is None:
             raise VideoError(f"{path}: there is no decoder for its video codec")
-        width, height = stored_size(pictures[0])
-        if width * height > LARGEST_SIDE**2:
-            size = f"{width}x{height}"
-            raise VideoError(f"{path}: its picture, {size}, has more pixels than {LARGEST_SIDE}x{LARGEST_SIDE}")
+        check_size(path, *stored_size(pictures[0]))
         yield container, pictures[0]
 
 
-def _starts_as_mp4(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(8)[4:] == b"ftyp"
+def _first_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(32)
+    except OSError as error:
+        raise VideoError(f"{path}: not a readable video ({error.strerror})") from error
 
 
-def probe(path: Path) -> Header:
-    with open_video(path) as (container, stream):
-        aspect, matrix = exact(stream.sample_aspect_ratio) or Fraction(1), _display_matrix(container, stream)
-        rate = exact(stream.guessed_rate or stream.average_rate)
-        if (stream.base_rate or 0) >= TICK_RATE:
-            rate = _usual_rate(container, stream) or rate
-        if not rate:
-            raise VideoError(f"{path}: the video states no frame rate")
-        seconds = (container.duration or 0) / av.time_base
-        tags = [stream.metadata, *(data.metadata for data in container.streams.data), container.metadata]
-        timecodes = (
-            v for group in tags for key, v in group.items() if key.lower() == "timecode" and LABEL.fullmatch(v)
-        )
-        width, height = displayed_size(*stored_size(stream), aspect, matrix)
-        decoders = {track.index: track.codec_context for track in container.streams.audio}
-        audio = {index: decoder for index, decoder in decoders.items() if decoder and decoder.channels}
-        return Header(
-            container=container.format.name.split(",")[0],
-            stream=stream.index,
-            rate=_broadcast_rate(rate),
-            expected_frames=stream.frames or round(seconds * rate) or None,
-            timecode=next(timecodes, None),
-            width=width,
-            height=height,
-            pixel_aspect=aspect,
-            matrix=matrix,
-            audio_streams=tuple(audio),
-            audio_channels=tuple(decoder.channels for decoder in audio.values()),
-            sample_rates=tuple(decoder.sample_rate for decoder in audio.values()),
-        )
+def _starts_as_mp4(path: Path, source: Any) -> bool:
+    if isinstance(source, str):
+        return path.is_file() and _first_bytes(path)[4:8] == b"ftyp"
+    return hasattr(source, "seek")  # of all pipes, only an MP4 is held in a file
+
+
+def probe(path: Path, rate: Fraction | None = None) -> Header:
+    """`rate` is that of numbered pictures."""
+    with open_video(path, rate=rate) as (container, stream):
+        return read_header(path, container, stream, rate if container.format.name == SEQUENCE else None)
+
+
+def read_header(path: Path, container: InputContainer, stream: VideoStream, rate: Fraction | None = None) -> Header:
+    """This reads the first packets. `rate` takes the place of the video's own."""
+    aspect, matrix = exact(stream.sample_aspect_ratio) or Fraction(1), _display_matrix(container, stream)
+    rate = rate or _stated_rate(container, stream)
+    if not rate:
+        raise VideoError(f"{path}: the video states no frame rate")
+    seconds = (container.duration or 0) / av.time_base
+    tags = [stream.metadata, *(data.metadata for data in container.streams.data), container.metadata]
+    timecodes = (v for group in tags for key, v in group.items() if key.lower() == "timecode" and LABEL.fullmatch(v))
+    width, height = displayed_size(*stored_size(stream), aspect, matrix)
+    decoders = {track.index: track.codec_context for track in container.streams.audio}
+    audio = {index: decoder for index, decoder in decoders.items() if decoder and decoder.channels}
+    return Header(
+        container=container.format.name.split(",")[0],
+        stream=stream.index,
+        rate=rate,
+        expected_frames=stated_frames(stream) or round(seconds * rate) or None,
+        timecode=next(timecodes, None),
+        width=width,
+        height=height,
+        pixel_aspect=aspect,
+        matrix=matrix,
+        audio_streams=tuple(audio),
+        audio_channels=tuple(decoder.channels for decoder in audio.values()),
+        sample_rates=tuple(decoder.sample_rate for decoder in audio.values()),
+        audio_tracks=tuple(decoders),
+    )
+
+
+def stated_frames(stream: VideoStream) -> int:
+    """0 if the header does not say. An AVI that was written to a pipe has a huge number in its place."""
+    return stream.frames if stream.frames < 2**30 else 0
+
+
+def _stated_rate(container: InputContainer, stream: VideoStream) -> Fraction:
+    rate = exact(stream.guessed_rate or stream.average_rate)
+    if (stream.base_rate or 0) >= TICK_RATE:
+        rate = _usual_rate(container, stream) or rate
+    return _broadcast_rate(rate)
 
 
 def exact(ratio: Any) -> Fraction:

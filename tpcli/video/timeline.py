@@ -49,6 +49,11 @@ class Timeline:
         """Seconds since the first frame. One frame past the last is the video's end."""
         return round((self._times[frame] if frame < len(self) else self._end) - self._times[0], 6)
 
+    def sampled_frames(self, per_second: int) -> np.ndarray:
+        """The frames that give pictures: the first of each slot of time."""
+        slots = np.floor((np.asarray(self._times) - self._times[0]) * per_second + 1e-7)
+        return np.flatnonzero(np.diff(slots, prepend=-1))
+
     def sample_at_time(self, time: float) -> float:
         """Position n, on the scale of pictures, is the gap between picture n - 1 and picture n."""
         times = np.asarray(self._times)[self._pictured] - self._times[0]

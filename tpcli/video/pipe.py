@@ -1,0 +1,96 @@
+"""A video on standard input, whose picture and audio come from one pass."""
+
+import shutil
+import sys
+import tempfile
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from typing import IO
+
+import av
+
+from tpcli.core.cores import available
+from tpcli.core.errors import VideoError
+from tpcli.core.files import writing_to
+from tpcli.core.record import PIPE
+from tpcli.video.audio import with_demuxed_audio
+from tpcli.video.decode import Decoder, decode_packets, faults_of
+from tpcli.video.frames import Excerpt, Frame, Needs, scaled
+from tpcli.video.hardware import hardware_for
+from tpcli.video.packets import read_packets
+from tpcli.video.playlists import SIGNATURES
+from tpcli.video.probe import Opened, open_container, read_header
+from tpcli.video.streamed import Streamed
+
+MP4_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free")  # with which an MP4 or a MOV starts
+
+
+class Pipe(Streamed):
+    """It is probed at once. What that reads is kept in a temporary file, to be read again with the rest."""
+
+    def __init__(self, pipe: IO[bytes], head: IO[bytes], hardware: str | None) -> None:
+        super().__init__(PIPE)
+        self.cut_short, self._pipe, self._head = False, pipe, head
+        start = pipe.read(32)
+        if not start:
+            raise VideoError(f"{self.path}: the pipe is empty")
+        if start.startswith(SIGNATURES):
+            raise VideoError(f"{self.path}: not a video but a playlist, which is followed only if it is named")
+        head.write(start)
+        self._seekable = start[4:8] in MP4_BOXES
+        with writing_to(tempfile.gettempdir()):
+            if self._seekable:  # its index may come last
+                shutil.copyfileobj(pipe, head)
+            with self._open(_Reader(head, pipe, keep=True), None) as (container, picture):
+                self._hardware = hardware_for(self.path, picture, hardware)
+                self.header = read_header(self.path, container, picture)
+
+    def _read(self, needs: Needs, excerpt: Excerpt) -> Generator[Frame]:
+        header, reader = self.header, _Reader(self._head, self._pipe, keep=False)
+        decoder = Decoder(needs.deblocks(header, excerpt), available(), self._hardware)
+        heard = needs.audio_stream(header)
+        audio: deque[av.Packet] = deque()
+
+        def keep_audio(packet: av.Packet) -> None:
+            if packet.stream_index == heard:
+                audio.append(packet)
+
+        with self._open(reader, decoder.hardware) as (container, picture):
+            faults = faults_of(self.path, picture)
+            packets = read_packets(container, picture, faults, keep_audio, lambda: reader.size)
+            images = decode_packets(picture, packets, header, decoder, faults)
+            frames = scaled(images, header, needs, excerpt.window)
+            if heard is not None:
+                frames = with_demuxed_audio(frames, audio, resets=header.container.startswith("mpeg"))
+            with closing(frames):
+                yield from frames
+            self.cut_short = faults.is_cut_short
+
+    def _open(self, reader: "_Reader", hardware: str | None) -> AbstractContextManager[Opened]:
+        self._head.seek(0)
+        return open_container(self.path, self._head if self._seekable else reader, hardware, protocols="none")
+
+
+class _Reader:
+    """The bytes in `head`, and then those of the pipe. With `keep`, it adds those to `head`."""
+
+    def __init__(self, head: IO[bytes], pipe: IO[bytes], keep: bool) -> None:
+        self.size, self._head, self._pipe, self._keep = 0, head, pipe, keep
+
+    def read(self, count: int) -> bytes:
+        content = self._head.read(count)
+        if not content:
+            content = self._pipe.read(count)
+            if self._keep:
+                self._head.write(content)
+        self.size += len(content)
+        return content
+
+
+@contextmanager
+def standard_input(hardware: str | None) -> Iterator[Pipe]:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise VideoError(f"{PIPE}: nothing is piped in; try cat movie.mkv | tpcli segment -")
+    with tempfile.TemporaryFile() as head:
+        yield Pipe(sys.stdin.buffer, head, hardware)
