@@ -133,9 +133,9 @@ SHOT = replace(
     name="shot",
     cue_width=241,
     extractor="frame-cues/2",
-    backbone_schedule=replace(SHOT_V1.backbone_schedule, epochs=4, steps=1500, learning_rate=2e-3),
+    backbone_schedule=replace(SHOT_V1.backbone_schedule, epochs=3, steps=1500, learning_rate=2e-3),
     perceiver_schedule=replace(SHOT_V1.perceiver_schedule, epochs=3, steps=900),
-    generated=4000,
+    generated=3200,
 )
 
 EVENT = Preset(

@@ -28,7 +28,7 @@ def flashes(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
 
 def light_change(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
     """A lamp switched on or off, a cloud, or the camera's exposure settling."""
-    step = dice.step(len(pictures), dice.length(1, 40) - 1)
+    step = dice.step(len(pictures), dice.length(1, 150) - 1)
     step = step if dice.chance(0.5) else 1 - step
     _light(dice, pictures, step * (dice.uniform(0.2, 0.9) if dice.chance(0.5) else -dice.uniform(0.2, 0.7)))
 
@@ -138,12 +138,19 @@ def panel_change(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
 
 
 def regrade(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
-    """The white balance shifts, or the colour drains, at once or slowly."""
+    """The white balance shifts, or the colour drains, as at dusk in a time lapse."""
     matrix = np.full((3, 3), 1 / 3) if dice.chance(0.4) else np.eye(3)
     matrix *= 1 + dice.noise(3, 1) * dice.scale(0.02, 0.25)
     changed = cv2.transform(pictures.reshape(-1, WIDTH, 3), matrix).reshape(pictures.shape)
-    step = dice.step(len(pictures), dice.choice((0, dice.length(3, 80))))
+    step = dice.step(len(pictures), dice.length(3, 200))
     paint(pictures, changed, (step if dice.chance(0.5) else 1 - step)[:, None, None])
+
+
+def relit(dice: Dice, pictures: np.ndarray) -> np.ndarray:
+    """The same view under the light of another moment, as after a jump cut."""
+    reach = _blob(dice.uniform(-1, 1), dice.uniform(-1, 1), dice.scale(0.5, 4), dice.scale(0.4, 4), 1.0)[..., None]
+    gain = (dice.noise(1) + dice.noise(3) * dice.uniform(0.2, 1)) * dice.scale(0.04, 0.25)
+    return np.clip(pictures * np.exp(gain * reach), 0, 255)
 
 
 def redraw(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
@@ -193,8 +200,8 @@ DISTURBANCES = {
     light_change: 0.09,
     flicker: 0.04,
     dark_pulses: 0.02,
-    regrade: 0.05,
-    panel_change: 0.06,
+    regrade: 0.06,
+    panel_change: 0.04,
     captions: 0.17,
     redraw: 0.12,
 }

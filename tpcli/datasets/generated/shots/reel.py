@@ -10,7 +10,7 @@ from tpcli.datasets.example import Mark
 from tpcli.datasets.generated.shots import screens
 from tpcli.datasets.generated.shots.camera import Setup, choose_setup, film
 from tpcli.datasets.generated.shots.chance import Dice
-from tpcli.datasets.generated.shots.disturbances import DISTURBANCES
+from tpcli.datasets.generated.shots.disturbances import DISTURBANCES, relit
 from tpcli.datasets.generated.shots.finish import finish
 from tpcli.datasets.generated.shots.footage import hard_moments
 from tpcli.datasets.generated.shots.programmes import Part, excerpt
@@ -130,7 +130,8 @@ class Editor:
             if new.kind == "blank" and transition and transition.kind == "fade":
                 continue
             if _visible(old, new, overlap):
-                return new
+                later = relation == "jump" and new.kind == "camera" and dice.chance(0.35)
+                return new._replace(pictures=relit(dice, new.pictures)) if later else new
         return self._filmed(dice, style, old, "any", count)
 
     def _shoot(self, dice: Dice, style: Style, old: Shot | None, relation: str, count: int, blended: int) -> Shot:
@@ -219,7 +220,7 @@ def _visible(old: Shot, new: Shot, overlap: int) -> bool:
     motion = max(np.abs(np.diff(side, axis=0)).mean((1, 2, 3)).max() for side in (before[-6:], after[:6]))
     if overlap:
         return change > max(12, motion * min(overlap + 3, 10))
-    return change > max(1.2, min(3.5 * motion, motion + 16)) and peak > 18
+    return change > max(1.2, min(3.5 * motion, motion + 16)) and peak > 14
 
 
 def _fade_end(dice: Dice, pictures: np.ndarray) -> None:
