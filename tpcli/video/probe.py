@@ -73,7 +73,8 @@ class _Url(str):
 
 def ffmpeg_url(path: Path) -> str:
     """Name a file so that ffmpeg cannot take it for an option or a protocol."""
-    return _Url(f"file:{path.absolute()}")
+    url = f"file:{path.absolute()}"
+    return url if url == str(_Url(url)) else _Url(url)
 
 
 def fingerprint(path: Path) -> str:
