@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import fields
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from batches import eventually
 import tpcli
 from tpcli import clips
 from tpcli.batch.jobs import list_jobs
+from tpcli.batch.reorder_buffer import ReorderBuffer
 from tpcli.core.errors import OutputError, VideoError
 from tpcli.core.files import scratch_folder
 from tpcli.detection.audio_track import choose_track
@@ -138,6 +139,16 @@ def test_a_full_disk_names_the_output_folder(movie, monkeypatch, part):
     with pytest.raises(OutputError, match=r"^out: cannot write there: No space left on device$"):
         tpcli.split(films.record_of(movie), "out", controls=tpcli.Controls(start=140))
     assert not list(Path("out").iterdir())
+
+
+@needs_full_disk
+def test_a_full_disk_under_a_manifest_is_named(monkeypatch):
+    monkeypatch.setattr("tempfile.TemporaryFile", lambda dir: Path("/dev/full").open("w+b"))  # noqa: SIM115
+    with (
+        pytest.raises(OutputError, match=r"^lists: cannot write there: No space"),
+        closing(ReorderBuffer(Path("lists"))) as rows,
+    ):
+        rows.put(0, b"a row")
 
 
 class TestExcerpts:

@@ -66,9 +66,12 @@ class Plan:
             raise SettingError(f"{PIPE}: {again[0]} must read the video again, which a pipe cannot give; name a file")
         if again and self.out is None and (address := next((job.video for job in jobs if job.is_address), None)):
             raise SettingError(f"{address}: {again[0]} needs a copy of the video beside it; give --out a folder")
+        pictures = next((job.video for job in jobs if job.named and ImageSequence.named_by(Path(job.video))), None)
+        if pictures and "chaptered" in self.formats:
+            raise SettingError(f"{pictures}: chaptered copies a video's file, and numbered pictures have none")
         if self.rate is not None:
             parse_rate(self.rate)
-            if not any(job.named and self.rate_of(Path(job.video)) for job in jobs):
+            if not pictures:
                 raise SettingError("--rate is for numbered pictures, such as shot/%04d.png, and no input names any")
 
     def check(self) -> None:

@@ -3,7 +3,10 @@
 import os
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+
+from tpcli.core.files import writing_to
 
 
 class ReorderBuffer:
@@ -11,11 +14,14 @@ class ReorderBuffer:
 
     def __init__(self, folder: Path | None = None) -> None:
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._folder = folder or tempfile.gettempdir()
         self._places: dict[int, tuple[int, int]] = {}
         self._next = 0
 
     def put(self, position: int, content: bytes) -> None:
-        self._places[position] = self._file.seek(0, os.SEEK_END), self._file.write(content)
+        with writing_to(self._folder):
+            self._places[position] = self._file.seek(0, os.SEEK_END), self._file.write(content)
+            self._file.flush()
 
     def take(self) -> Iterator[bytes]:
         """Yield the contents whose turn has come."""
@@ -25,4 +31,5 @@ class ReorderBuffer:
             yield self._file.read(place[1])
 
     def close(self) -> None:
-        self._file.close()
+        with suppress(OSError):  # what a full disk did not take, which `put` has told
+            self._file.close()
