@@ -116,7 +116,7 @@ def test_timelines_state_the_picture_s_size_and_the_audio(record):
 
 def test_a_long_edl_comes_in_parts_that_a_second_parser_reads(make_record):
     record = make_record(range(100, 150_000, 100), 150_000, Fraction(30000, 1001), "00:00:00;00")
-    parts = saving.export(record, ".", ["edl-parts"], stem="a")
+    parts, _ = saving.write_formats(record, Path(), ["edl-parts"], "a")
     assert [path.name for path in parts] == ["a.shot.part01.edl", "a.shot.part02.edl"]
     lists = [list(pycmx.parse_cmx3600(io.StringIO(path.read_text())).events) for path in parts]
     assert [len(events) for events in lists] == [999, 501]
@@ -189,7 +189,7 @@ def test_transnet_lines_leave_transitions_out(blended):
 
 
 def test_stills_are_the_first_middle_and_last_clear_frames(blended):
-    paths = saving.export(dropping(blended, 90), ".", ["stills"], stem="a")
+    paths, _ = saving.write_formats(dropping(blended, 90), Path(), ["stills"], "a")
     assert paths == sorted(Path("a.shot.stills").iterdir())
     assert paths[-1].name == "a.shot-003-3.jpg"
     assert [films.frame_numbers(path)[0] for path in paths] == [0, 15, 29, 43, 43, 43, 55, 72, 89]
@@ -212,7 +212,7 @@ def test_no_cell_starts_a_formula(make_record, path):
     text = WRITERS["csv"].write(make_record([20], 50, path=path), "shot")
     for copy in (text, text.replace(";", ",").replace("\t", ",")):  # a spreadsheet may part cells at all three
         rows = list(csv.reader(io.StringIO(copy)))
-        assert [len(row) for row in rows] == [15] * 3
+        assert [len(row) for row in rows] == [16] * 3
         assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
 
 
@@ -224,7 +224,7 @@ def test_listing_the_formats_imports_no_decoder():
 def test_a_record_is_exported_without_its_video(run, make_record):
     record = make_record([20], 50)
     Path("demo.tpcli.json").write_text(record.to_json())
-    names = [name for name in WRITERS if name != "html"]
+    names = [name for name in WRITERS if name not in ("html", "shot-list", "scores")]
     run("export", "demo.tpcli.json", *(f"--format={name}" for name in names), "--out", "out")
     assert len(list(Path("out").glob("demo.*"))) == len(names)
     assert Path("out/demo.shot.qpfile").read_text() == "0 I -1\n20 I -1\n"
@@ -237,8 +237,9 @@ def test_a_record_is_exported_without_its_video(run, make_record):
 def test_every_format_takes_a_hostile_name_that_is_not_even_utf8(run, record):
     video = shutil.copy(record.video.path, os.fsdecode(b"\xff") + HOSTILE)
     Path("a.tpcli.json").write_text(record.to_json())
-    run("export", "a.tpcli.json", *(f"--format={name}" for name in [*WRITERS, *FOLDER_WRITERS]), "--video", video)
-    assert len(list(Path().glob("a.shot.*"))) == len(WRITERS) + len(FOLDER_WRITERS)
+    names = [name for name in (*WRITERS, *FOLDER_WRITERS, "chaptered") if name != "scores"]
+    run("export", "a.tpcli.json", *(f"--format={name}" for name in names), "--video", video)
+    assert len([*Path().glob("a.shot.*"), *Path().glob("a.shot-001.jpg")]) == len(names)
     for path in Path().glob("*xml"):
         assert len(ElementTree.parse(path).getroot())
 

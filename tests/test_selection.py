@@ -12,7 +12,7 @@ from films import kept
 import tpcli
 from tpcli import Boundary, Content, Controls, Correction, Level, SettingError, read_record
 from tpcli.batch.plan import Plan
-from tpcli.clips.plan import clip_frames
+from tpcli.clips.plan import plan_clips
 from tpcli.features.extractors import needs_of
 from tpcli.video.file import ruler_of
 
@@ -174,8 +174,9 @@ def test_a_dissolve_that_the_range_cuts_through_is_trimmed(make_record):
     record = make_record([], 200)
     dissolves = tuple(Boundary(n, n / 25, 0.9, "dissolve", (n - 10, n + 10)) for n in (40, 150))
     result = select(replace(record, levels={"shot": Level("any", 0.5, dissolves)}), start=45, end=145)
-    clips = clip_frames(result, "shot", tpcli.ClipSettings(trim_transitions=True), ruler_of(result.video))
-    assert clips == {1: range(50, 140)}
+    settings = tpcli.ClipSettings(trim_transitions=True)
+    (plan,) = plan_clips(result, "shot", settings, tpcli.Controls(), ruler_of(result.video))
+    assert plan.parts == [range(50, 140)]
 
 
 def test_the_commands_take_a_count_and_a_threshold(run, refused, movie):

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tpcli.clips import require_ffmpeg
 from tpcli.core.errors import OutputError
 from tpcli.core.files import encoded
 from tpcli.core.record import Record
+from tpcli.core.settings import CONTAINERS
 from tpcli.export import WRITERS
 
 JOINABLE = ("csv", "json")  # the formats in which one text can hold several levels or videos
+MEDIA_FILES = {"chaptered": CONTAINERS, "proxy": CONTAINERS, "contact-sheet": ("jpg", "jpeg", "png")}
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,11 @@ class Destination:
         """A name is a file's if it ends as some format's does. The longest suffix that fits gives the format."""
         path, formats = Path(out), tuple(dict.fromkeys(formats))
         endings = {f".{writer.suffix.rpartition('.')[2]}" for writer in WRITERS.values()}
-        if out != "-" and (path.suffix.lower() not in endings or path.is_dir() or out.endswith("/")):
+        is_folder = path.is_dir() or out.endswith("/")
+        for name in () if is_folder else formats:
+            if path.suffix[1:].lower() in MEDIA_FILES.get(name, ()):
+                raise OutputError(f"{path}: --format {name} names its own file; give --out a folder")
+        if out != "-" and (path.suffix.lower() not in endings or is_folder):
             return cls(path, formats or ("csv",))
         formats = formats or (("csv",) if out == "-" else (_format_of(path),))
         if len(formats) > 1 or formats[0] not in WRITERS:
@@ -37,12 +44,15 @@ class Destination:
             raise OutputError(f"{place} takes the results of one video; give --out a folder, and --manifest for a list")
         if self.text_format not in ("", *JOINABLE) and videos * levels > 1:
             raise OutputError(f"{place} takes one video at one level as {self.text_format}; give --out a folder")
+        if "chaptered" in self.formats:
+            require_ffmpeg()
 
-    def text(self, record: Record) -> bytes:
+    def text(self, record: Record, reel: str | None = None) -> bytes:
         """Every level asked for as one text: the whole record for JSON, and rows under one header for CSV."""
         if self.text_format == "json":
             return encoded(record.to_json())
-        first, *others = (encoded(WRITERS[self.text_format].write(record, level)) for level in record.asked_levels)
+        writer = WRITERS[self.text_format]
+        first, *others = (encoded(writer.text(record, level, reel)) for level in record.asked_levels)
         return first + b"".join(map(self.continuation, others))
 
     def continuation(self, text: bytes) -> bytes:

@@ -5,8 +5,9 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from tpcli.clips.report import ClipReport
+from tpcli.clips.report import ClipFacts, ClipReport
 from tpcli.core.files import write_text
 from tpcli.core.record import SUFFIX, Record
 from tpcli.core.record_json import read_record
@@ -23,8 +24,8 @@ class DoneMarker:
             stored = json.loads(self.path.read_bytes())
             if (stored["key"], stored["record"]) != (self.key, self._record_digest()):
                 return None
-            files, clips = [self.folder / name for name in stored["files"]], dict(stored["clips"])
-        except (OSError, ValueError, KeyError, TypeError):
+            files, clips = [self.folder / name for name in stored["files"]], _parse_report(stored["clips"])
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return None
         return (read_record(self.record), clips) if all(path.is_file() for path in files) else None
 
@@ -34,8 +35,14 @@ class DoneMarker:
 
     def write(self, paths: Sequence[Path], clips: ClipReport) -> None:
         files = [path.relative_to(self.folder).as_posix() for path in paths]
-        stored = {"key": self.key, "record": self._record_digest(), "files": files, "clips": clips}
+        report = {level: [[clip._asdict() for clip in own] for own in segments] for level, segments in clips.items()}
+        stored = {"key": self.key, "record": self._record_digest(), "files": files, "clips": report}
         write_text(self.path, json.dumps(stored) + "\n")
 
     def _record_digest(self) -> str:
         return hashlib.sha256(self.record.read_bytes()).hexdigest()[:32]
+
+
+def _parse_report(stored: Any) -> ClipReport:
+    """0.1.0 kept only the clips' names. That fails here, so such a video is done again and gets its whole report."""
+    return {level: [[ClipFacts(**clip) for clip in own] for own in segments] for level, segments in stored.items()}

@@ -1,21 +1,24 @@
 """One list of every segment of a batch: the columns of the CSV format, and each segment's clip."""
 
-import csv
-import io
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tpcli.batch.reorder_buffer import ReorderBuffer
 from tpcli.batch.work import Finished
+from tpcli.clips.report import ClipFacts
 from tpcli.core.errors import OutputError
 from tpcli.core.files import encoded, prepare_folder, scratch_folder
 from tpcli.core.output_folder import OutputFolder
-from tpcli.export.csv import COLUMNS, quoted, write_csv
+from tpcli.export.csv import COLUMNS, csv_line, list_rows
 
+# Those of 0.1.0 keep their places.
+MANIFEST_COLUMNS = tuple(dict.fromkeys([*COLUMNS[: COLUMNS.index("video") + 1], "clip", *COLUMNS, *ClipFacts._fields]))
 TYPES: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(("number", "start_frame", "end_frame", "frames", "transition_frames"), int),
-    **dict.fromkeys(("start", "end", "score"), float),
+    **dict.fromkeys(("clip_start_frame", "clip_end_frame", "clip_frames", "clip_lost_frames"), int),
+    **dict.fromkeys(("clip_width", "clip_height"), int),
+    **dict.fromkeys(("start", "end", "score", "clip_rate"), float),
     **dict.fromkeys(("blank", "static"), json.loads),
 }
 
@@ -39,7 +42,7 @@ class Manifest:
     def write(self) -> None:
         with scratch_folder(self.path.parent, self.path.name) as scratch:
             with (scratch / "manifest").open("wb") as file:
-                file.write(encoded(",".join((*COLUMNS, "clip")) + "\r\n" if self._as_csv else ""))
+                file.write(encoded(csv_line(MANIFEST_COLUMNS) if self._as_csv else ""))
                 file.writelines(self._pending.take())
             self._output().adopt(scratch / "manifest", self.path.name, "")
 
@@ -51,15 +54,22 @@ class Manifest:
 
 
 def _rows(finished: Finished, folder: Path) -> Iterator[dict[str, str]]:
+    """A segment with several clips has a row for each."""
     for level in finished.record.asked_levels:
-        clips = finished.clips.get(level)
-        for index, row in enumerate(csv.DictReader(io.StringIO(write_csv(finished.record, level), newline=""))):
-            name = clips and clips[index]
-            yield row | {"clip": str(folder / name) if name else ""}
+        report = finished.clips.get(level)
+        for place, segment in enumerate(list_rows(finished.record, level)):
+            for facts in report[place] if report else [ClipFacts()]:
+                cells = segment | {name: _cell(value) for name, value in facts._asdict().items()}
+                cells["clip"] = str(folder / facts.clip) if facts.clip else ""
+                yield {name: cells[name] for name in MANIFEST_COLUMNS}
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def _csv_line(row: dict[str, str]) -> str:
-    return ",".join(map(quoted, row.values())) + "\r\n"
+    return csv_line(row.values())
 
 
 def _json_line(row: dict[str, str]) -> str:

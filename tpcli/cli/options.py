@@ -13,6 +13,7 @@ from tpcli.core.settings import (
     CODECS,
     CONTAINERS,
     DEFAULT_NAME,
+    DROPPABLE,
     NAME_FIELDS,
     SPEEDS,
     AudioTrack,
@@ -58,6 +59,13 @@ video = click.option(
 )
 merge_gaps = click.option(
     "--merge-gaps", is_flag=True, help="Join the frames that a CSV or EDL leaves out to the row before them."
+)
+name = click.option(
+    "--name",
+    default=DEFAULT_NAME,
+    show_default=True,
+    metavar="TEMPLATE",
+    help=f"Of clips and of each segment's still, with the fields {', '.join(NAME_FIELDS)}.",
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace files even if someone has edited them.")
 
@@ -110,12 +118,18 @@ controls = _gathered(
     click.option("--min-length", metavar="TIME", help="Merge a shorter segment with a neighbour."),
     click.option("--max-length", metavar="TIME", help="Divide a longer segment evenly."),
     click.option("--drop-short", is_flag=True, help="Leave short segments out, rather than merge them."),
+    click.option(
+        "--drop",
+        type=click.Choice(DROPPABLE, case_sensitive=False),
+        multiple=True,
+        help="Leave such segments out; may be repeated. With blank, no clip holds a blank frame.",
+    ),
     click.option("--timecode", metavar="HH:MM:SS:FF", help="The first frame's timecode.  [default: the video's own]"),
 )
 clips = _gathered(
     "clips",
     ClipSettings,
-    click.option("--copy", is_flag=True, help="Copy clips without encoding. Cuts move to the nearest keyframes."),
+    click.option("--copy", is_flag=True, help="Copy clips without encoding. Cuts move to keyframes."),
     click.option(
         "--container", type=click.Choice(CONTAINERS, case_sensitive=False), help="Of clips.  [default: the video's]"
     ),
@@ -129,15 +143,14 @@ clips = _gathered(
         metavar="NAME",
         help=f"Of encoding, from {SPEEDS[0]} to {SPEEDS[-1]} as in x264.  [default: veryfast]",
     ),
-    click.option(
-        "--name",
-        default=DEFAULT_NAME,
-        show_default=True,
-        metavar="TEMPLATE",
-        help=f"Of clips, with the fields {', '.join(NAME_FIELDS)}.",
-    ),
+    name,
     click.option(
         "--trim-transitions", is_flag=True, help="Leave the frames of dissolves, fades and wipes out of clips."
     ),
     click.option("--trim", metavar="TIME", help="Take this much off both ends of each clip."),
+    click.option("--handles", metavar="TIME", help="Add this much of the video to both ends of each clip."),
+    click.option("--scale", metavar="W:H", help="The size of clips. A side of -2 keeps the shape, as in ffmpeg."),
+    click.option("--fps", metavar="N", help="The frame rate of clips.  [default: the video's]"),
+    click.option("--mute", is_flag=True, help="Leave the audio out of clips."),
+    click.option("--ffmpeg-args", metavar="TEXT", help="More of ffmpeg's output options for each clip."),
 )

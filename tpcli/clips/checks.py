@@ -3,8 +3,9 @@
 from contextlib import closing
 from pathlib import Path
 
+from tpcli.core.settings import ClipSettings
 from tpcli.video.decode import decode
-from tpcli.video.probe import open_video, probe
+from tpcli.video.probe import open_video, probe, stored_size
 
 UNSTATED_COLOUR = 2
 SIDE_DATA = {
@@ -15,14 +16,19 @@ SIDE_DATA = {
 }
 
 
-def count_frames(path: Path) -> int:
+def measure(path: Path) -> tuple[int, int, int]:
+    """Its number of frames, and their stored width and height."""
     with open_video(path) as (container, stream):
-        return sum(1 for packet in container.demux(stream) if packet.size and not packet.is_discard)
+        count = sum(1 for packet in container.demux(stream) if packet.size and not packet.is_discard)
+        return count, *stored_size(stream)
 
 
-def losses(source: Path, clip: Path) -> list[str]:
-    kept = _traits(clip)
-    return [name for name, value in _traits(source).items() if value and not _keeps(name, value, kept.get(name))]
+def losses(source: Path, clip: Path, settings: ClipSettings) -> list[str]:
+    """A clip that was turned upright, or given square pixels, looks the same, and has lost nothing by that."""
+    had, kept = _traits(source), _traits(clip)
+    if settings.turns_upright:
+        del had["rotation"], had["pixel aspect"]
+    return [name for name, value in had.items() if value and not _keeps(name, value, kept.get(name))]
 
 
 def _keeps(name: str, value: object, kept: object) -> bool:

@@ -2,12 +2,13 @@
 
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache
-from itertools import chain
+from itertools import chain, pairwise
+from math import inf
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import IO, NamedTuple, cast
 
 import av
 from av.container import OutputContainer
@@ -15,6 +16,7 @@ from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from av.video.stream import VideoStream
 
+from tpcli.clips.scaling import Upright
 from tpcli.clips.target import Target
 from tpcli.core.settings import SPEEDS, ClipSettings
 from tpcli.core.times import Ruler
@@ -28,6 +30,7 @@ DEFAULT_SPEED = "veryfast"
 ANY_RANGE = ("h264", "hevc", "vp9", "av1")  # codecs that can state a full range of levels
 PRORES_PROFILES = {"Proxy": "proxy", "LT": "lt", "Standard": "standard", "XQ": "4444xq"}
 VARIABLE_UNIT = Fraction(1, 90000)
+SAME_MOMENT = 1e-6  # seconds
 
 
 class Picture(NamedTuple):
@@ -37,47 +40,119 @@ class Picture(NamedTuple):
     frames: int
     start: float  # on the source's clock
     length: float
+    joined: bool = False  # whether it needs no other track, and so is the finished clip
+
+
+class Job(NamedTuple):
+    """A clip's frames, ready for an encoder."""
+
+    first: av.VideoFrame
+    frames: Iterator[av.VideoFrame]  # the first included
+    count: int  # of those that are expected
+    start: float  # on the source's clock
+    length: float
+
+
+class RawPicture(NamedTuple):
+    """A clip's picture for the ffmpeg program to encode."""
+
+    send: Callable[[IO[bytes]], int]  # writes it as NUT, and returns the number of frames
+    picture: Picture  # as planned
+    input_options: dict[str, str]  # what NUT cannot state
+    output_options: dict[str, str]
 
 
 class Encoder:
     def __init__(self, header: Header, target: Target, settings: ClipSettings, ruler: Ruler) -> None:
         self.header, self.target, self.settings, self.ruler = header, target, settings, ruler
-        self._unit = VARIABLE_UNIT if ruler.video.variable_rate else 1 / ruler.video.rate
+        self._rate, self._variable = settings.rate or header.rate, ruler.video.variable_rate and not settings.rate
+        self._unit = VARIABLE_UNIT if self._variable else 1 / (settings.rate or ruler.video.rate)
         self._even, self._converter = Filter("pad", "ceil(iw/2)*2:ceil(ih/2)*2"), VideoReformatter()
+        self._upright = Upright(header, settings.size) if settings.turns_upright else None
         with open_video(ruler.video.path) as (source, picture):
             self._tags, self._profile = dict(source.metadata), picture.codec_context.profile or ""
             self._field_order = picture.codec_context.field_order
+        if self._rate != header.rate:  # a timecode's labels count the video's frames
+            self._tags = {name: value for name, value in self._tags.items() if name.lower() != "timecode"}
 
-    def write(self, first: Image, rest: Iterator[Image], end: int, path: Path) -> Picture:
-        """Every frame takes the size of the first."""
-        start = self.ruler.time(first.number)
-        with av.open(ffmpeg_url(path), "w", self.target.container.interim) as output:
-            output.metadata.update(self._tags)
-            stream = self._add_stream(output, self._fitted(first.frame))
-            count, held = 0, None
-            for packet in self._packets(stream, chain([first], rest), start):
+    def job(self, first: Image, rest: Iterator[Image], end: int, count: int) -> Job:
+        """`end` is the frame after the clip, and `count` the number of frames that the clip is to have."""
+        start, images = self.ruler.time(first.number), chain([first], rest)
+        if self.settings.rate:
+            frames, length = self._resampled(images, start, count), float(count / self.settings.rate)
+        else:
+            frames = (self._timed(self._fitted(image.frame), self._stamp(image.number, start)) for image in images)
+            length = self.ruler.time(end) - start
+        opening = next(frames)
+        return Job(opening, chain([opening], frames), count, float(first.time), length)
+
+    def write(self, job: Job, path: Path, alone: bool) -> Picture:
+        """Every frame takes the size of the first. A picture that is `alone` in its clip is written as the clip."""
+        muxing = {"movflags": "+faststart"} if alone else {}
+        with av.open(ffmpeg_url(path), "w", self.target.container.interim, muxing) as output:
+            codec = ENCODERS.get(self.target.codec, self.target.codec)
+            count = self._mux(job, output, codec, self._options(job.first))
+        return Picture(path, count, job.start, job.length, alone)
+
+    def raw(self, job: Job, path: Path) -> RawPicture:
+        frame, extra = job.first, self.settings.extra
+
+        def send(pipe: IO[bytes]) -> int:
+            with av.open(f"pipe:{pipe.fileno()}", "w", "nut") as output:
+                return self._mux(job, output, "rawvideo", {})
+
+        colour = {"color_primaries": frame.color_primaries, "color_trc": frame.color_trc}
+        colour |= {"colorspace": frame.colorspace, "color_range": frame.color_range}
+        reading = {name: str(int(value)) for name, value in colour.items()}
+        if frame.interlaced_frame:
+            reading["field_order"] = str(int(self._field_order))
+        writing = {}
+        if not extra.names_codec:
+            writing = {"c": ENCODERS.get(self.target.codec, self.target.codec)} | self._options(frame)
+        if extra.controls_rate and self.settings.crf is None:
+            writing.pop("crf", None)
+        if not self._variable:
+            reading["r"] = str(self._rate)
+        elif "-r" not in extra.words:
+            writing |= {"fps_mode": "passthrough", "enc_time_base": str(VARIABLE_UNIT)}
+        return RawPicture(send, Picture(path, job.count, job.start, job.length), reading, writing)
+
+    def _mux(self, job: Job, output: OutputContainer, codec: str, options: dict[str, str]) -> int:
+        output.metadata.update(self._tags)
+        stream, count, held = self._add_stream(output, job.first, codec, options), 0, None
+        for frame in chain(job.frames, [None]):  # None drains the encoder
+            for packet in stream.encode(frame):
                 if held:
                     output.mux(held)
-                count, held, packet.duration = count + 1, packet, round(1 / self.header.rate / self._unit)
-            if held:
-                if self.ruler.video.variable_rate:  # the last frame lasts until the next clip's first
-                    held.duration = max(1, self._stamp(end, start) - (held.pts or 0))
-                output.mux(held)
-        return Picture(path, count, float(first.time), self.ruler.time(end) - start)
+                count, held, packet.duration = count + 1, packet, round(1 / self._rate / self._unit)
+        if held:
+            if self._variable:  # the last frame lasts until the next clip's first
+                held.duration = max(1, round(job.length / self._unit) - (held.pts or 0))
+            output.mux(held)
+        return count
 
-    def _packets(self, stream: VideoStream, images: Iterator[Image], start: float) -> Iterator[av.Packet]:
-        for image in images:
-            frame = self._fitted(image.frame)
-            frame.pts, frame.time_base = self._stamp(image.number, start), self._unit
-            frame.pict_type = PictureType.NONE
-            yield from stream.encode(frame)
-        yield from stream.encode(None)
+    def _resampled(self, images: Iterator[Image], start: float, count: int) -> Iterator[av.VideoFrame]:
+        """Each frame of the clip is the one that the video shows at that moment. The last is held if need be."""
+        stamp = 0
+        for image, following in pairwise(chain(images, [None])):
+            assert image
+            until = self.ruler.time(following.number) - start - SAME_MOMENT if following else inf
+            frame = None
+            while stamp < count and stamp * self._unit < until:
+                frame = frame or self._fitted(image.frame)
+                yield self._timed(frame, stamp)
+                stamp += 1
+
+    def _timed(self, frame: av.VideoFrame, stamp: int) -> av.VideoFrame:
+        frame.pts, frame.time_base, frame.pict_type = stamp, self._unit, PictureType.NONE
+        return frame
 
     def _stamp(self, frame: int, start: float) -> int:
         return round((self.ruler.time(frame) - start) / self._unit)
 
     def _fitted(self, frame: av.VideoFrame) -> av.VideoFrame:
-        return self._evened(self._in_range(frame))
+        frame = self._in_range(frame)
+        return self._evened(self._upright(frame) if self._upright else frame)
 
     def _in_range(self, frame: av.VideoFrame) -> av.VideoFrame:
         """RGB becomes BT.709. It and full-range pictures, in a codec with no flag for them, get video levels."""
@@ -101,29 +176,31 @@ class Encoder:
         even = av.VideoFormat(layout, 2, 2).chroma_height(2) == 2 and not frame.width % 2
         return frame if even else self._even(frame.reformat(format="yuv444p16le" if "p1" in layout else "yuv444p"))
 
-    def _add_stream(self, output: OutputContainer, frame: av.VideoFrame) -> VideoStream:
-        codec, layout = self.target.codec, _pixel_format(frame.format.name, self.target.codec)
-        options = self._options(frame, layout)
-        stream = cast(VideoStream, output.add_stream(ENCODERS.get(codec, codec), self.header.rate, options))
+    def _add_stream(
+        self, output: OutputContainer, frame: av.VideoFrame, codec: str, options: dict[str, str]
+    ) -> VideoStream:
+        stream = cast(VideoStream, output.add_stream(codec, self._rate, options))
         context = stream.codec_context
-        context.width, context.height, context.pix_fmt = frame.width, frame.height, layout
+        context.width, context.height = frame.width, frame.height
+        context.pix_fmt = _pixel_format(frame.format.name, self.target.codec)
         context.time_base = stream.time_base = self._unit
-        context.sample_aspect_ratio, context.thread_type = self.header.pixel_aspect, "AUTO"
+        context.sample_aspect_ratio, context.thread_type = (self._upright or self.header).pixel_aspect, "AUTO"
         context.color_primaries, context.color_trc = frame.color_primaries, frame.color_trc
         context.colorspace, context.color_range = frame.colorspace, frame.color_range
         if "flags" in options:
             context.field_order = self._field_order
-        if self.header.matrix != UPRIGHT:
+        if self.header.matrix != UPRIGHT and not self._upright:
             stream.set_display_matrix(self.header.matrix)
         return stream
 
-    def _options(self, frame: av.VideoFrame, layout: str) -> dict[str, str]:
+    def _options(self, frame: av.VideoFrame) -> dict[str, str]:
         codec, preset = self.target.codec, self.settings.speed or DEFAULT_SPEED
+        layout = _pixel_format(frame.format.name, codec)
         effort = SPEEDS.index(preset)
         crf = str(DEFAULT_CRF.get(codec) if self.settings.crf is None else self.settings.crf)
         fields = {"flags": "+ildct+ilme"} if frame.interlaced_frame else {}
         # Reordered frames would start these containers after zero, and lose the last duration if the rate varies.
-        in_order = self.ruler.video.variable_rate or self.target.suffix in ("avi", "ts", "mxf")
+        in_order = self._variable or self.target.suffix in ("avi", "ts", "mxf")
         match codec:
             case "h264":
                 return {"crf": crf, "preset": preset} | fields | ({"bf": "0"} if in_order else {})

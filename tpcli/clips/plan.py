@@ -1,94 +1,120 @@
-"""Which frames each clip holds, and what it is called."""
+"""Which frames each clip holds."""
 
 import logging
-import re
-from collections import Counter
-from pathlib import Path
-from string import Formatter
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from tpcli.core.errors import SettingError
-from tpcli.core.record import Record
-from tpcli.core.settings import ClipSettings
+from tpcli.clips.keyframes import Direction, Keyframes
+from tpcli.clips.lengths import Lengths
+from tpcli.clips.report import NO_CLIP
+from tpcli.clips.runs import Runs
+from tpcli.core.content import Span
+from tpcli.core.record import RANGE, Record
+from tpcli.core.settings import ClipSettings, Controls
 from tpcli.core.times import Ruler
-from tpcli.video.index import Index
 
 log = logging.getLogger(__name__)
 
 
-class Clip(NamedTuple):
-    name: str
-    frames: range
-    timecode: str
+class Planned(NamedTuple):
+    """A segment's clips. It has several where blank frames part it, or a stream copy would be too long."""
+
+    parts: list[range]
+    no_clip: str | None = None  # why it, or a part of it, gets none
 
 
-def clip_frames(record: Record, level: str, settings: ClipSettings, ruler: Ruler) -> dict[int, range]:
-    """The frames of each kept segment by its number in the exports, less what is trimmed."""
-    spans = {boundary.frame: boundary.span for boundary in record.levels[level].boundaries}
-    openings, clips = record.openings(level), {}
-    for number, (segment, _) in enumerate(openings, 1):
-        start, end = segment.start_frame, segment.end_frame
-        if settings.trim_transitions:
-            start, end = max(start, spans.get(start, (0, 0))[1]), min(end, spans.get(end, (end, end))[0])
-        if settings.trim is not None and start < end:
-            start, end = ruler.after(start, settings.trim), ruler.before(end, settings.trim)
-        if start < end:
-            clips[number] = range(start, end)
-    _name_missing(record.video.path, set(range(1, len(openings) + 1)) - set(clips), "nothing is left after trimming")
-    return clips
+def plan_clips(
+    record: Record, level: str, settings: ClipSettings, controls: Controls, ruler: Ruler, keyframes: Sequence[int] = ()
+) -> list[Planned]:
+    """One entry for each exported segment. `keyframes` are the frames at which a stream copy can start."""
+    planner = _Planner(record, level, settings, controls, ruler, keyframes)
+    plans = [planner.plan(range(segment.start_frame, segment.end_frame)) for segment, _ in record.openings(level)]
+    planner.keyframes.warn_of_moves()
+    numbers = defaultdict(list)
+    for number, plan in enumerate(plans, 1):
+        if plan.no_clip:
+            numbers[plan.no_clip, "a part of segment" if plan.parts else "segment"].append(str(number))
+    for (cause, what), which in numbers.items():
+        rank = logging.INFO if cause == "short" and controls.drop_short else logging.WARNING
+        log.log(rank, "%s: no clip for %s %s: %s", record.video.path, what, ", ".join(which), NO_CLIP[cause])
+    return plans
 
 
-def at_keyframes(path: Path, clips: dict[int, range], index: Index, ruler: Ruler) -> dict[int, range]:
-    """Move each cut to the nearest keyframe, and say so."""
-    possible = np.append(np.searchsorted(index.stamps, index.keyframes), len(index))
-    cuts = sorted({edge for frames in clips.values() for edge in (frames.start, frames.stop)})
-    moved = {cut: int(possible[np.abs(possible - cut).argmin()]) for cut in cuts}
-    for cut, frame in moved.items():
-        if frame != cut:
-            distance = (frame - cut, ruler.time(frame) - ruler.time(cut))
-            log.warning("%s: the cut at frame %d moved to %d, by %+d frames (%+.3f s)", path, cut, frame, *distance)
-    copied = {number: range(moved[frames.start], moved[frames.stop]) for number, frames in clips.items()}
-    _name_missing(path, {number for number, frames in copied.items() if not frames}, "both cuts moved to one keyframe")
-    return {number: frames for number, frames in copied.items() if frames}
+class _Planner:
+    def __init__(
+        self,
+        record: Record,
+        level: str,
+        settings: ClipSettings,
+        controls: Controls,
+        ruler: Ruler,
+        keyframes: Sequence[int],
+    ) -> None:
+        self.settings, self.ruler = settings, ruler
+        self.lengths = Lengths(controls, ruler, settings.rate)
+        self.keyframes, self.direction = Keyframes(keyframes, ruler), _direction(settings, controls)
+        self.blank = Runs(_blank_runs(record, level) if "blank" in controls.drop else (), record.video.frames)
+        self.transitions = Runs(_transitions(record, level) if settings.trim_transitions else (), record.video.frames)
+
+    def plan(self, segment: range) -> Planned:
+        parts = self.blank.between(segment)
+        if not parts:
+            return Planned([], "blank")
+        parts = [self._with_handles(part) for part in map(self._trimmed, parts) if part]
+        if not parts:
+            return Planned([], "trimmed")
+        if self.settings.copy:
+            moved = [self.keyframes.fit(part, self.direction) for part in parts]
+            parts = [piece for part in moved for piece in self.keyframes.divide(part, self.lengths.latest_end)]
+        if not parts:
+            return Planned([], "keyframes")
+        faults = {part: self.lengths.fault(part) for part in parts}  # handles can make two parts the same
+        kept = [part for part, fault in faults.items() if not fault]
+        return Planned(kept, next(filter(None, faults.values()), None))
+
+    def _trimmed(self, frames: range) -> range:
+        frames, trim = self.transitions.trim(frames), self.settings.trim
+        if trim is None or not frames:
+            return frames
+        return range(self.ruler.after(frames.start, trim), self.ruler.before(frames.stop, trim))
+
+    def _with_handles(self, frames: range) -> range:
+        """They stop at the video's ends and at blank frames, and give way evenly to --max-length."""
+        if self.settings.handles is None:
+            return frames
+        room = self.blank.room(frames.start)
+        start = max(room.start, self.ruler.before(frames.start, self.settings.handles))
+        stop = min(room.stop, self.ruler.after(frames.stop, self.settings.handles))
+        while stop > self.lengths.latest_end(start) and (start, stop) != (frames.start, frames.stop):
+            if frames.start - start > stop - frames.stop:
+                start += 1
+            else:
+                stop -= 1
+        return range(start, stop)
 
 
-def _name_missing(path: Path, numbers: set[int], cause: str) -> None:
-    if numbers:
-        log.warning("%s: no clip for segment %s: %s", path, ", ".join(map(str, sorted(numbers))), cause)
+def _direction(settings: ClipSettings, controls: Controls) -> Direction:
+    """A stream copy must not take back what was left out."""
+    if settings.trim_transitions or settings.trim is not None or controls.drop:
+        return "inward"
+    if settings.handles is None:
+        return "nearest"
+    return "outward" if controls.max_length is None else "inward"
 
 
-class Names:
-    """Fills a name template. Numbers get enough digits to sort in film order."""
+def _blank_runs(record: Record, level: str) -> list[Span]:
+    """What lies beyond --start and --end was not looked at, and may be blank too."""
+    assert record.content, "--drop refuses a record without it"
+    return [*record.content.blank, *((b.frame, b.frame) for b in record.levels[level].boundaries if b.kind == RANGE)]
 
-    def __init__(self, template: str, stem: str, level: str, suffix: str) -> None:
-        self._parts = list(Formatter().parse(f"{template}.{suffix}"))
-        self._fixed: dict[str, int | str] = {"stem": stem, "level": level}
 
-    def clips(self, ranges: dict[int, range], ruler: Ruler) -> list[Clip]:
-        video, clips = ruler.video, []
-        widths = {"number": f"0{max(3, len(str(max(ranges, default=0))))}"}
-        widths |= dict.fromkeys(("start_frame", "end_frame"), f"0{len(str(video.frames))}")
-        for number, frames in ranges.items():
-            timecode = video.counter.label(video.tick(frames.start, ruler.time(frames.start)))
-            values = self._fixed | {"number": number, "start_frame": frames.start, "end_frame": frames.stop}
-            values["timecode"] = re.sub("[:;]", "-", timecode)
-            name = "".join(
-                text + (format(values[field], width or widths.get(field, "")) if field else "")
-                for text, field, width, _ in self._parts
-            )
-            clips.append(Clip(name, frames, timecode))
-        for name, uses in Counter(clip.name for clip in clips).most_common(1):
-            if uses > 1:
-                raise SettingError(f"{video.path}: {uses} clips would be called {name}; add {{number}} to --name")
-        return clips
-
-    def fits(self, name: str) -> bool:
-        """Whether the template could have given this name."""
-        pattern = "".join(
-            re.escape(f"{text}{self._fixed.get(field or '', '')}")
-            + (r"[\d-]+" if field not in (None, *self._fixed) else "")
-            for text, field, _, _ in self._parts
-        )
-        return bool(re.fullmatch(pattern, name))
+def _transitions(record: Record, level: str) -> list[Span]:
+    """A shot's transition counts at every level, since an event, or a forced cut, may lie inside one."""
+    frames, content = record.video.frames, record.content
+    spans = [b.span for name in {level, "shot"} & record.levels.keys() for b in record.levels[name].boundaries]
+    if content is None:
+        cause = "no record says whether it opens or closes with a fade, so none is trimmed; segment it again"
+        log.warning("%s: %s", record.video.path, cause)
+        return spans
+    return [*spans, (0, content.fade_in), (frames - content.fade_out, frames)]

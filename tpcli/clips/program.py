@@ -3,8 +3,11 @@
 import re
 import shutil
 import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from tpcli.core.errors import OutputError
 
@@ -29,10 +32,28 @@ def require_ffmpeg() -> None:
         raise OutputError(f"{program}: clips need ffmpeg {OLDEST} or newer, and this is {stated[1]}; {advice}")
 
 
-def run_ffmpeg(output: Any, own_clock: bool, source: Path) -> None:
-    """`output` is ffmpeg-python's. With `own_clock`, the inputs keep their timestamps."""
-    command = ["ffmpeg", "-nostdin", "-v", "error", "-y", *["-copyts"] * own_clock, *output.get_args()]
-    done = subprocess.run(command, capture_output=True, check=False)
-    if done.returncode:
-        lines = done.stderr.decode(errors="replace").strip().splitlines() or [f"status {done.returncode}"]
-        raise OutputError(f"{source}: ffmpeg failed: {'; '.join(lines[:2] + lines[2:][-1:])}")
+def run_ffmpeg(
+    output: Any, own_clock: bool, source: Path, more: Sequence[str] = (), feed: Callable[[IO[bytes]], int] | None = None
+) -> int | None:
+    """`output` is ffmpeg-python's, and `more` follows its options. With `own_clock`, inputs keep their timestamps.
+
+    `feed` writes ffmpeg's standard input. Its result is returned, unless ffmpeg had all that it wanted before the end.
+    """
+    *options, result = output.get_args()
+    command = ["ffmpeg", "-nostdin", "-v", "error", "-y", *["-copyts"] * own_clock, *options, *more, result]
+    fed, stdin = None, subprocess.PIPE if feed else subprocess.DEVNULL
+    with tempfile.TemporaryFile() as errors:  # a pipe that nobody reads would fill, and stop ffmpeg
+        with subprocess.Popen(command, bufsize=0, stdin=stdin, stdout=subprocess.DEVNULL, stderr=errors) as process:
+            try:
+                if feed and process.stdin:
+                    with suppress(BrokenPipeError), process.stdin:
+                        fed = feed(process.stdin)
+                process.wait()
+            except BaseException:
+                process.kill()
+                raise
+        if process.returncode:
+            errors.seek(0)
+            lines = errors.read().decode(errors="replace").strip().splitlines() or [f"status {process.returncode}"]
+            raise OutputError(f"{source}: ffmpeg failed: {'; '.join(lines[:2] + lines[2:][-1:])}")
+    return fed

@@ -10,14 +10,16 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from tpcli.clips.channels import MOST_CHANNELS, map_channels
+from tpcli.clips.scaling import scaled_size
 from tpcli.core.errors import SettingError
 from tpcli.core.record import Video
 from tpcli.core.settings import CODECS, ClipSettings
-from tpcli.video.probe import Header, codec_name, open_video
+from tpcli.video.probe import Header, codec_name, open_video, stored_size
 
 TEXT_SUBTITLES = ("subrip", "ass", "webvtt", "mov_text", "text")
 MATROSKA_SUBTITLES = ("subrip", "ass", "webvtt", "dvd_subtitle", "dvb_subtitle", "hdmv_pgs_subtitle")
 SAME_FAMILY = {"m4v": "mp4", "3gp": "mp4", "m2ts": "ts", "mts": "ts"}
+CHAPTER_TRACK = "SubtitleHandler"  # as ffmpeg names the data track in which MP4 keeps its chapters
 BY_DEMUXER = {"mov": "mp4", "mpegts": "ts", "mxf": "mxf", "avi": "avi"}
 
 log = logging.getLogger(__name__)
@@ -80,7 +82,7 @@ def choose_target(video: Video, header: Header, settings: ClipSettings) -> Targe
     if settings.codec and settings.codec not in CONTAINERS[suffix].codecs:
         holders = " or ".join(name for name, container in CONTAINERS.items() if settings.codec in container.codecs)
         raise SettingError(f"{video.path}: {suffix} cannot hold {settings.codec}; pass --container {holders}")
-    if video.variable_rate and not CONTAINERS[suffix].any_rate:
+    if video.variable_rate and not settings.rate and not CONTAINERS[suffix].any_rate:
         if settings.container:
             raise SettingError(f"{video.path}: its frame rate varies, which {suffix} cannot hold")
         suffix = "mkv"
@@ -92,14 +94,16 @@ def choose_target(video: Video, header: Header, settings: ClipSettings) -> Targe
         holds_anything = suffix in (own, "mkv")
         if settings.copy and not holds_anything and codec_name(picture) not in CONTAINERS[suffix].codecs:
             raise SettingError(f"{video.path}: {suffix} cannot hold {codec_name(picture)}; pass --container mkv")
-        if codec == "dnxhd" and (picture.codec_context.width < 256 or picture.codec_context.height < 120):
+        width, height = scaled_size(settings.size, header) if settings.size else stored_size(picture)
+        if codec == "dnxhd" and (width < 256 or height < 120):
             raise SettingError(f"{video.path}: dnxhd needs a picture of at least 256x120")
         if codec in ("prores", "dnxhd", "mpeg2video") and (settings.crf is not None or settings.speed):
             raise SettingError(f"{video.path}: {codec} clips take no --crf or --speed; add --codec h264 or hevc")
         streams = [stream for stream in source.streams.audio if stream.index in header.audio_streams]
-        audio, moved = _audio(video, streams, suffix, settings.copy and holds_anything)
+        muted = {stream.index for stream in source.streams.audio if settings.mute}
+        audio, moved = _audio(video, [] if settings.mute else streams, suffix, settings.copy and holds_anything)
         subtitles = [] if video.clock_jumps else _subtitles(source, CONTAINERS[suffix])
-        kept = {picture.index, *(track.stream for track in (*audio, *subtitles))}
+        kept = {picture.index, *muted, *(track.stream for track in (*audio, *subtitles))}
         left_out = (*_left_out(source, kept, suffix), *moved)
         tag = _codec_tag(picture, codec, BY_DEMUXER.get(header.container), own, suffix)
         start = (source.start_time or 0) / 1e6
@@ -164,6 +168,8 @@ def _left_out(source: InputContainer, kept: set[int], suffix: str) -> tuple[str,
     names = ["chapters"] if source.chapters() else []
     for stream in source.streams:
         written_anew = stream.type == "data" and ("timecode" in stream.metadata or source.format.name == "mpeg")
+        if names[:1] == ["chapters"] and stream.type == "data" and stream.metadata.get("handler_name") == CHAPTER_TRACK:
+            continue
         if stream.index not in kept and not written_anew and (stream.type, suffix) != ("attachment", "mkv"):
             codec = f" ({codec_name(stream)})" if stream.codec_context else ""
             cover = stream.disposition & Disposition.attached_pic

@@ -6,10 +6,11 @@ from typing import Any
 import ffmpeg
 
 from tpcli.clips.channels import MOST_CHANNELS, USUAL_LAYOUTS
-from tpcli.clips.encoding import Picture
+from tpcli.clips.encoding import Picture, RawPicture
 from tpcli.clips.program import run_ffmpeg
 from tpcli.clips.target import Target, Track
 from tpcli.core.record import Video
+from tpcli.core.settings import ClipSettings
 from tpcli.video.probe import ffmpeg_url
 
 SEEK_MARGIN = 3  # seconds by which audio may be stored apart from its picture
@@ -22,50 +23,81 @@ MUXING: dict[str, dict[str, Any]] = {
 }
 
 
-def extract_subtitles(video: Video, target: Target, path: Path) -> None:
-    """Gather the subtitles once, so that no clip has to search the film for a line that began before it."""
-    source = ffmpeg.input(ffmpeg_url(video.path))
-    options = {f"c:s:{place}": track.codec for place, track in enumerate(target.subtitles)}
-    options |= {"format": "mp4" if target.suffix in ("mp4", "mov") else "matroska", "map_chapters": "-1"}
-    streams = [source[str(track.stream)] for track in target.subtitles]
-    run_ffmpeg(ffmpeg.output(*streams, ffmpeg_url(path), **options), True, video.path)
+class Joiner:
+    def __init__(self, video: Video, target: Target, settings: ClipSettings, scratch: Path) -> None:
+        self.video, self.target, self.extra = video, target, settings.extra
+        self._rate = settings.rate or video.rate
+        self._has_timecode = bool(video.timecode) and self._rate == video.rate  # its labels count the video's frames
+        self._subtitles = scratch / "subtitles.part"
+        if target.subtitles:
+            self._extract_subtitles()
 
+    @property
+    def adds_nothing(self) -> bool:
+        """Whether the encoder's own file is all that a clip needs, which saves starting ffmpeg for each."""
+        target = self.target
+        return target.suffix == "mp4" and not (target.audio or target.subtitles or target.tag or self._has_timecode)
 
-def join(video: Video, target: Target, picture: Picture, timecode: str, subtitled: Path, result: Path) -> None:
-    """`subtitled` is what `extract_subtitles` wrote. The source's clock is shifted to read zero at the clip."""
-    if video.clock_jumps:  # its times name no place, so ffmpeg must follow them from the start and mend them
-        source = ffmpeg.input(ffmpeg_url(video.path), itsoffset=f"{target.start - picture.start:.6f}")
-    else:
-        seek = picture.start - target.start - SEEK_MARGIN
+    def join(self, picture: Picture, timecode: str) -> Path:
+        """Return the finished clip, which takes the place of the picture's file."""
+        result = picture.path.with_name("clip.part")
+        output = self._output(ffmpeg.input(ffmpeg_url(picture.path)), picture, timecode, result, {})
+        run_ffmpeg(output, not self.video.clock_jumps, self.video.path, self.extra.words)
+        picture.path.unlink()
+        return result
+
+    def encode(self, raw: RawPicture, timecode: str) -> Picture:
+        """ffmpeg encodes the picture as it joins it, so that the user's options apply to the only encode."""
+        encoding = {f"{name}:v": value for name, value in raw.output_options.items()}
+        piped = ffmpeg.input("pipe:0", format="nut", **raw.input_options)
+        output = self._output(piped, raw.picture, timecode, raw.picture.path, encoding)
+        sent = run_ffmpeg(output, not self.video.clock_jumps, self.video.path, self.extra.words, raw.send)
+        return raw.picture._replace(frames=sent or raw.picture.frames, joined=True)
+
+    def _extract_subtitles(self) -> None:
+        """Gather the subtitles once, so that no clip has to search the film for a line that began before it."""
+        source, target = ffmpeg.input(ffmpeg_url(self.video.path)), self.target
+        options = {f"c:s:{place}": track.codec for place, track in enumerate(target.subtitles)}
+        options |= {"format": "mp4" if target.suffix in ("mp4", "mov") else "matroska", "map_chapters": "-1"}
+        streams = [source[str(track.stream)] for track in target.subtitles]
+        run_ffmpeg(ffmpeg.output(*streams, ffmpeg_url(self._subtitles), **options), True, self.video.path)
+
+    def _source(self, start: float) -> Any:
+        """The source's clock is shifted to read zero at the clip."""
+        url = ffmpeg_url(self.video.path)
+        if self.video.clock_jumps:  # its times name no place, so ffmpeg must follow them from the start and mend them
+            return ffmpeg.input(url, itsoffset=f"{self.target.start - start:.6f}")
+        seek = start - self.target.start - SEEK_MARGIN
         seeking = {"ss": f"{seek:.6f}", "noaccurate_seek": None} if seek > 0 else {}
-        source = ffmpeg.input(ffmpeg_url(video.path), itsoffset=f"{-picture.start:.6f}", **seeking)
-    subtitles = ffmpeg.input(ffmpeg_url(subtitled), itsoffset=f"{-picture.start:.6f}")
+        return ffmpeg.input(url, itsoffset=f"{-start:.6f}", **seeking)
 
-    streams = [ffmpeg.input(ffmpeg_url(picture.path))["v"], *(source[str(track.stream)] for track in target.audio)]
-    length = f"{picture.length:.6f}"
-    options = {"format": target.container.muxer, "c": "copy", "map_chapters": -1, "t": length}
-    for place, track in enumerate(target.audio):
-        options |= {f"{name}:a:{place}": value for name, value in _audio_options(track, target, length).items()}
-    if target.subtitles:
-        streams.append(subtitles["s"])
-        options["bsf:s"] = (  # drop the lines before the clip, and shorten those that cross its ends
-            r"noise=drop=lt(pts\,0)*lte(pts+duration\,0),"
-            rf"setts=ts=max(PTS\,0):duration=min(PTS+DURATION\,{length}/TB)-max(PTS\,0)"
-        )
-    if target.suffix == "mkv":
-        streams.append(source["t?"])
-    if not target.container.any_rate:
-        options["r"] = str(video.rate)  # which ffmpeg cannot tell from a short picture
-    if video.timecode:
-        options["timecode"] = timecode
-    if target.tag:
-        options["tag:v"] = target.tag
-    options |= MUXING.get(target.suffix, {})
-    run_ffmpeg(ffmpeg.output(*streams, ffmpeg_url(result), **options), not video.clock_jumps, video.path)
+    def _output(self, frames: Any, picture: Picture, timecode: str, result: Path, encoding: dict[str, str]) -> Any:
+        target, source, length = self.target, self._source(picture.start), f"{picture.length:.6f}"
+        streams = [frames["v"], *(source[str(track.stream)] for track in target.audio)]
+        options = {"format": target.container.muxer, "c": "copy", "map_chapters": -1, "t": length} | encoding
+        for place, track in enumerate(target.audio):
+            own = _audio_options(track, target, length, self.extra.audio_filters)
+            options |= {f"{name}:a:{place}": value for name, value in own.items()}
+        if target.subtitles:
+            streams.append(ffmpeg.input(ffmpeg_url(self._subtitles), itsoffset=f"{-picture.start:.6f}")["s"])
+            options["bsf:s"] = (  # drop the lines before the clip, and shorten those that cross its ends
+                r"noise=drop=lt(pts\,0)*lte(pts+duration\,0),"
+                rf"setts=ts=max(PTS\,0):duration=min(PTS+DURATION\,{length}/TB)-max(PTS\,0)"
+            )
+        if target.suffix == "mkv":
+            streams.append(source["t?"])
+        if not target.container.any_rate:
+            options["r"] = str(self._rate)  # which ffmpeg cannot tell from a short picture
+        if self._has_timecode:
+            options["timecode"] = timecode
+        if target.tag and not self.extra.names_codec:
+            options["tag:v"] = target.tag
+        options |= MUXING.get(target.suffix, {})
+        return ffmpeg.output(*streams, ffmpeg_url(result), **options)
 
 
-def _audio_options(track: Track, target: Target, length: str) -> dict[str, Any]:
-    if track.codec == "copy":
+def _audio_options(track: Track, target: Target, length: str, more_filters: tuple[str, ...]) -> dict[str, Any]:
+    if track.codec == "copy" and not more_filters:  # with a filter, ffmpeg says that a copy cannot have one
         return {"bsf": r"noise=drop=lt(pts\,0)"}
     # Silence stands in for audio that starts late or ends early.
     filters = ["atrim=start=0", "aresample=async=1:first_pts=0", "apad", f"atrim=end={length}"]
@@ -84,4 +116,4 @@ def _audio_options(track: Track, target: Target, length: str) -> dict[str, Any]:
         filters.append(f"aformat=channel_layouts={'|'.join(USUAL_LAYOUTS)}")
     if target.suffix == "mxf":
         options["ar"] = 48_000  # the only rate that it holds
-    return options | {"filter": ",".join(filters)}
+    return options | {"filter": ",".join([*filters, *more_filters])}

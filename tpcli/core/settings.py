@@ -2,18 +2,21 @@
 
 import re
 from dataclasses import dataclass
+from fractions import Fraction
 from string import Formatter
 from typing import Literal, NamedTuple
 
 from tpcli.core.errors import SettingError
+from tpcli.core.ffmpeg_args import FfmpegArgs
 from tpcli.core.timecode import LABEL
-from tpcli.core.times import Time, parse_time
+from tpcli.core.times import Rate, Time, parse_rate, parse_time
 
 CONTAINERS = ("mp4", "mov", "mkv", "webm", "mxf", "avi", "ts")
 CODECS = ("h264", "hevc", "vp9", "av1", "prores", "dnxhd", "mpeg2video")
 SPEEDS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
-NAME_FIELDS = ("stem", "level", "number", "start_frame", "end_frame", "timecode")
-DEFAULT_NAME = "{stem}.{level}-{number}"
+NAME_FIELDS = ("stem", "level", "number", "start_frame", "end_frame", "timecode", "title")
+DEFAULT_NAME = "{stem}.{level}-{number}-{title}"
+DROPPABLE = ("blank", "static")
 
 AudioTrack = int | Literal["first"] | None
 """A number among the audio tracks, from 0; the first track if the file has any; or no audio."""
@@ -35,6 +38,25 @@ class Crop(NamedTuple):
         return cls(*map(int, parts.groups()))
 
 
+class Scale(NamedTuple):
+    """In pixels of the picture as displayed. A negative side follows from the other, as in ffmpeg."""
+
+    width: int
+    height: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Scale":
+        parts = re.fullmatch(r"(-?\d{1,5})[:x](-?\d{1,5})", str(text).strip().removeprefix("scale="))
+        scale = cls(*map(int, parts.groups())) if parts else cls(0, 0)
+        if max(scale) <= 0 or 0 in scale:
+            raise SettingError(
+                f"{text!r} is not a scale; give WIDTH:HEIGHT, such as 640:360, or -2:360 to keep the shape"
+            )
+        if scale.width % 2 or scale.height % 2:
+            raise SettingError(f"--scale {text}: encoders need even sides; -2 gives one that keeps the shape")
+        return scale
+
+
 @dataclass(frozen=True)
 class Controls:
     start: Time | None = None
@@ -44,8 +66,13 @@ class Controls:
     drop_short: bool = False  # rather than merge them
     timecode: str | None = None  # of the first frame, in place of the file's
     count: int | None = None  # of segments
+    drop: tuple[str, ...] = ()  # the kinds of segment to leave out
 
     def __post_init__(self) -> None:
+        kinds = {self.drop} if isinstance(self.drop, str) else set(self.drop)
+        if unknown := kinds - set(DROPPABLE):
+            raise SettingError(f"--drop takes {' or '.join(DROPPABLE)}, not {unknown.pop()!r}")
+        object.__setattr__(self, "drop", tuple(sorted(kinds)))  # so that equal controls have equal keys
         start, end, shortest, longest = (
             None if time is None else parse_time(time)
             for time in (self.start, self.end, self.min_length, self.max_length)
@@ -82,6 +109,11 @@ class ClipSettings:
     name: str = DEFAULT_NAME
     trim_transitions: bool = False
     trim: Time | None = None  # off both ends
+    handles: Time | None = None  # added to both ends
+    scale: str | None = None
+    fps: Rate | None = None
+    mute: bool = False
+    ffmpeg_args: str | None = None
 
     def __post_init__(self) -> None:
         for value, choices in ((self.container, CONTAINERS), (self.codec, CODECS), (self.speed, SPEEDS)):
@@ -91,9 +123,37 @@ class ClipSettings:
             raise SettingError(f"--crf must lie between 0 and 51, not {self.crf}")
         if self.copy and (self.codec, self.crf, self.speed) != (None, None, None):
             raise SettingError("--copy encodes nothing, so it takes no --codec, --crf or --speed")
-        if self.trim is not None:
-            parse_time(self.trim)
+        if self.copy and (self.scale, self.fps) != (None, None):
+            raise SettingError("--copy encodes nothing, so it takes no --scale or --fps")
+        if self.extra.names_codec and (self.codec, self.crf, self.speed) != (None, None, None):
+            raise SettingError(
+                "--ffmpeg-args names a codec, so give its settings there, not as --codec, --crf or --speed"
+            )
+        for time in (self.trim, self.handles):
+            if time is not None:
+                parse_time(time)
+        if self.scale is not None:
+            Scale.parse(self.scale)
+        if self.fps is not None:
+            object.__setattr__(self, "fps", str(parse_rate(self.fps)))  # plain data, for keys
         _check_name(self.name)
+
+    @property
+    def size(self) -> Scale | None:
+        return None if self.scale is None else Scale.parse(self.scale)
+
+    @property
+    def rate(self) -> Fraction | None:
+        return None if self.fps is None else Fraction(self.fps)
+
+    @property
+    def turns_upright(self) -> bool:
+        """Whether a rotated picture is turned, as ffmpeg does before it filters, and not only tagged."""
+        return not self.copy and (self.scale, self.ffmpeg_args) != (None, None)
+
+    @property
+    def extra(self) -> FfmpegArgs:
+        return FfmpegArgs() if self.ffmpeg_args is None else FfmpegArgs.parse(self.ffmpeg_args)
 
 
 def _check_name(template: str) -> None:

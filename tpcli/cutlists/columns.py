@@ -8,7 +8,8 @@ ENDS = ("endframe", "end", "endtimeseconds", "endms", "endtime", "endtimecode")
 LENGTHS = ("frames", "lengthframe", "length", "lengthtimeseconds", "lengthms", "lengthtime", "lengthtimecode")
 FRAMES = ("startframe", "endframe", "frames", "lengthframe", "transitionframes")
 DETAILS = ("transition", "transitionframes", "score", "level", "video")
-CLIPS = ("clipstartframe", "clipendframe", "clipframes")  # of a manifest; they say nothing of the segments
+# Of a manifest. They say nothing of the segments.
+CLIPS = ("clipstartframe", "clipendframe", "clipframes", "clipwidth", "clipheight", "cliprate", "cliplostframes")
 TITLES = ("title", "chaptertitle", "scenetitle", "chaptername", "scenename", "name", "label", "chapter", "description")
 COUNTERS = re.compile(r"(scene|shot|event|clip|chapter|segment|row)?(number|num|no|nr|id|index|)")
 

@@ -29,6 +29,7 @@ class Entry:
     score: float = 1.0
     blend: int = 0  # frames in the transition that opens it
     blend_follows: bool = False  # the transition begins at the entry's start, and is not centred on it
+    blend_lead: int | None = None  # the transition's frames before the entry's start, where the list says
     level: str = ""
     video: str = ""
     title: str = ""

@@ -4,6 +4,7 @@ import re
 from urllib.parse import unquote
 
 from tpcli.core.errors import RecordError
+from tpcli.core.record import RANGE
 from tpcli.cutlists.entries import Entry, LineError, Moment
 from tpcli.cutlists.table import KINDS
 
@@ -16,7 +17,11 @@ EVENT = re.compile(
 LABEL = re.compile(r"(?<![\d:])(\d{1,2}):(\d\d):(\d\d)([:;.,])(\d{2,3})(?![\d:])")
 MODE = re.compile(r"\W*FCM\W+(NON)?\W*DROP", re.IGNORECASE)
 NAME = re.compile(r"\W*(FROM CLIP NAME|TO CLIP NAME|FROM CLIP|FROM FILE|SOURCE FILE)\s*:\s*(.*)", re.IGNORECASE)
-OPENING = re.compile(r"\W*OPENS\s+MIDWAY\s+THROUGH\s+A\s+(\d{1,6})\s+FRAME\s+(\w+)", re.IGNORECASE)
+OPENING = re.compile(
+    r"\W*OPENS\s+(?:MIDWAY\s+THROUGH|(?P<lead>\d{1,6})\s+FRAMES\s+INTO)\s+A\s+(?P<blend>\d{1,6})\s+FRAME\s+(?P<kind>\w+)",
+    re.IGNORECASE,
+)
+TITLE = re.compile(r"\W*COMMENT\s*:(.*)", re.IGNORECASE)
 BLACK = ("BL", "BLK", "BLACK")
 
 
@@ -37,7 +42,12 @@ def read_events(text: str) -> list[Entry]:
             if named[1].upper().startswith("TO") or not event.blend_follows:
                 event.video = unquote(named[2].removeprefix("file://")) if "://" in named[2] else named[2].strip()
         elif event and (opening := OPENING.match(line)):
-            event.blend, event.kind = int(opening[1]), opening[2].lower() if opening[2].lower() in KINDS else "other"
+            event.blend, kind = int(opening["blend"]), opening["kind"].lower()
+            event.kind = kind if kind in KINDS else "other"
+            if opening["lead"]:  # only --start and --end cut a transition off its middle
+                event.kind, event.blend_lead = RANGE, min(int(opening["lead"]), event.blend)
+        elif event and (title := TITLE.match(line)):
+            event.title = event.title or " ".join(title[1].split())
     if not entries:
         raise RecordError("no picture event; it must be a CMX 3600 EDL in UTF-8 or ASCII")
     return entries

@@ -103,5 +103,9 @@ def _opening(part: Part, joined: bool, clock: Clock) -> Boundary:
         frame += blend // 2
     if kind in ("cut", "change"):
         blend = 0
+    if part.entry.blend_lead is not None:
+        first = frame - part.entry.blend_lead
+        span = (max(0, first), min(first + blend, clock.video.frames))
+        return Boundary(frame, clock.time(frame), part.entry.score, kind, span)
     blend = min(blend, 2 * frame + 1, 2 * (clock.video.frames - frame))
     return Boundary(frame, clock.time(frame), part.entry.score, kind, (frame - blend // 2, frame - blend // 2 + blend))

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from tpcli.core.errors import RecordError
@@ -91,7 +92,7 @@ class Table:
     def titles(self) -> list[str]:
         """A column of bare numbers counts the rows, unless it is called title."""
         for key in TITLES:
-            if key in self.names and (key == "title" or not self._has_numbers(key)):
+            if any(self.texts(key)) and (key == "title" or not self._has_numbers(key)):
                 return [" ".join(text.split()) for text in self.texts(key)]
         return [""] * len(self.lines)
 
@@ -132,14 +133,16 @@ def read_table(text: str) -> tuple[list[Entry], bool, list[str]]:
     lengths, titles = table.measure(table.length_keys()), table.titles()
     kinds, blends = table.texts("transition"), table.measure(("transitionframes",))
     scores, levels, videos = table.texts("score"), table.read("level", _level), table.texts("video")
-    entries = []
+    entries: list[Entry] = []
     for row, line in enumerate(table.lines):
         blend = max(0, int(blends[row][0].value)) if blends[row] else 0
         kind = kinds[row].lower() if kinds[row].lower() in KINDS else "other" if blend else "cut"
         entry = Entry(line, starts[row], ends[row], lengths[row], kind, _score(scores[row]), blend)
         entry.level, entry.video = levels[row] or "", videos[row]
         entry.title = titles[row]
-        entries.append(entry)
+        repeats = "clipstartframe" in table.names and entries and replace(entries[-1], line=line) == entry
+        if not repeats:  # a manifest has a row for each of a segment's clips
+            entries.append(entry)
     notes = [f"its column {name!r} is not used; if it ends the rows, call it end" for name in table.unused()]
     if any("\ufffd" in title for title in titles):
         notes.append("some letters of its titles are lost, as it is not in UTF-8; save it as CSV UTF-8")

@@ -7,7 +7,8 @@ from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
 
-from tpcli.core.errors import SettingError
+from tpcli.core.content import Span
+from tpcli.core.errors import RecordError, SettingError
 from tpcli.core.record import FORCED, LEVELS, RANGE, SAME_EVENT, Boundary, Level, Record, Segment
 from tpcli.core.settings import Controls
 from tpcli.core.timecode import checked_start
@@ -54,17 +55,23 @@ def shape(record: Record, controls: Controls, ruler: Ruler, threshold: float | N
 
     The other levels change only as far as they must to stay nested.
     """
+    if controls.drop and record.content is None:
+        cause = f"no record says which of its frames are {' or '.join(controls.drop)}"
+        raise RecordError(f"{record.video.path}: {cause}, which --drop needs; run tpcli segment on it again")
     part, names = wanted_frames(controls, ruler), [name for name in COARSE_TO_FINE if name in record.levels]
     ends = {edge: _range_end(edge, record, ruler) for edge in (part.start, part.stop) if 0 < edge < record.video.frames}
     found = {name: ends | own for name, own in _selected(record, threshold).items()}
     counted = next(name for name in names if name in record.asked_levels) if controls.count else None
     shaped: dict[str, Boundaries] = {}
+    left_out: dict[str, _Gaps] = {}
     for name in names:
         coarser = list(shaped.values())[-1] if name != names[0] else {}
         own, gaps = coarser | found[name], _Gaps(record.levels[name], part)
         if name == "event" and "shot" in shaped:
             own = _with_cuts(own, shaped["shot"], record)
         if name in record.asked_levels:
+            if name != counted:  # so that no short segment merges with one that is to be dropped
+                gaps.add(_unwanted(record, name, own, controls))
             fixed = {*(coarser if record.asked == "all" else ()), *gaps.edges(own), *pinned(record, name)}
             if name == counted:
                 choices = spare_candidates(record, name, found.get("shot")) | own
@@ -74,13 +81,15 @@ def shape(record: Record, controls: Controls, ruler: Ruler, threshold: float | N
             removed = record.levels[name].removed
             cuts = {frame: b for frame, b in found.get("shot", {}).items() if name == "scene" and frame not in removed}
             own |= _divide_long(own, gaps, cuts, controls, ruler)
-        shaped[name] = own
+        shaped[name], left_out[name] = own, gaps
     for finer, coarse in pairwise(reversed(names)):
         shaped[coarse] = {frame: b for frame, b in shaped[coarse].items() if frame in shaped[finer]}
 
     levels = {}
     for name, level in record.levels.items():
-        asked, gaps, spans = name in record.asked_levels, _Gaps(level, part), _spans(shaped[name], ruler)
+        asked, gaps, spans = name in record.asked_levels, left_out[name], _spans(shaped[name], ruler)
+        if asked:
+            gaps.add(_unwanted(record, name, shaped[name], controls))
         short = [a for a, b in spans if asked and a not in gaps and _is_short(a, b, controls, ruler)]
         dropped = {a for a, _ in spans if a in gaps} | set(short if controls.drop_short else ())
         if len(dropped) == len(spans):
@@ -108,6 +117,15 @@ def _selected(record: Record, threshold: float | None) -> dict[str, Boundaries]:
     if threshold is not None and "shot" in found and "scene" in found:
         found["scene"] = {frame: b for frame, b in found["scene"].items() if frame in found["shot"]}
     return found
+
+
+def _unwanted(record: Record, name: str, boundaries: Boundaries, controls: Controls) -> list[Span]:
+    """The segments between these boundaries that are of a kind to drop."""
+    if not controls.drop:
+        return []
+    level = replace(record.levels[name], boundaries=tuple(b for _, b in sorted(boundaries.items())))
+    segments = replace(record, levels={name: level}).segments(name)
+    return [(s.start_frame, s.end_frame) for s in segments if any(getattr(s, kind) for kind in controls.drop)]
 
 
 def _with_cuts(events: Boundaries, shots: Boundaries, record: Record) -> Boundaries:
@@ -152,9 +170,15 @@ class _Gaps:
 
     def __init__(self, level: Level, part: range) -> None:
         self._starts, self._dropped = [0, *(b.frame for b in level.boundaries)], set(level.dropped)
-        self._part = part
+        self._part, self._added = part, list[Span]()
+
+    def add(self, segments: list[Span]) -> None:
+        self._added = sorted({*self._added, *segments})
 
     def __contains__(self, frame: int) -> bool:
+        place = bisect_right(self._added, frame, key=lambda span: span[0])
+        if place and frame < self._added[place - 1][1]:
+            return True
         return frame not in self._part or self._starts[bisect_right(self._starts, frame) - 1] in self._dropped
 
     def edges(self, boundaries: Boundaries) -> list[int]:

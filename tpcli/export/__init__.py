@@ -7,21 +7,30 @@ from tpcli.core.progress import Progress
 from tpcli.core.record import Record
 from tpcli.export.av1an import write_av1an
 from tpcli.export.chapters import write_ffmetadata, write_matroska, write_vtt
+from tpcli.export.contact_sheet import write_contact_sheet
 from tpcli.export.csv import write_csv
 from tpcli.export.edl import write_edl, write_edl_audio, write_edl_parts
 from tpcli.export.fcp7 import write_fcp7
 from tpcli.export.fcpxml import write_fcpxml
+from tpcli.export.naming import Naming
 from tpcli.export.otio import write_otio
 from tpcli.export.pyscenedetect import write_pyscenedetect
 from tpcli.export.qpfile import write_qpfile
 from tpcli.export.review import write_html
-from tpcli.export.stills import write_stills
+from tpcli.export.scores import write_scores
+from tpcli.export.shot_list import write_shot_list
+from tpcli.export.stills import write_still, write_stills
 from tpcli.export.transnet import write_transnet
+from tpcli.export.youtube import write_youtube
 
 
 class Format(NamedTuple):
     suffix: str
-    write: Callable[[Record, str], str]
+    write: Callable[..., str]  # given a record, a level and, if it has a place for one, a reel
+    has_reel: bool = False
+
+    def text(self, record: Record, level: str, reel: str | None = None) -> str:
+        return self.write(record, level, reel) if self.has_reel else self.write(record, level)
 
 
 def write_json(record: Record, level: str) -> str:
@@ -34,23 +43,30 @@ WRITERS = {
     "csv": Format("csv", write_csv),
     "json": Format("json", write_json),
     "html": Format("html", write_html),
-    "edl": Format("edl", write_edl),
-    "edl-audio": Format("audio.edl", write_edl_audio),
-    "otio": Format("otio", write_otio),
-    "fcp7": Format("fcp7.xml", write_fcp7),
-    "fcpxml": Format("fcpxml", write_fcpxml),
+    "shot-list": Format("list.html", write_shot_list),
+    "scores": Format("scores.csv", write_scores),
+    "edl": Format("edl", write_edl, has_reel=True),
+    "edl-audio": Format("audio.edl", write_edl_audio, has_reel=True),
+    "otio": Format("otio", write_otio, has_reel=True),
+    "fcp7": Format("fcp7.xml", write_fcp7, has_reel=True),
+    "fcpxml": Format("fcpxml", write_fcpxml, has_reel=True),
     "ffmetadata": Format("ffmetadata", write_ffmetadata),
     "matroska": Format("chapters.xml", write_matroska),
     "vtt": Format("vtt", write_vtt),
+    "youtube": Format("youtube.txt", write_youtube),
     "qpfile": Format("qpfile", write_qpfile),
     "av1an": Format("av1an.json", write_av1an),
     "pyscenedetect": Format("psd.csv", write_pyscenedetect),
     "transnet": Format("scenes.txt", write_transnet),
 }
-# These yield the names and contents of several files, given a record, a level and a stem.
-FOLDER_WRITERS: dict[str, Callable[[Record, str, str, Progress], Iterator[tuple[str, bytes]]]] = {
+# These yield the names and contents of several files, given a record, a level and what to call them.
+FOLDER_WRITERS: dict[str, Callable[[Record, str, Naming, Progress], Iterator[tuple[str, bytes]]]] = {
     "edl-parts": write_edl_parts,
+    "still": write_still,
     "stills": write_stills,
+    "contact-sheet": write_contact_sheet,
 }
-FORMATS = (*WRITERS, *FOLDER_WRITERS, "clips")
-WITH_PICTURES = frozenset({"html", "stills", "clips"})  # these cannot do without the video
+VIDEOS = ("chaptered", "proxy", "clips")  # the formats that are videos themselves
+FORMATS = (*WRITERS, *FOLDER_WRITERS, *VIDEOS)
+# These cannot do without the video.
+WITH_PICTURES = frozenset({"html", "shot-list", "still", "stills", "contact-sheet", *VIDEOS})

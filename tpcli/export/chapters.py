@@ -1,5 +1,7 @@
 """Chapters, for ffmpeg, mkvmerge and web players."""
 
+import re
+from html import escape
 from itertools import pairwise
 from math import ceil
 from typing import NamedTuple
@@ -7,6 +9,7 @@ from xml.etree.ElementTree import Element
 
 from tpcli.core.record import Record
 from tpcli.export.markup import add, document, fill
+from tpcli.export.naming import segment_name
 from tpcli.export.text import clock_time
 
 
@@ -18,7 +21,7 @@ class Chapter(NamedTuple):
 
 def list_chapters(record: Record, level: str) -> list[Chapter]:
     """They cover the film: a dropped segment joins the chapter before it, or one named Start."""
-    starts = [(f"{level.title()} {number}", part.start) for number, (part, _) in enumerate(record.openings(level), 1)]
+    starts = [(segment_name(level, n, part), part.start) for n, (part, _) in enumerate(record.openings(level), 1)]
     if not starts or starts[0][1] > 0:
         starts.insert(0, ("Start", 0.0))
     return [Chapter(title, start, end) for (title, start), (_, end) in pairwise([*starts, ("", record.video.duration)])]
@@ -26,9 +29,15 @@ def list_chapters(record: Record, level: str) -> list[Chapter]:
 
 def write_ffmetadata(record: Record, level: str) -> str:
     return ";FFMETADATA1\n" + "".join(
-        f"[CHAPTER]\nTIMEBASE=1/1000000\nSTART={round(start * 1e6)}\nEND={round(end * 1e6)}\ntitle={title}\n"
+        f"[CHAPTER]\nTIMEBASE=1/1000000\nSTART={round(start * 1e6)}\nEND={round(end * 1e6)}\n"
+        f"title={_ffmetadata_value(title)}\n"
         for title, start, end in list_chapters(record, level)
     )
+
+
+def _ffmetadata_value(text: str) -> str:
+    """ffmpeg takes even an escaped backslash at a line's end to continue the line, so a space follows it."""
+    return re.sub(r"([=;#\\])", r"\\\1", text) + (" " if text.endswith("\\") else "")
 
 
 def write_matroska(record: Record, level: str) -> str:
@@ -44,8 +53,8 @@ def write_matroska(record: Record, level: str) -> str:
 
 def write_vtt(record: Record, level: str) -> str:
     """Times are rounded up, since a browser sent to just before a frame shows the frame before."""
-    cues = [
-        f"{number}\n{' --> '.join(clock_time(ceil(round(time * 1000, 3)) / 1000) for time in times)}\n{title}\n"
-        for number, (title, *times) in enumerate(list_chapters(record, level), 1)
-    ]
+    cues = []
+    for number, (title, *times) in enumerate(list_chapters(record, level), 1):
+        timing = " --> ".join(clock_time(ceil(round(time * 1000, 3)) / 1000) for time in times)
+        cues.append(f"{number}\n{timing}\n{escape(title, quote=False)}\n")
     return "\n".join(["WEBVTT\n", *cues])

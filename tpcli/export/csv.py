@@ -1,37 +1,44 @@
 """A table with a row for each segment."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 from tpcli.core.record import Record
 
 COLUMNS = (
     *("number", "start_frame", "end_frame", "frames", "start", "end", "start_timecode", "end_timecode"),
-    *("transition", "transition_frames", "score", "level", "video", "blank", "static"),
+    *("transition", "transition_frames", "score", "level", "video", "blank", "static", "title"),
 )
 FLAGS = {True: "true", False: "false", None: ""}
 
 
 def write_csv(record: Record, level: str) -> str:
+    return csv_line(COLUMNS) + "".join(csv_line(row.values()) for row in list_rows(record, level))
+
+
+def list_rows(record: Record, level: str) -> Iterator[dict[str, str]]:
     """`transition`, `transition_frames` and `score` describe the boundary that opens the segment."""
     video, counter = record.video, record.video.counter
-    rows: list[tuple[object, ...]] = [COLUMNS]
     for number, (segment, boundary) in enumerate(record.openings(level), 1):
         edges = [(segment.start_frame, segment.start), (segment.end_frame, segment.end)]
         opening = boundary and (boundary.kind, boundary.span[1] - boundary.span[0], f"{boundary.score:.3f}")
-        rows.append(
-            (
-                number,
-                *(frame for frame, _ in edges),
-                segment.end_frame - segment.start_frame,
-                *(f"{time:.6f}" for _, time in edges),
-                *(counter.label(video.tick(*edge)) for edge in edges),
-                *(opening or ("", "", "")),
-                level,
-                video.path.absolute(),
-                *(FLAGS[flag] for flag in (segment.blank, segment.static)),
-            )
+        cells = (
+            number,
+            *(frame for frame, _ in edges),
+            segment.end_frame - segment.start_frame,
+            *(f"{time:.6f}" for _, time in edges),
+            *(counter.label(video.tick(*edge)) for edge in edges),
+            *(opening or ("", "", "")),
+            level,
+            video.path.absolute(),
+            *(FLAGS[flag] for flag in (segment.blank, segment.static)),
+            segment.title or "",
         )
-    return "".join(",".join(quoted(str(value)) for value in row) + "\r\n" for row in rows)
+        yield dict(zip(COLUMNS, map(str, cells), strict=True))
+
+
+def csv_line(cells: Iterable[str]) -> str:
+    return ",".join(map(quoted, cells)) + "\r\n"
 
 
 def quoted(text: str) -> str:

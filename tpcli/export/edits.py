@@ -4,6 +4,7 @@ import logging
 from typing import NamedTuple
 
 from tpcli.core.record import Boundary, Record, Video
+from tpcli.export.naming import segment_name
 
 log = logging.getLogger(__name__)
 
@@ -13,6 +14,7 @@ class Edit(NamedTuple):
     start: int  # ticks of the timecode since the first frame
     end: int
     opening: Boundary | None
+    titled: bool  # whether `name` is a person's
 
 
 def list_edits(record: Record, level: str) -> list[Edit]:
@@ -23,7 +25,7 @@ def list_edits(record: Record, level: str) -> list[Edit]:
     for number, (segment, boundary) in enumerate(record.openings(level), 1):
         start, end = video.tick(segment.start_frame, segment.start), video.tick(segment.end_frame, segment.end)
         if start < end:  # at a variable frame rate, a segment can be shorter than one tick
-            edits.append(Edit(f"{level.title()} {number}", start, end, boundary))
+            edits.append(Edit(segment_name(level, number, segment), start, end, boundary, bool(segment.title)))
     return edits
 
 
@@ -40,3 +42,8 @@ def clear_frames(record: Record, level: str) -> list[range]:
         clear = range(max(first, opening.span[1] if opening else 0), min(end, closings.get(end, end)))
         ranges.append(clear or range((first + end) // 2, (first + end) // 2 + 1))
     return ranges
+
+
+def middle_frames(record: Record, level: str) -> list[int]:
+    """The one frame that stands for each segment."""
+    return [frames[len(frames) // 2] for frames in clear_frames(record, level)]

@@ -24,7 +24,7 @@ class Track(NamedTuple):
     number: int  # among those of its kind, from 1
 
 
-def write_fcp7(record: Record, level: str) -> str:
+def write_fcp7(record: Record, level: str, reel: str | None = None) -> str:
     video, edits, media = record.video, list_edits(record, level), read_media(record.video)
     if video.rate != video.counter.base and not _is_ntsc(video):
         log.warning("%s: FCP7 XML cannot state %.5g fps, and says %d", video.path, video.rate, video.counter.base)
@@ -45,7 +45,7 @@ def write_fcp7(record: Record, level: str) -> str:
             if media.audio:
                 _link(clip, tracks, number)
     if (file := root.find(".//file")) is not None:  # later clips refer to it by its id
-        _describe(file, video, media)
+        _describe(file, video, media, reel)
     return document(root, "xmeml")
 
 
@@ -68,9 +68,9 @@ def _clip_id(track: Track, number: int) -> str:
     return f"{track.kind}{track.number}-{number}"
 
 
-def _describe(file: Element, video: Video, media: Media) -> None:
+def _describe(file: Element, video: Video, media: Media, reel: str | None) -> None:
     fill(file, name=video.path.name, pathurl=video.path.absolute().as_uri(), duration=length(video))
-    _clock(file, video)
+    _clock(file, video, reel)
     streams = add(file, "media")
     _picture(add(streams, "video"), video, media)
     numbers = count(1)
@@ -106,11 +106,13 @@ def _is_about(aspect: Fraction, nominal: float) -> bool:
     return isclose(aspect, nominal, rel_tol=0.03)
 
 
-def _clock(parent: Element, video: Video) -> None:
+def _clock(parent: Element, video: Video, reel: str | None = None) -> None:
     counter = video.counter
     _rate(parent, video)
     _rate(timecode := add(parent, "timecode"), video)
     fill(timecode, string=counter.label(0), frame=counter.start, displayformat="DF" if counter.drop_frame else "NDF")
+    if reel:
+        fill(add(timecode, "reel"), name=reel)
 
 
 def _rate(parent: Element, video: Video) -> None:

@@ -8,7 +8,7 @@ from tpcli.export.markup import add, document
 from tpcli.export.media import Media, read_media
 
 
-def write_fcpxml(record: Record, level: str) -> str:
+def write_fcpxml(record: Record, level: str, reel: str | None = None) -> str:
     video, media, first = record.video, read_media(record.video), record.video.counter.start
 
     def time(ticks: int) -> str:
@@ -25,10 +25,12 @@ def write_fcpxml(record: Record, level: str) -> str:
         streams["audioRate"] = media.audio[0].sample_rate
     asset = add(resources, "asset", id="r2", name=name, start=time(first), duration=whole, format="r1", **streams)
     add(asset, "media-rep", kind="original-media", src=video.path.absolute().as_uri())
+    if reel:
+        add(asset, "metadata/md", key="com.apple.proapps.studio.reel", value=reel)
     project = add(add(root, "library/event", name=name), "project", name=f"{name} {level}s")
     sequence = add(project, "sequence", format="r1", tcStart=time(first), tcFormat=counting)
     spine, position = add(sequence, "spine"), 0
-    for title, start, end, _ in list_edits(record, level):
+    for title, start, end, _, _ in list_edits(record, level):
         if start > position:
             add(spine, "gap", name="Gap", offset=time(first + position), duration=time(start - position))
         place = {"offset": time(first + start), "start": time(first + start), "duration": time(end - start)}

@@ -11,9 +11,9 @@ from tpcli.export.text import one_line
 HALF_HEIGHT = 4.5  # bounds have no unit; this makes a 16:9 picture 16 by 9
 
 
-def write_otio(record: Record, level: str) -> str:
+def write_otio(record: Record, level: str, reel: str | None = None) -> str:
     video, edits, media = record.video, list_edits(record, level), read_media(record.video)
-    children = _children(video, edits, media)
+    children = _children(video, edits, media, reel)
     tracks = [_object("Track.1", name="Video", kind="Video", children=children)]
     for number, stream in enumerate(media.audio, 1):
         name = f"Audio {number}" if len(media.audio) > 1 else "Audio"
@@ -28,14 +28,16 @@ def write_otio(record: Record, level: str) -> str:
     return json.dumps(timeline, indent=1) + "\n"
 
 
-def _children(video: Video, edits: list[Edit], media: Media) -> list[dict[str, Any]]:
+def _children(video: Video, edits: list[Edit], media: Media, reel: str | None) -> list[dict[str, Any]]:
     first, children, position = video.counter.start, [], 0
     references = {"DEFAULT_MEDIA": _reference(video, media)}
     linked = {"media_references": references, "active_media_reference_key": "DEFAULT_MEDIA"}
-    for name, start, end, opening in edits:
+    for name, start, end, opening, _ in edits:
         if start > position:
             children.append(_object("Gap.1", name="", source_range=_range(video, 0, start - position)))
-        notes = {"tpcli": {"transition": opening.kind, "score": opening.score}} if opening else {}
+        notes: dict[str, Any] = {"cmx_3600": {"reel": reel}} if reel else {}  # where OTIO's adapters keep a reel
+        if opening:
+            notes["tpcli"] = {"transition": opening.kind, "score": opening.score}
         source = _range(video, first + start, end - start)
         children.append(_object("Clip.2", name=name, metadata=notes, source_range=source, **linked))
         position = end

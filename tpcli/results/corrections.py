@@ -68,7 +68,7 @@ def _with_candidates(level: Level, new: Level | None, name: str) -> Level:
     removed = [Boundary(frame, 0, 0, "cut", (frame, frame)) for frame in level.removed]
     found = [b for b in (*new.boundaries, *new.candidates) if name != "event" or b.kind == "change"]
     added = apart_from(found, (*level.boundaries, *level.candidates, *removed))
-    return replace(level, candidates=_ordered(added | by_frame(level.candidates)))
+    return replace(level, candidates=_ordered(added | by_frame(level.candidates)), coherence=new.coherence)
 
 
 def _including(level: Level, wanted: list[Boundary], frames: int = SAME_CUT) -> Level:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tpcli import cutlists
 from tpcli.clips import require_ffmpeg
-from tpcli.core.errors import SettingError
+from tpcli.core.errors import OutputError, SettingError
 from tpcli.core.files import prepare_folder
 from tpcli.core.output_folder import OutputFolder
 from tpcli.core.progress import Progress, silent
@@ -16,7 +16,7 @@ from tpcli.core.settings import DEFAULT_CLIPS, NO_CONTROLS, AudioTrack, ClipSett
 from tpcli.detection import segment
 from tpcli.results import loading
 from tpcli.results.corrections import can_carry, keep_corrections
-from tpcli.results.saving import export, text_name
+from tpcli.results.saving import text_name, write_formats
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +67,10 @@ def split(
             record = loading.select(keep_corrections(record, earlier), controls=controls)
         stem = loading.stem_of(path, record)
     log.info("Splitting %s at the %s level", record.video.path, level)
-    return export(record, out, ["clips"], stem=stem, clips=clips, overwrite=overwrite, progress=progress)
+    paths, _ = write_formats(record, Path(out), ["clips"], stem, clips, controls, overwrite, progress)
+    if not paths:
+        raise OutputError(f"{record.video.path}: no {level} is left to make a clip of")
+    return paths
 
 
 def _resolve(

@@ -1,0 +1,67 @@
+"""A stream copy of a whole video, with chapters in it."""
+
+import logging
+from pathlib import Path
+
+import ffmpeg
+
+from tpcli.clips.program import require_ffmpeg, run_ffmpeg
+from tpcli.clips.target import Target, choose_target
+from tpcli.clips.tracks import MUXING
+from tpcli.core.errors import SettingError, VideoError
+from tpcli.core.files import scratch_folder, write_text
+from tpcli.core.keys import cache_key
+from tpcli.core.output_folder import OutputFolder
+from tpcli.core.record import Video
+from tpcli.core.settings import ClipSettings
+from tpcli.video.file import VideoFile
+from tpcli.video.probe import ffmpeg_url
+
+WITH_CHAPTERS = ("mp4", "mov", "mkv", "webm")
+CHAPTERED_VERSION = 1
+
+log = logging.getLogger(__name__)
+
+
+def write_chaptered(video: Video, ffmetadata: str, output: OutputFolder, base: str, container: str | None) -> Path:
+    """Write `<base>.<suffix>`, in the video's own container if that holds chapters, and otherwise in Matroska."""
+    require_ffmpeg()
+    if container not in (None, *WITH_CHAPTERS):
+        raise SettingError(f"{video.path}: {container} cannot hold chapters; pass --container mkv")
+    header = VideoFile.of(video).header
+    if not video.path.is_file():
+        raise VideoError(f"{video.path}: chapters go into a copy of a video's file, and it is not one")
+    own = container or video.path.suffix[1:].lower().replace("m4v", "mp4")
+    target = choose_target(video, header, ClipSettings(copy=True, container=own if own in WITH_CHAPTERS else "mkv"))
+    name = f"{base}.{target.suffix}"
+    recipe = cache_key(CHAPTERED_VERSION, video=video.fingerprint, chapters=ffmetadata)
+    with scratch_folder(output.folder, name) as scratch:
+        if output.holds(name, recipe):
+            return output.folder / name
+        output.check(name)
+        write_text(scratch / "chapters.part", ffmetadata)
+        _copy(video, header.stream, target, scratch / "chapters.part", scratch / "copy.part")
+        _warn(video, name, target.left_out)
+        return output.adopt(scratch / "copy.part", name, recipe)
+
+
+def _copy(video: Video, picture: int, target: Target, chapters: Path, result: Path) -> None:
+    source = ffmpeg.input(ffmpeg_url(video.path), fflags="+genpts")  # AVI and VOB leave timestamps out
+    streams = [source[str(picture)], *(source[str(track.stream)] for track in (*target.audio, *target.subtitles))]
+    if target.suffix == "mkv":
+        streams.append(source["t?"])
+    lead = max(0, video.origin - target.start)  # the copy starts at zero, and its audio may start first
+    listed = ffmpeg.input(ffmpeg_url(chapters), format="ffmetadata", itsoffset=f"{lead:.6f}")
+    streams.append(listed["v?"])  # it has no stream, but ffmpeg-python names only the inputs that are mapped
+
+    options = {"format": target.container.muxer, "c": "copy", "map_chapters": 1} | MUXING.get(target.suffix, {})
+    options |= {f"c:a:{place}": track.codec for place, track in enumerate(target.audio)}
+    options |= {f"c:s:{place}": track.codec for place, track in enumerate(target.subtitles)}
+    if target.tag:
+        options["tag:v"] = target.tag
+    run_ffmpeg(ffmpeg.output(*streams, ffmpeg_url(result), **options), False, video.path)
+
+
+def _warn(video: Video, name: str, left_out: tuple[str, ...]) -> None:
+    if lost := ["its earlier chapters" if thing == "chapters" else thing for thing in left_out]:
+        log.warning("%s: %s does not keep: %s", video.path, name, ", ".join(lost))
