@@ -102,6 +102,7 @@ class TestPictures:
         assert "need a frame rate" in refused("segment", "reel/%04d.png")
         assert "no picture has such a name" in refused("segment", "reel/%03d.png", "--rate", 25)
         assert "not a frame rate" in refused("segment", "reel/%04d.png", "--rate", 0)
+        assert "have none" in refused("segment", "reel/%04d.png", "--rate", 25, "--format", "chaptered")
         assert "--rate is for numbered pictures" in refused("segment", short, "--rate", 25)
 
     def test_the_fingerprint_follows_the_pictures(self):
@@ -110,6 +111,17 @@ class TestPictures:
         assert fingerprint(shutil.copytree("reel", Path("copy")) / "%04d.png") == before
         self.write(first=2, frames=FRAMES[30:31])
         assert fingerprint(Path("reel/%04d.png")) != before
+
+
+def test_a_proxy_is_written_beside_the_page_and_named(run, short):
+    told = run("segment", short, "--out", "review/page.html", "--proxy").stderr
+    assert "review/short.proxy.mp4" in told and films.frame_numbers("review/short.proxy.mp4") == list(range(60))
+
+
+def test_a_reel_reaches_a_folder_and_standard_output(run, short):
+    run("segment", short, "--format", "edl", "--reel", "A001")
+    printed = run("segment", short, "--format", "edl", "--reel", "A001", "--out", "-").stdout
+    assert printed == Path("short.shot.edl").read_text() and printed.count(" A001 ") == 3
 
 
 def test_a_gif_is_found_in_a_folder_and_keeps_each_frames_delay():

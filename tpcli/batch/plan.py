@@ -13,7 +13,8 @@ from tpcli.core.sequences import ImageSequence
 from tpcli.core.settings import AudioTrack, ClipSettings, Controls, Crop
 from tpcli.core.times import parse_rate
 from tpcli.detection.choices import Choice, choose_models
-from tpcli.export import WITH_PICTURES
+from tpcli.export import VIDEOS, WITH_PICTURES
+from tpcli.export.naming import check_reel
 from tpcli.features.extractors import encoder_for, needs_of
 from tpcli.model.zoo import bundled_models, model_name
 from tpcli.video.hardware import check_hardware
@@ -22,6 +23,7 @@ from tpcli.video.probe import fingerprint
 RESULTS_VERSION = 1  # raise it when the same models and settings give other results, so that a rerun makes them again
 LINK_TO_VIDEO = frozenset({"html", "otio", "fcp7", "fcpxml"})  # the formats that point at the video's file
 READ_VIDEO = WITH_PICTURES | LINK_TO_VIDEO | {"edl-audio"}
+USE_CLIP_SETTINGS = frozenset({"clips", "still", "chaptered"})
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Plan:
     redo: bool
     audio_track: AudioTrack = "first"
     rate: str | None = None  # of numbered pictures
+    reel: str | None = None
     text_format: str = ""  # of the file or of standard output that the caller writes
 
     @property
@@ -49,7 +52,7 @@ class Plan:
 
     @property
     def writes_video(self) -> bool:
-        return not {"clips", "proxy", "chaptered"}.isdisjoint(self.formats)
+        return not set(VIDEOS).isdisjoint(self.formats)
 
     @property
     def keeps_downloads(self) -> bool:
@@ -80,6 +83,7 @@ class Plan:
             require_ffmpeg()
         if self.crop is not None:
             Crop.parse(self.crop)
+        check_reel(self.reel)
         check_hardware(self.hwaccel)
         self.controls.check_threshold(self.threshold)
         choices, _ = self._models()
@@ -104,7 +108,8 @@ class Plan:
             crop=self.crop,
             audio_track=None if self.audio_track == "first" else str(self.audio_track),
             formats=sorted(set(self.formats)),
-            clips=changed_fields(self.clips) if "clips" in self.formats else None,
+            clips=None if USE_CLIP_SETTINGS.isdisjoint(self.formats) else changed_fields(self.clips),
+            reel=self.reel,
         )
 
     def absolute(self) -> "Plan":

@@ -102,7 +102,7 @@ def _segment_and_save(
         record = select(file.record, threshold=plan.threshold, controls=plan.controls)
     marker.remove()
     paths, clips = write_formats(
-        record, folder, plan.formats, job.stem, plan.clips, plan.controls, plan.overwrite, progress
+        record, folder, plan.formats, job.stem, plan.clips, plan.controls, plan.overwrite, progress, plan.reel
     )
     paths.append(file.write())
     if record == file.record:  # a video that is skipped is listed from its record

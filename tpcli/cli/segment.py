@@ -17,7 +17,7 @@ from tpcli.export import FORMATS
 GROUPS = {
     "Input": ["from_list", "rate", "crop", "audio_track"],
     "What to find": ["level", "threshold", "model"],
-    "Output": ["formats", "out", "proxy", "overwrite"],
+    "Output": ["formats", "out", "proxy", "reel", "overwrite"],
     "Segments": [field.name for field in fields(Controls)],
     "Clips, with --format clips": [field.name for field in fields(ClipSettings)],
     "Many videos": ["workers", "manifest", "redo", "timeout", "ray"],
@@ -55,6 +55,7 @@ EXAMPLES = [
     help="A folder, a file whose suffix names a format, or - for standard output.  [default: the current folder]",
 )
 @click.option("--proxy", is_flag=True, help="Also write a small copy that the review page can play.")
+@click.option("--reel", metavar="NAME", help="The video's reel in EDL, XML and OTIO.  [default: AX in an EDL]")
 @options.overwrite
 @click.option("--model", multiple=True, metavar="NAME|PATH", help="Use this model for its level; may be repeated.")
 @options.threshold

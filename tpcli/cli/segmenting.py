@@ -43,11 +43,11 @@ class Run:
         written = []
         if file:
             recipe = min(recipe_of(finished.record, level) for level in finished.record.asked_levels)
-            written.append(output.write(file.name, self.destination.text(finished.record), recipe))
+            written.append(output.write(file.name, self._text(finished), recipe))
         self._list(0, job, finished)
         with self._closing([*written, *finished.written]):
             if self.plan.out is None:
-                click.echo(self.destination.text(finished.record), nl=False)
+                click.echo(self._text(finished), nl=False)
             elif not is_quiet():
                 _print_tables(finished.record, job.stem if job.is_pipe else job.video)
         if finished.cut_short:
@@ -84,12 +84,15 @@ class Run:
                 finished = result if isinstance(result, Finished) else None
                 self._list(position, jobs[position], finished)
                 if self.plan.out is None:
-                    texts.put(position, self.destination.text(finished.record) if finished else b"")
+                    texts.put(position, self._text(finished) if finished else b"")
                     for text in filter(None, texts.take()):
                         click.echo(self.destination.continuation(text) if printed else text, nl=False)
                         printed = True
                 summary.add(result)
                 progress(task, summary.seen, len(jobs))
+
+    def _text(self, finished: Finished) -> bytes:
+        return self.destination.text(finished.record, self.plan.reel)
 
     def _list(self, position: int, job: Job, finished: Finished | None) -> None:
         if self.manifest:

@@ -15,6 +15,7 @@ from tpcli.core.progress import Progress
 from tpcli.core.settings import CONTAINERS
 
 COUNTED = {".jpg": "still"} | {f".{container}": "clip" for container in CONTAINERS}
+NAMED = (".proxy", ".chaptered", ".contact-sheet")  # before the suffix of a video or a picture that is no clip or still
 
 
 def plain(text: str) -> str:
@@ -50,11 +51,15 @@ def counted(number: int, noun: str) -> str:
 
 def wrote(paths: Sequence[Path]) -> str:
     """The line that tells what was written. Clips and stills are counted, and other files named."""
-    counts = Counter((COUNTED[path.suffix], path.parent) for path in paths if path.suffix in COUNTED)
-    parts = [str(path) for path in paths if path.suffix not in COUNTED]
+    counts = Counter((COUNTED[path.suffix], path.parent) for path in paths if _is_counted(path))
+    parts = [str(path) for path in paths if not _is_counted(path)]
     for (noun, folder), count in counts.items():
         parts.append(f"{counted(count, noun)} in {'the current folder' if folder == Path() else folder}")
     return f"Wrote {', '.join(parts) or 'nothing'}"
+
+
+def _is_counted(path: Path) -> bool:
+    return path.suffix in COUNTED and not path.stem.endswith(NAMED)
 
 
 class _Notes(logging.Handler):
