@@ -67,7 +67,17 @@ class TestPictures:
         run("split", "take.tpcli.json", "--out", "clips", "--container", "mp4")
         assert clip_frames("clips", "mp4") == [list(range(*shot)) for shot in SHOTS]
         assert films.ffprobe("clips/take.shot-001.mp4", "-show_streams")["streams"][0]["r_frame_rate"] == "24000/1001"
-        assert "Warning" not in run("export", "take.tpcli.json", "--format", "stills", "--format", "html").stderr
+        run("split", "take.shot.csv", "--out", "listed", "--start", 45)
+        assert clip_frames("listed", "mkv") == [list(range(45, 60))]
+        assert "Warning" not in run("export", "take.tpcli.json", "--format", "stills", "--format", "proxy").stderr
+        run("export", "take.tpcli.json", "--format", "html")
+        assert films.frame_numbers("take.proxy.mp4") == list(range(60))
+        assert tpcli.save(record, "saved")[0].name == "take.shot.csv"
+
+    def test_splitting_finds_another_level_at_their_rate(self, encoder):
+        self.write(frames=FRAMES[:10])
+        (clip,) = tpcli.split(tpcli.segment("reel/%04d.png", rate=12), "clips", "event")
+        assert (clip.name, VideoFile(clip).header.rate) == ("reel.event-001.mkv", 12)
 
     def test_a_late_one_is_found_by_seeking(self):
         frames = np.arange(200, dtype=np.uint8)[:, None, None, None] * np.ones((8, 8, 3), np.uint8)
@@ -223,9 +233,10 @@ class TestAddress:
 
     def test_one_request_gives_clips_and_leaves_no_copy(self, run, refused, short):
         address = f"{self.site}/short.mp4?take=1"
-        run("segment", address, "--format", "clips")
+        run("segment", address, "--format", "clips", "--format", "csv")
         assert clip_frames(".", "mp4") == [list(range(*shot)) for shot in SHOTS]
         assert (saved("short").video.source, saved("short").video.fingerprint) == (address, fingerprint(short))
+        assert address in Path("short.shot.csv").read_text()
         assert f"came from {address}" in refused("split", "short.tpcli.json", "--out", "again")
         run("export", "short.tpcli.json", "--video", short, "--format", "stills")
         assert self.asked == ["/short.mp4?take=1"]

@@ -108,7 +108,7 @@ def test_a_name_that_is_not_utf_8(run, movie):
     formats = [f"--format={format}" for format in tpcli.export.FORMATS]
     run("segment", f"{name}.mp4", "--out", name, *formats, "--manifest", "all.csv")
     assert tpcli.read_record(f"{name}/{name}.tpcli.json").video.path == Path(f"{name}.mp4").absolute()
-    run("split", f"{name}/{name}.tpcli.json", "--out", "clips", "--end", 5)
+    run("split", f"{name}/{name}.shot.csv", "--out", "clips", "--end", 5)
     assert [films.frame_numbers(os.fspath(shutil.copy(c, "c.mp4"))) for c in Path("clips").glob("*.mp4")] == [
         [*range(5)]
     ]

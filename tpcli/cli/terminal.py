@@ -15,7 +15,7 @@ from tpcli.core.progress import Progress
 from tpcli.core.settings import CONTAINERS
 
 COUNTED = {".jpg": "still"} | {f".{container}": "clip" for container in CONTAINERS}
-NAMED = (".proxy", ".chaptered", ".contact-sheet")  # before the suffix of a video or a picture that is no clip or still
+NAMED = (".proxy", ".chaptered", ".sheet")  # before the suffix of a video or a picture that is no clip or still
 
 
 def plain(text: str) -> str:

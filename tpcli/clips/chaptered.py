@@ -15,7 +15,7 @@ from tpcli.core.output_folder import OutputFolder
 from tpcli.core.record import Video
 from tpcli.core.settings import ClipSettings
 from tpcli.video.file import VideoFile
-from tpcli.video.probe import ffmpeg_url
+from tpcli.video.probe import ffmpeg_argument
 
 WITH_CHAPTERS = ("mp4", "mov", "mkv", "webm")
 CHAPTERED_VERSION = 1
@@ -46,12 +46,12 @@ def write_chaptered(video: Video, ffmetadata: str, output: OutputFolder, base: s
 
 
 def _copy(video: Video, picture: int, target: Target, chapters: Path, result: Path) -> None:
-    source = ffmpeg.input(ffmpeg_url(video.path), fflags="+genpts")  # AVI and VOB leave timestamps out
+    source = ffmpeg.input(ffmpeg_argument(video.path), fflags="+genpts")  # AVI and VOB leave timestamps out
     streams = [source[str(picture)], *(source[str(track.stream)] for track in (*target.audio, *target.subtitles))]
     if target.suffix == "mkv":
         streams.append(source["t?"])
     lead = max(0, video.origin - target.start)  # the copy starts at zero, and its audio may start first
-    listed = ffmpeg.input(ffmpeg_url(chapters), format="ffmetadata", itsoffset=f"{lead:.6f}")
+    listed = ffmpeg.input(ffmpeg_argument(chapters), format="ffmetadata", itsoffset=f"{lead:.6f}")
     streams.append(listed["v?"])  # it has no stream, but ffmpeg-python names only the inputs that are mapped
 
     options = {"format": target.container.muxer, "c": "copy", "map_chapters": 1} | MUXING.get(target.suffix, {})
@@ -59,7 +59,7 @@ def _copy(video: Video, picture: int, target: Target, chapters: Path, result: Pa
     options |= {f"c:s:{place}": track.codec for place, track in enumerate(target.subtitles)}
     if target.tag:
         options["tag:v"] = target.tag
-    run_ffmpeg(ffmpeg.output(*streams, ffmpeg_url(result), **options), False, video.path)
+    run_ffmpeg(ffmpeg.output(*streams, ffmpeg_argument(result), **options), False, video.path)
 
 
 def _warn(video: Video, name: str, left_out: tuple[str, ...]) -> None:

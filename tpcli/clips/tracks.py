@@ -11,7 +11,7 @@ from tpcli.clips.program import run_ffmpeg
 from tpcli.clips.target import Target, Track
 from tpcli.core.record import Video
 from tpcli.core.settings import ClipSettings
-from tpcli.video.probe import ffmpeg_url
+from tpcli.video.probe import ffmpeg_argument
 
 SEEK_MARGIN = 3  # seconds by which audio may be stored apart from its picture
 BITS_PER_CHANNEL = {"aac": 96_000, "libopus": 64_000}
@@ -41,7 +41,7 @@ class Joiner:
     def join(self, picture: Picture, timecode: str) -> Path:
         """Return the finished clip, which takes the place of the picture's file."""
         result = picture.path.with_name("clip.part")
-        output = self._output(ffmpeg.input(ffmpeg_url(picture.path)), picture, timecode, result, {})
+        output = self._output(ffmpeg.input(ffmpeg_argument(picture.path)), picture, timecode, result, {})
         run_ffmpeg(output, not self.video.clock_jumps, self.video.path, self.extra.words)
         picture.path.unlink()
         return result
@@ -56,15 +56,15 @@ class Joiner:
 
     def _extract_subtitles(self) -> None:
         """Gather the subtitles once, so that no clip has to search the film for a line that began before it."""
-        source, target = ffmpeg.input(ffmpeg_url(self.video.path)), self.target
+        source, target = ffmpeg.input(ffmpeg_argument(self.video.path)), self.target
         options = {f"c:s:{place}": track.codec for place, track in enumerate(target.subtitles)}
         options |= {"format": "mp4" if target.suffix in ("mp4", "mov") else "matroska", "map_chapters": "-1"}
         streams = [source[str(track.stream)] for track in target.subtitles]
-        run_ffmpeg(ffmpeg.output(*streams, ffmpeg_url(self._subtitles), **options), True, self.video.path)
+        run_ffmpeg(ffmpeg.output(*streams, ffmpeg_argument(self._subtitles), **options), True, self.video.path)
 
     def _source(self, start: float) -> Any:
         """The source's clock is shifted to read zero at the clip."""
-        url = ffmpeg_url(self.video.path)
+        url = ffmpeg_argument(self.video.path)
         if self.video.clock_jumps:  # its times name no place, so ffmpeg must follow them from the start and mend them
             return ffmpeg.input(url, itsoffset=f"{self.target.start - start:.6f}")
         seek = start - self.target.start - SEEK_MARGIN
@@ -79,12 +79,12 @@ class Joiner:
             own = _audio_options(track, target, length, self.extra.audio_filters)
             options |= {f"{name}:a:{place}": value for name, value in own.items()}
         if target.subtitles:
-            streams.append(ffmpeg.input(ffmpeg_url(self._subtitles), itsoffset=f"{-picture.start:.6f}")["s"])
+            streams.append(ffmpeg.input(ffmpeg_argument(self._subtitles), itsoffset=f"{-picture.start:.6f}")["s"])
             options["bsf:s"] = (  # drop the lines before the clip, and shorten those that cross its ends
                 r"noise=drop=lt(pts\,0)*lte(pts+duration\,0),"
                 rf"setts=ts=max(PTS\,0):duration=min(PTS+DURATION\,{length}/TB)-max(PTS\,0)"
             )
-        if target.suffix == "mkv":
+        if target.suffix == "mkv" and self.video.path.is_file():  # numbered pictures have no attachments
             streams.append(source["t?"])
         if not target.container.any_rate:
             options["r"] = str(self._rate)  # which ffmpeg cannot tell from a short picture
@@ -93,7 +93,7 @@ class Joiner:
         if target.tag and not self.extra.names_codec:
             options["tag:v"] = target.tag
         options |= MUXING.get(target.suffix, {})
-        return ffmpeg.output(*streams, ffmpeg_url(result), **options)
+        return ffmpeg.output(*streams, ffmpeg_argument(result), **options)
 
 
 def _audio_options(track: Track, target: Target, length: str, more_filters: tuple[str, ...]) -> dict[str, Any]:

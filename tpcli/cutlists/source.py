@@ -4,8 +4,10 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from tpcli.core.errors import RecordError
+from tpcli.core.files import encoded
 from tpcli.core.record import SUFFIX, Record, Video
 from tpcli.core.record_json import read_record
+from tpcli.core.sequences import video_exists
 from tpcli.cutlists.entries import Entry
 
 
@@ -42,11 +44,12 @@ def find_video(path: Path, name: str, saved: Video | None) -> Path:
         places += [saved.path, path.with_name(saved.path.name)]
     for place in [*places, Path(bare)]:
         with suppress(OSError):  # a name that is too long to be a file's
-            if place.is_file():
+            if video_exists(place):
                 return place
     missing = f"its video {name!r} is not there" if name else "it does not name its video"
     raise RecordError(f"{missing}; name the video with --video")
 
 
 def _file_name(name: str) -> str:
-    return PureWindowsPath(name).name.casefold()
+    """As a list spells it, with question marks for what is not UTF-8."""
+    return encoded(PureWindowsPath(name).name.casefold()).decode()

@@ -30,7 +30,7 @@ def list_rows(record: Record, level: str) -> Iterator[dict[str, str]]:
             *(counter.label(video.tick(*edge)) for edge in edges),
             *(opening or ("", "", "")),
             level,
-            video.path.absolute(),
+            video.location,
             *(FLAGS[flag] for flag in (segment.blank, segment.static)),
             segment.title or "",
         )

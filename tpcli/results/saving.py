@@ -46,7 +46,7 @@ def save(
     Where the record in the folder has levels that a person corrected, those are kept in place of a model's.
     `controls` shape the exports and hold for the clips as written; the record is saved as it is.
     """
-    folder, stem = Path(out), stem or record.video.path.stem
+    folder, stem = Path(out), stem or record.video.stem
     file = RecordFile(folder / (stem + SUFFIX), record, overwrite)
     shaped = select(file.record, controls=controls)
     paths, _ = write_formats(shaped, folder, formats, stem, clips, controls, overwrite, progress, reel)

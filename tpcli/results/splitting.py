@@ -12,6 +12,7 @@ from tpcli.core.files import prepare_folder
 from tpcli.core.output_folder import OutputFolder
 from tpcli.core.progress import Progress, silent
 from tpcli.core.record import Record
+from tpcli.core.sequences import ImageSequence
 from tpcli.core.settings import DEFAULT_CLIPS, NO_CONTROLS, AudioTrack, ClipSettings, Controls
 from tpcli.detection import segment
 from tpcli.results import loading
@@ -56,6 +57,7 @@ def split(
         record = segment(
             film,
             level,
+            rate=record.video.rate if record and ImageSequence.named_by(film) else None,
             threshold=threshold,
             device=device,
             encoder=encoder,

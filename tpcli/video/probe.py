@@ -64,17 +64,19 @@ def displayed_size(width: int, height: int, pixel_aspect: Fraction, matrix: tupl
     return (height, across) if on_its_side(matrix) else (across, height)
 
 
-class _Url(str):
-    """ffmpeg-python hashes the `str()` of each argument as UTF-8, which a file's name need not be."""
+def ffmpeg_url(path: Path) -> str:
+    """Name a file so that ffmpeg cannot take it for an option or a protocol."""
+    return f"file:{path.absolute()}"
 
+
+class _Argument(str):
     def __str__(self) -> str:
         return self.encode(errors="backslashreplace").decode()
 
 
-def ffmpeg_url(path: Path) -> str:
-    """Name a file so that ffmpeg cannot take it for an option or a protocol."""
-    url = f"file:{path.absolute()}"
-    return url if url == str(_Url(url)) else _Url(url)
+def ffmpeg_argument(path: Path) -> str:
+    """`ffmpeg_url` for ffmpeg-python, which hashes each argument's `str()` as UTF-8. A file's name need not be that."""
+    return _Argument(ffmpeg_url(path))
 
 
 def fingerprint(path: Path) -> str:

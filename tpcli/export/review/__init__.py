@@ -41,7 +41,7 @@ def write_html(record: Record, level: str) -> str:
         "level": level,
         "address": video.path.absolute().as_uri(),
         "name": one_line(video.path.name),
-        "stem": one_line(video.path.stem),
+        "stem": one_line(video.stem),
         "suffixes": {"record": SUFFIX, "proxy": PROXY_SUFFIX},
         "fileLength": file_length,
         "most": MOST,
