@@ -18,7 +18,7 @@ from tpcli.core import cores
 OURS = "--device cpu -q --out data --format clips --trim-transitions --min-length 1s --drop-short --drop blank"
 OURS += " --scale -2:120 --fps 12 --mute --manifest data/clips.csv"
 THEIRS = "-q -o data -m 1s --drop-short-scenes detect-adaptive split-video --args"
-FFMPEG = "-map 0:v:0 -vf fps=12,scale=-2:120 -c:v libx264 -preset veryfast -crf 18 -an -movflags +faststart"
+FFMPEG = "-v error -map 0:v:0 -vf fps=12,scale=-2:120 -c:v libx264 -preset veryfast -crf 18 -an -movflags +faststart"
 
 
 def main(folder: Path, rounds: int) -> None:

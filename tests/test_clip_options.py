@@ -116,16 +116,26 @@ def test_ffmpeg_s_options_reach_the_only_encode_and_the_audio_is_still_cut(recor
     assert samples[4000:8000].max() == pytest.approx(1 / 16, abs=0.01)
 
 
-def test_ffmpeg_s_options_keep_a_variable_rate_and_the_colour_tags(variable):
+def test_ffmpeg_s_options_keep_a_variable_rate_the_pixel_aspect_and_the_colour_tags(variable):
     def times(path):
         return sorted(float(packet["pts_time"]) for packet in films.ffprobe(path, "-show_packets")["packets"])
 
     films.ffmpeg(
-        "-i", variable, "-c", "copy", "-bsf:v", "h264_metadata=matrix_coefficients=1:colour_primaries=1", "b.mp4"
+        "-i",
+        variable,
+        "-c",
+        "copy",
+        "-bsf:v",
+        "h264_metadata=matrix_coefficients=1:colour_primaries=1:sample_aspect_ratio=4/3",
+        "b.mp4",
     )
-    clip = whole(Path("b.mp4"), ffmpeg_args="-tune film")
+    clip = whole(Path("b.mp4"), ffmpeg_args="-tune film -vf hflip")
     assert times(clip) == pytest.approx(times(variable), abs=1e-4)
-    assert [streams(clip)[0][key] for key in ("color_space", "color_primaries")] == ["bt709", "bt709"]
+    assert [streams(clip)[0][key] for key in ("color_space", "color_primaries", "sample_aspect_ratio")] == [
+        "bt709",
+        "bt709",
+        "4:3",
+    ]
 
 
 def test_the_report_tells_what_a_filter_made_of_the_clip(record):

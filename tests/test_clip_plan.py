@@ -172,6 +172,7 @@ def test_a_record_with_no_content_says_so(record, caplog):
         ({"fps": "1/0"}, "not a frame rate"),
         ({"fps": 0}, "not a frame rate"),
         ({"copy": True, "fps": 12}, "encodes nothing"),
+        ({"copy": True, "ffmpeg_args": "-af volume=2"}, "take no filter"),
         ({"handles": "some"}, "not a time"),
         ({"ffmpeg_args": "-vf 'hflip"}, "no closing quotation"),
         ({"ffmpeg_args": "other.mp4"}, "output options"),

@@ -111,6 +111,10 @@ class Encoder:
             writing = {"c": ENCODERS.get(self.target.codec, self.target.codec)} | self._options(frame)
         if extra.controls_rate and self.settings.crf is None:
             writing.pop("crf", None)
+        aspect = (self._upright or self.header).pixel_aspect  # which does not pass through NUT
+        writing["filter"] = ",".join(
+            [f"setsar=sar={aspect}:max={max(aspect.as_integer_ratio())}", *extra.video_filters]
+        )
         if not self._variable:
             reading["r"] = str(self._rate)
         elif "-r" not in extra.words:

@@ -59,8 +59,6 @@ class _Planner:
 
     def plan(self, segment: range) -> Planned:
         parts = self.blank.between(segment)
-        if not parts:
-            return Planned([], "blank")
         parts = [self._with_handles(part) for part in map(self._trimmed, parts) if part]
         if not parts:
             return Planned([], "trimmed")

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 # Why a segment has no clip: the manifest's word, and the warning's.
 NO_CLIP = {
-    "blank": "all its frames are blank",
     "trimmed": "nothing is left after trimming",
     "keyframes": "both cuts moved to one keyframe",
     "short": "it would be shorter than --min-length",

@@ -97,7 +97,7 @@ class Joiner:
 
 
 def _audio_options(track: Track, target: Target, length: str, more_filters: tuple[str, ...]) -> dict[str, Any]:
-    if track.codec == "copy" and not more_filters:  # with a filter, ffmpeg says that a copy cannot have one
+    if track.codec == "copy":
         return {"bsf": r"noise=drop=lt(pts\,0)"}
     # Silence stands in for audio that starts late or ends early.
     filters = ["atrim=start=0", "aresample=async=1:first_pts=0", "apad", f"atrim=end={length}"]

@@ -7,14 +7,16 @@ from tpcli.core.errors import SettingError
 
 # These choose a clip's inputs, frames or container, and the manifest could not tell what it holds.
 RESERVED = ("-i", "-map", "-ss", "-t", "-to", "-f", "-frames", "-vframes", "-filter_complex", "-lavfi")
-AUDIO_FILTERS = ("-af", "-filter:a")
+VIDEO_FILTERS, AUDIO_FILTERS = ("-vf", "-filter:v"), ("-af", "-filter:a")
 VIDEO_CODECS = ("-c", "-codec", "-vcodec", "-c:v", "-codec:v", "-c:v:0")
 RATE_CONTROLS = ("-b", "-b:v", "-vb", "-qp", "-qp:v", "-q:v", "-qscale:v")
 
 
 class FfmpegArgs(NamedTuple):
     words: tuple[str, ...] = ()  # output options, which follow tpcli's own and so outrank them
-    audio_filters: tuple[str, ...] = ()  # these join the filters that cut the audio, and must not replace them
+    # These go on after tpcli's own filters, which they would otherwise replace.
+    video_filters: tuple[str, ...] = ()
+    audio_filters: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, text: str) -> "FfmpegArgs":
@@ -25,15 +27,16 @@ class FfmpegArgs(NamedTuple):
             raise SettingError(f"--ffmpeg-args {text}: {str(error).lower()}") from error
         if not given or not given[0].startswith("-") or "\0" in text:
             raise SettingError(f"--ffmpeg-args {text!r}: give ffmpeg's output options, such as '-tune film -g 12'")
-        words, filters, rest = [], [], iter(given)
+        words, rest = list[str](), iter(given)
+        video, audio = list[str](), list[str]()
         for word in rest:
             if word.partition(":")[0] in RESERVED:
                 raise SettingError(f"--ffmpeg-args cannot hold {word}: tpcli chooses each clip's inputs and frames")
-            if word in AUDIO_FILTERS and (chain := next(rest, None)):
-                filters.append(chain)
+            if word in (*VIDEO_FILTERS, *AUDIO_FILTERS) and (chain := next(rest, None)):
+                (video if word in VIDEO_FILTERS else audio).append(chain)
             else:
                 words.append(word)
-        return cls(tuple(words), tuple(filters))
+        return cls(tuple(words), tuple(video), tuple(audio))
 
     @property
     def names_codec(self) -> bool:

@@ -125,6 +125,8 @@ class ClipSettings:
             raise SettingError("--copy encodes nothing, so it takes no --codec, --crf or --speed")
         if self.copy and (self.scale, self.fps) != (None, None):
             raise SettingError("--copy encodes nothing, so it takes no --scale or --fps")
+        if self.copy and (self.extra.video_filters or self.extra.audio_filters):
+            raise SettingError("--copy encodes nothing, so its --ffmpeg-args take no filter")
         if self.extra.names_codec and (self.codec, self.crf, self.speed) != (None, None, None):
             raise SettingError(
                 "--ffmpeg-args names a codec, so give its settings there, not as --codec, --crf or --speed"
