@@ -41,7 +41,7 @@ def test_a_fade_that_rests_on_black_is_one_boundary():
 
 
 def test_a_wipe_is_called_one():
-    old, new = shot(5, 80, 0.3), shot(6, 80, 0.3)
+    old, new = shot(5, 80), shot(6, 80)
     edge = np.arange(films.WIDTH)[:, None] < ramp(20) * films.WIDTH
     (found,) = boundaries(old[:60], np.where(edge, new[:20], old[60:]), new[20:])
     assert found.kind == "wipe" and found.frame == pytest.approx(70, abs=3)

@@ -12,7 +12,7 @@ from tpcli.core.errors import DatasetError
 from tpcli.datasets import event_clips, shot_features
 from tpcli.datasets.generated import simulated_films
 from tpcli.datasets.generated.shots import footage
-from tpcli.datasets.generated.shots.chance import Dice
+from tpcli.datasets.generated.chance import Dice
 from tpcli.datasets.generated.shots.reel import Editor
 from tpcli.datasets.generated.shots.transitions import TRANSITIONS
 from tpcli.datasets.source import Source

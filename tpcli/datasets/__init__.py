@@ -6,5 +6,6 @@ LEVELS: dict[str, tuple[str, ...]] = {
     **published.LEVELS,
     "folder": ("shot", "event", "scene"),
     "synthetic": ("shot",),
+    "assembled": ("scene",),
     "shot-features": ("scene",),
 }

@@ -24,6 +24,7 @@ class Example:
     name: str
     cues: Rows  # [positions, channels]
     raters: list[list[Mark]]
+    weight: float = 1  # how often each of its positions is drawn, beside other films'
 
     @property
     def marks(self) -> list[Mark]:

@@ -39,20 +39,27 @@ class Film(NamedTuple):
 
 def load(source: Source, preset: Preset, progress: Progress) -> Split:
     (originals, held_back), random = source.hold_back(read_films(source)), np.random.default_rng(source.seed)
-    train = []
-    for done, film in enumerate(originals, 1):
-        train += [film.example(preset), *(vary(film, random).example(preset) for _ in range(VARIANTS))]
-        progress("Comparing shots", done, len(originals))
+    train = varied(originals, preset, random, progress)
     if source.labels:
         movies = [movie for archive in source.labels for movie in read_movienet(archive)]
         for done in range(1, preset.generated + 1):
-            seconds, starts = movies[random.integers(len(movies))]
-            part = _excerpt(len(seconds), SIMULATED_SHOTS, random)
-            train.append(
-                Film("simulated", simulate(seconds[part], starts[part], random), starts[None, part]).example(preset)
-            )
+            train.append(simulated(movies, random).example(preset))
             progress("Simulating films", done, preset.generated)
     return Split(train, [film.example(preset) for film in held_back])
+
+
+def varied(films: list[Film], preset: Preset, random: np.random.Generator, progress: Progress) -> list[Example]:
+    examples = []
+    for done, film in enumerate(films, 1):
+        examples += [film.example(preset), *(vary(film, random).example(preset) for _ in range(VARIANTS))]
+        progress("Comparing shots", done, len(films))
+    return examples
+
+
+def simulated(movies: list[tuple[np.ndarray, np.ndarray]], random: np.random.Generator) -> Film:
+    seconds, starts = movies[random.integers(len(movies))]
+    part = excerpt(len(seconds), SIMULATED_SHOTS, random)
+    return Film("simulated", simulate(seconds[part], starts[part], random), starts[None, part])
 
 
 def read_items(root: Path, split: str) -> list[Item]:
@@ -107,8 +114,8 @@ def read_film(path: Path) -> Film | None:
 
 def vary(film: Film, random: np.random.Generator) -> Film:
     """The film as another encoder might see it, perhaps in part, and with a few shots missing."""
-    features, hues, seconds, gradual = film.shots
-    kept = np.arange(len(seconds))[_excerpt(len(seconds), len(seconds), random)]
+    features, hues, seconds, gradual, *_ = film.shots
+    kept = np.arange(len(seconds))[excerpt(len(seconds), len(seconds), random)]
     kept = kept[(random.random(len(kept)) > random.uniform(0, 0.15)) | (kept == kept[0])]
     starts = np.diff(np.cumsum(film.starts, 1)[:, kept], prepend=0) > 0
     features = features[kept].sign() * features[kept].abs() ** random.uniform(0.5, 1.1)
@@ -117,7 +124,7 @@ def vary(film: Film, random: np.random.Generator) -> Film:
     return Film(film.name, Shots(features, hues, seconds[kept] * random.lognormal(0, 0.2), gradual[kept]), starts)
 
 
-def _excerpt(count: int, longest: int, random: np.random.Generator) -> slice:
+def excerpt(count: int, longest: int, random: np.random.Generator) -> slice:
     """Usually the `longest` run of shots; sometimes a short one, so that short videos are learned too."""
     length = min(count, longest if random.random() < 0.6 else int(np.exp(random.uniform(np.log(3), np.log(120)))))
     start = int(random.integers(count - length + 1))

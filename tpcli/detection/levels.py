@@ -86,7 +86,9 @@ class SceneFinder:
         """The shot boundaries that also start a scene, with the scene model's scores."""
         edges = [0, *(boundary.frame for boundary in shots), len(timeline)]
         gradual = [False, *(boundary.span[1] - boundary.span[0] >= GRADUAL_FRAMES for boundary in shots)]
-        rows = self.stream.rows(ShotList(edges, [timeline.time(edge) for edge in edges], torch.tensor(gradual)))
+        fades = [False, *(boundary.kind == "fade" for boundary in shots)]
+        times = [timeline.time(edge) for edge in edges]
+        rows = self.stream.rows(ShotList(edges, times, torch.tensor(gradual), torch.tensor(fades)))
         detection, count = Detection(self.detector), len(shots) + 1
         by_shot = distinct([p._replace(position=p.position * count / len(rows)) for p in detection.run(rows)], count)
         proposed = {round(proposal.position): proposal.score for proposal in by_shot}

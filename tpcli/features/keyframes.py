@@ -42,19 +42,48 @@ class Keyframes:
         return [descriptions[a : max(b, a + 1)] for a, b in zip(starts, firsts[1:], strict=True)]
 
     def _gather(self, end: int) -> None:
-        """Move pictures into the shot in progress, thinning it evenly so that a long shot takes no more room."""
         while self._waiting and self._waiting[0][0] < end:
-            picture = self._waiting.popleft()
-            if self._seen % self._every == 0:
-                self._shot.append(picture)
-            self._seen += 1
-            if len(self._shot) > CANDIDATES:
-                self._shot, self._every = self._shot[::2], self._every * 2
+            self._take(self._waiting.popleft())
+
+    def _take(self, picture: Picture) -> None:
+        """Add to the shot in progress, thinning it evenly so that a long shot takes no more room."""
+        if self._seen % self._every == 0:
+            self._shot.append(picture)
+        self._seen += 1
+        if len(self._shot) > CANDIDATES:
+            self._shot, self._every = self._shot[::2], self._every * 2
+
+    def _chosen(self) -> list[Picture]:
+        count = min(KEYFRAMES_A_SHOT, self.fewest + self._seen // 16)  # one more for every two seconds
+        return [self._shot[int((index + 0.5) / count * len(self._shot))] for index in range(count)]
 
     def _close_shot(self) -> None:
         if self._shot:
-            count = min(KEYFRAMES_A_SHOT, self.fewest + self._seen // 16)  # one more for every two seconds
-            chosen = [self._shot[int((index + 0.5) / count * len(self._shot))] for index in range(count)]
+            chosen = self._chosen()
             self._frames += [frame for frame, _ in chosen]
             self._descriptions.append(self.describe(np.stack([picture for _, picture in chosen])))
         self._shot, self._seen, self._every = [], 0, 1
+
+
+class EndKeyframes(Keyframes):
+    """Each shot's first and last pictures outside its transitions, and a few between them."""
+
+    def __init__(self, describe: Describe) -> None:
+        super().__init__(describe)
+        self._transitions: deque[tuple[int, int]] = deque(maxlen=CANDIDATES)
+        self._last: Picture | None = None
+
+    def leave_out(self, transitions: list[tuple[int, int]]) -> None:
+        self._transitions.extend((start, end) for start, end in transitions if start < end)
+
+    def _take(self, picture: Picture) -> None:
+        in_transition = any(start <= picture[0] < end for start, end in self._transitions)
+        if not in_transition or not (self._descriptions or self._shot):  # a film must have some picture
+            self._last = picture
+            super()._take(picture)
+
+    def _chosen(self) -> list[Picture]:
+        assert self._last
+        count = min(KEYFRAMES_A_SHOT, 1 + self._seen // 48)  # one more for every six seconds
+        inner = [self._shot[(index + 1) * len(self._shot) // (count + 1)] for index in range(count)]
+        return list(dict([self._shot[0], *inner, self._last]).items())

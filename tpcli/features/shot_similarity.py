@@ -26,11 +26,23 @@ GRADUAL_FRAMES = 3  # a transition this long is a dissolve or a fade, and not a 
 PRIOR_SHOTS, PRIOR_SPREAD = 3, 0.25  # imagined shots of the usual spread, which steady the figures in a short film
 
 
+class Pixels(NamedTuple):
+    """What is known of shots only where their pictures are at hand."""
+
+    first: Tensor  # [shots, width]: the features of its first picture
+    last: Tensor
+    plain: Tensor  # [shots]: the share of its picture that is one colour, as behind a title
+    blank: Tensor  # [shots]
+    fade: Tensor  # [shots]: whether a fade leads into it
+
+
 class Shots(NamedTuple):
     features: Tensor  # [shots, any width], from an image encoder
     hues: Tensor | None  # [shots, HUES]: pixels of each hue
     seconds: Tensor  # [shots]
     gradual: Tensor  # [shots]: whether a gradual transition leads into the shot
+    pixels: Pixels | None = None  # this and the next are for version 2
+    audio: Tensor | None = None  # [ticks, bands]: a spectrogram in decibels
 
 
 class ShotSimilarity(ShotStream):

@@ -33,6 +33,7 @@ class ShotList(NamedTuple):
     edges: list[int]  # each shot's first frame, then the end
     times: list[float]  # of the edges, in seconds from the first frame
     gradual: Tensor  # [shots]: whether a gradual transition leads into the shot
+    fades: Tensor | None = None  # [shots]: whether a fade does, if that is known
 
 
 class ShotStream(ABC):

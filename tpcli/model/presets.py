@@ -157,8 +157,8 @@ EVENT = Preset(
     threshold=0.6,
 )
 
-SCENE = Preset(
-    name="scene",
+SCENE_V1 = Preset(
+    name="scene-v1",
     level="scene",
     cue_width=90,
     extractor="shot-similarity/1",
@@ -175,6 +175,8 @@ SCENE = Preset(
     threshold=0.4,
     generated=2500,
 )
+
+SCENE = replace(SCENE_V1, name="scene", extractor="shot-similarity/2", cue_width=153)
 
 
 def _with_paper_head(preset: Preset, snippet: int) -> Preset:
@@ -233,9 +235,10 @@ PRESETS = {
         SHOT_V1,
         EVENT,
         SCENE,
+        SCENE_V1,
         _with_paper_head(SHOT_V1, 9),
         _with_paper_head(EVENT, 10),
-        _with_paper_head(SCENE, 12),
+        _with_paper_head(SCENE_V1, 12),
         _paper("soccernet", "shot", stride=1, k=9, n=100, m=32, boundary=20, layers=3, gamma=0.9),
         _paper("kinetics-gebd", "event", stride=3, k=10, n=100, m=60, boundary=48, layers=6, gamma=0.9),
         _paper("tapos", "event", stride=3, k=10, n=100, m=60, boundary=48, layers=6, gamma=0.9),

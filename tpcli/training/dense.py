@@ -57,8 +57,8 @@ class BackboneStage:
         self.detector, self.examples, self.preset = detector, examples, detector.preset
         self.module: nn.Module = detector.backbone
         self.schedule = self.preset.backbone_schedule
-        self.ends = list(accumulate(len(example.cues) for example in examples))
-        self.samples = self.ends[-1] / self.preset.crop
+        self.ends = list(accumulate(len(example.cues) * example.weight for example in examples))
+        self.samples = sum(len(example.cues) for example in examples) / self.preset.crop
 
     def standardise(self) -> None:
         """Show the backbone the middles of up to 400 films."""

@@ -26,8 +26,8 @@ class PerceiverStage:
     def __init__(self, detector: Detector, examples: list[Example], folder: Path, progress: Progress) -> None:
         """The backbone's features and coherence scores are computed once, into `folder`."""
         self.detector, self.module, self.schedule = detector, detector.perceiver, detector.preset.perceiver_schedule
-        self.examples, self.ends = examples, list(accumulate(len(example.cues) for example in examples))
-        self.samples = self.ends[-1] / detector.preset.perceiver.window
+        self.examples, self.ends = examples, list(accumulate(len(example.cues) * example.weight for example in examples))
+        self.samples = sum(len(example.cues) for example in examples) / detector.preset.perceiver.window
         prepare_folder(folder)
         prefix, width = digest(detector.backbone), detector.preset.backbone.width + 1
         precision = np.float16 if examples[0].cues[:1].dtype == torch.float16 else np.float32

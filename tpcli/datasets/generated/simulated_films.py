@@ -3,6 +3,8 @@
 import tarfile
 from pathlib import Path, PurePosixPath
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 
@@ -35,16 +37,36 @@ def read_movienet(archive: Path) -> list[tuple[np.ndarray, np.ndarray]]:
     return films
 
 
-def simulate(seconds: np.ndarray, starts: np.ndarray, random: np.random.Generator) -> Shots:
-    """A shot's look is the sum of its place, its camera set-up, its subject and noise. Set-ups recur within a scene."""
-    count = len(seconds)
-    scene = np.cumsum(starts)
+class Story(NamedTuple):
+    """For each shot, the number of each thing that it shows. Places and set-ups recur."""
+
+    scene: np.ndarray
+    place: np.ndarray
+    setup: np.ndarray
+    subject: np.ndarray
+    belongs: np.ndarray  # [shots, 1]: how much of its place it shows; little in openers and inserts
+
+
+def plot_story(starts: np.ndarray, random: np.random.Generator) -> Story:
+    count, scene = len(starts), np.cumsum(starts)
     place = _recurring(np.arange(scene[-1] + 1) == 0, random.uniform(0.05, 0.35), random)[scene]
     returns = random.beta(1.2, 1.2, scene[-1] + 1)[scene] * random.uniform(0.2, 1)  # dialogue or montage
     setup = _recurring(starts, returns, random)
     subject = random.integers(random.integers(3, 20), size=count)[setup]
-    # Openers and inserts show little of their place.
     belongs = np.where(random.random(count) < np.where(starts, 0.3, 0.12), 0.35, 1)[setup, None]
+    return Story(scene, place, setup, subject, belongs)
+
+
+def draw_gradual(starts: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Where a film has dissolves and fades at all, they favour changes of scene."""
+    odds = random.choice([0, 0.01, 0.03, 0.1, 0.5]) * np.where(starts, random.uniform(2, 10), 1)
+    return random.random(len(starts)) < odds / (1 + odds)
+
+
+def simulate(seconds: np.ndarray, starts: np.ndarray, random: np.random.Generator) -> Shots:
+    """A shot's look is the sum of its place, its camera set-up, its subject and noise. Set-ups recur within a scene."""
+    count = len(seconds)
+    scene, place, setup, subject, belongs = plot_story(starts, random)
 
     def look(place_share: float) -> torch.Tensor:
         def each(groups: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -63,9 +85,7 @@ def simulate(seconds: np.ndarray, starts: np.ndarray, random: np.random.Generato
 
     features = look(1.0)
     colours = look(1.1)[:, :24] + features[:, :24] * 0.7
-    # Where a film has dissolves and fades at all, they favour changes of scene.
-    odds = random.choice([0, 0.01, 0.03, 0.1, 0.5]) * np.where(starts, random.uniform(2, 10), 1)
-    gradual = random.random(count) < odds / (1 + odds)
+    gradual = draw_gradual(starts, random)
     return Shots(features + 3, (colours + 3).square(), torch.from_numpy(seconds), torch.from_numpy(gradual))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tpcli.datasets.generated.shots.chance import Dice
+from tpcli.datasets.generated.chance import Dice
 from tpcli.video.frames import THUMBNAIL
 
 WIDTH, HEIGHT = THUMBNAIL

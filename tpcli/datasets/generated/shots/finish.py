@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from tpcli.datasets.generated.shots.camera import HEIGHT, WIDTH
-from tpcli.datasets.generated.shots.chance import Dice
+from tpcli.datasets.generated.chance import Dice
 from tpcli.datasets.generated.shots.disturbances import captions, flashes, graphic, paint
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tpcli.core.errors import DatasetError
 from tpcli.datasets.example import Mark
-from tpcli.datasets.generated.shots.chance import Dice
+from tpcli.datasets.generated.chance import Dice
 from tpcli.datasets.generated.shots.footage import MOST_FRAMES, SHORTEST_TAKE, hard_moments, read_small
 from tpcli.datasets.programme_labels import Programme
 from tpcli.model.presets import TRANSITION_KINDS

@@ -1,0 +1,85 @@
+"""What the audio does at each cut. Speech and music run on inside a scene, and pause or change between two.
+
+Each measure is given in decibels, and against its spread over the whole film. None depends on the volume.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from tpcli.features.spectrogram import TICKS_A_SECOND
+
+COLUMNS = 24
+RANGE = 55  # decibels below the film's loud moments, under which all is equally silent
+PAUSES = ((-0.4, 0.2), (-0.12, 0.12), (-1.0, 0.4), (-1.6, -0.2), (0.1, 1.2))  # seconds from the cut
+CHANGE_REACHES = (1, 2.5, 8)  # seconds on each side
+USUAL_REACH = 5  # seconds on each side, over which the usual loudness is taken
+QUIETEST = -85  # decibels; a track whose loud moments lie below this is silent
+STEADY = 5.0  # decibels; a track that never dips by this much is a bed of music or noise, and says nothing of scenes
+
+
+def audio_cues(decibels: Tensor | None, seconds: Tensor) -> Tensor:
+    """[shots, COLUMNS] from a spectrogram and the shots' lengths. All are zero for a silent or a steady track."""
+    nothing = torch.zeros(len(seconds), COLUMNS)
+    if decibels is None or len(decibels) < TICKS_A_SECOND:
+        return nothing
+    track = Track(decibels)
+    if track.top < QUIETEST or track.deepest_pause() < STEADY:
+        return nothing
+    cuts = ((seconds.double().cumsum(0) - seconds) * TICKS_A_SECOND).round().long()
+    columns = [torch.ones(len(cuts))]
+    for at_cuts, anywhere in zip(track.measures(cuts).values(), track.measures(track.grid).values(), strict=True):
+        columns += [at_cuts / 10, ((at_cuts - anywhere.mean()) / (anywhere.std() + 0.3)).clamp(-4, 6)]
+    spread = track.pause(track.grid, *PAUSES[0]).std()
+    columns.append((spread / 5 + 0.05).log().expand(len(cuts)))
+    return torch.stack(columns, 1)
+
+
+class Track:
+    def __init__(self, decibels: Tensor) -> None:
+        self.top = decibels.mean(1).quantile(0.95)
+        bands = decibels.clamp(min=self.top - RANGE) - self.top
+        self.loudness = bands.mean(1)
+        self.grid = torch.arange(0, len(bands), max(TICKS_A_SECOND // 3, len(bands) // 1500))
+        self._loudness_sums = _sums(self.loudness)
+        self._timbre_sums = _sums(bands - self.loudness[:, None])
+        self._flutter_sums = _sums(self.loudness.diff(prepend=self.loudness[:1]).abs())  # high in speech
+        each_second = self.loudness[:: TICKS_A_SECOND // 5]
+        padded = F.pad(each_second, (5 * USUAL_REACH, 5 * USUAL_REACH), value=torch.nan)
+        around = padded.unfold(0, 10 * USUAL_REACH + 1, 5)
+        self._usual = around.nanmedian(1).values  # for each second
+
+    def measures(self, ticks: Tensor) -> dict[str, Tensor]:
+        """In decibels, at each of these moments."""
+        cues = {f"pause from {start} s": self.pause(ticks, start, end) for start, end in PAUSES}
+        nearby = [self.pause(ticks + shift, -0.16, 0.16) for shift in range(-25, 13, 4)]
+        cues["deepest pause nearby"] = torch.stack(nearby).amax(0)
+        for reach in CHANGE_REACHES:
+            cues[f"timbre change {reach}"] = _step(self._timbre_sums, ticks, reach).square().mean(1).sqrt()
+        cues["loudness change"] = _step(self._loudness_sums, ticks, 4).abs()
+        cues["flutter change"] = _step(self._flutter_sums, ticks, 4).abs() * 5
+        return cues
+
+    def pause(self, ticks: Tensor, start: float, end: float) -> Tensor:
+        """How much quieter than usual it is from `start` to `end` seconds after each moment."""
+        usual = self._usual[(ticks / TICKS_A_SECOND).round().long().clamp(0, len(self._usual) - 1)]
+        return (usual - _mean(self._loudness_sums, ticks, start, end)).clamp(-15, 35)
+
+    def deepest_pause(self) -> Tensor:
+        """Away from the ends, where music fades, and apart from the few deepest."""
+        margin = min(len(self.grid) // 10, 15)
+        return self.pause(self.grid[margin : len(self.grid) - margin], *PAUSES[0]).quantile(0.99)
+
+
+def _sums(values: Tensor) -> Tensor:
+    return torch.cat([torch.zeros_like(values[:1]), values]).double().cumsum(0)
+
+
+def _mean(sums: Tensor, ticks: Tensor, start: float, end: float) -> Tensor:
+    first = (ticks + round(start * TICKS_A_SECOND)).clamp(0, len(sums) - 2)
+    last = torch.maximum(first + 1, (ticks + round(end * TICKS_A_SECOND)).clamp(max=len(sums) - 1))
+    return ((sums[last] - sums[first]) / (last - first).view(-1, *[1] * (sums.dim() - 1))).float()
+
+
+def _step(sums: Tensor, ticks: Tensor, reach: float) -> Tensor:
+    return _mean(sums, ticks, 0, reach) - _mean(sums, ticks, -reach, 0)

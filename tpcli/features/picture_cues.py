@@ -1,0 +1,106 @@
+"""More cues for scenes from the shots' features: set-ups that return, and similarity on an absolute scale."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from tpcli.features.shot_similarity import Shots
+
+REACH = 32  # shots on each side of the cut
+LAST, FIRST = REACH - 1, REACH  # among the shots around a cut, the two that it parts
+SAME_SET_UP = 0.55  # the cosine, about the film's mean, at which two shots are as likely as not of one set-up
+UNRELATED = 0.86  # the usual cosine between ResNet-18's features of two unrelated pictures
+PIXEL_COLUMNS = 27
+
+
+class Around:
+    """The similarity of each pair of shots near each cut: [shots, 2 * REACH, 2 * REACH], NaN where there is no pair."""
+
+    def __init__(self, unit: Tensor) -> None:
+        count, span = len(unit), 2 * REACH
+        padded = F.pad(unit, (0, 0, REACH, REACH + span), value=torch.nan)
+        apart = torch.stack([(padded[: count + span] * padded[lag : lag + count + span]).sum(1) for lag in range(span)], 1)
+        apart[:, 0] = torch.nan
+        self._apart, self._cuts = apart, torch.arange(count)[:, None, None]
+
+    def between(self, rows: range, columns: range) -> Tensor:
+        """[shots, pairs]."""
+        one, other = torch.tensor(rows)[:, None], torch.tensor(columns)
+        return self._apart[self._cuts + torch.minimum(one, other), (one - other).abs()].flatten(1)
+
+    def best(self, rows: range, columns: range, otherwise: float) -> Tensor:
+        best = self.between(rows, columns).nan_to_num(-2.0).amax(1)
+        return best.where(best > -2, otherwise)
+
+
+def before(shots: int) -> range:
+    return range(FIRST - shots, FIRST)
+
+
+def after(shots: int) -> range:
+    return range(FIRST, FIRST + shots)
+
+
+def return_cues(shots: Shots) -> Tensor:
+    """Whether a set-up before the cut comes back after it, and how the seconds on the two sides compare."""
+    unit = F.normalize(shots.features.float())
+    unit = F.normalize(unit - unit.mean(0), eps=1e-3)
+    around, cues = Around(unit), {}
+    for reach in (3, 8, REACH):
+        same = ((around.between(before(reach), after(reach)) - SAME_SET_UP) * 12).sigmoid().nan_to_num(0.0)
+        cues[f"returns within {reach}"] = (same.sum(1) + 0.1).log()
+        cues[f"closest return within {reach}"] = around.best(before(reach), after(reach), 0)
+    cues["last returns"] = around.best(before(1), after(REACH), 0)
+    cues["first is a return"] = around.best(after(1), before(REACH), 0)
+    recurs = around.best(after(1), range(FIRST - 5, FIRST + 6), 0)
+    cues["how much this film returns"] = recurs.mean().expand(len(unit))
+    for seconds in (8, 25, 70):
+        cues[f"{seconds} s against {seconds} s"] = _across(unit, shots.seconds.float(), seconds)
+    return torch.stack(list(cues.values()), 1)
+
+
+def pixel_cues(shots: Shots) -> Tensor:
+    """Distances that mean the same in every film, since the encoder is known; then blank shots, titles and fades."""
+    if shots.pixels is None or shots.hues is None:
+        return torch.zeros(len(shots.seconds), PIXEL_COLUMNS)
+    pixels, around = shots.pixels, Around(F.normalize(shots.features))
+    last, first = F.normalize(pixels.last).roll(1, 0), F.normalize(pixels.first)
+    hues = F.normalize(shots.hues.sqrt())
+    cosines = {
+        "last picture to first": (last * first).sum(1),
+        "hues": (hues.roll(1, 0) * hues).sum(1),
+        "change within the last shot": (first.roll(1, 0) * last).sum(1),
+        "change within the first shot": (first * last.roll(-1, 0)).sum(1),
+    }
+    neighbours = around.best(before(1), after(1), UNRELATED)
+    for reach in (1, 2, 4, 8, REACH):
+        cosines[f"best across {reach}"] = around.best(before(reach), after(reach), UNRELATED)
+    cosines["mean across 3"] = around.between(before(3), after(3)).nanmean(1).nan_to_num(UNRELATED)
+    cosines["best before"] = around.best(before(5), before(5), UNRELATED)
+    cosines["best after"] = around.best(after(5), after(5), UNRELATED)
+    cosines["last to its own side"] = around.best(before(1), before(8), UNRELATED)
+    cosines["first to its own side"] = around.best(after(1), after(8), UNRELATED)
+    cosines["the film's neighbours"] = neighbours.median().expand_as(neighbours)
+    cosines["the film's returns"] = around.best(after(1), range(FIRST - 5, FIRST + 6), UNRELATED).median().expand_as(neighbours)
+    cues = {name: ((1.004 - cosine) / (1 - UNRELATED)).log() + 1 for name, cosine in cosines.items()}
+    cues["has pixels"] = torch.ones_like(neighbours)
+    cues["length before"], cues["length after"] = ((shots.seconds.roll(n) / 4 + 0.05).log().clamp(max=3) for n in (1, 0))
+    for name, values in (("plain", pixels.plain), ("blank", pixels.blank)):
+        cues[f"{name} before"], cues[f"{name} after"] = values.roll(1), values
+        cues[f"{name} in the film"] = values.mean().expand_as(values)
+    cues["fade"], cues["fade among fades"] = pixels.fade, pixels.fade * pixels.fade.mean()
+    return torch.stack(list(cues.values()), 1)
+
+
+def _across(unit: Tensor, seconds: Tensor, reach: float) -> Tensor:
+    """The cosine between the mean picture of `reach` seconds before each cut, and that of as long after it."""
+    edges = F.pad(seconds.double().cumsum(0), (1, 0))
+    sums = F.pad((unit * seconds[:, None]).cumsum(0), (0, 0, 1, 0))
+
+    def total_until(times: Tensor) -> Tensor:
+        times = times.clamp(0, edges[-1])
+        shot = (torch.searchsorted(edges, times, right=True) - 1).clamp(max=len(unit) - 1)
+        return sums[shot] + unit[shot] * (times - edges[shot]).float()[:, None]
+
+    earlier, later = sums[:-1] - total_until(edges[:-1] - reach), total_until(edges[:-1] + reach) - sums[:-1]
+    return F.cosine_similarity(earlier, later, eps=1e-3)
