@@ -58,7 +58,7 @@ STUDIES = {
 def accuracy(folder: Path) -> None:
     """Train on BBC, RAI and simulated films, and score OVSD. The studies of one seed share its backbone."""
     source = Source((folder / "bbc", folder / "rai"), labels=(folder / "movienet318-labels.tar.xz",), validation=0)
-    scene = Recipe().preset_for("shot-features", "scene")
+    scene = Recipe("scene-v1").preset_for("shot-features", "scene")
     split, test = shot_features.load(source, scene, silent), shot_features.read_films(Source((folder / "ovsd",)))
     examples, truth = (
         [film.example(scene) for film in test],

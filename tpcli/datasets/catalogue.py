@@ -11,6 +11,7 @@ from tpcli.core.progress import Progress
 from tpcli.datasets import LEVELS, event_clips, folder, shot_features
 from tpcli.datasets.example import Split
 from tpcli.datasets.features import with_features
+from tpcli.datasets.generated import scenes as assembled
 from tpcli.datasets.generated import shots as synthetic
 from tpcli.datasets.published import find_task
 from tpcli.datasets.published.item import Item, Task
@@ -20,6 +21,7 @@ from tpcli.datasets.source import Source
 from tpcli.model.presets import Preset
 
 Maker = Callable[[Source, Preset, Progress], Split]
+MAKERS: dict[str, Maker] = {"synthetic": synthetic.load, "assembled": assembled.load, "shot-features": shot_features.load}
 
 log = logging.getLogger(__name__)
 
@@ -39,15 +41,15 @@ class Dataset:
             raise DatasetError(f"{name} has no labels at the level {level}; it has {' and '.join(LEVELS[name])}")
         self.name, self.source = name, source
         level = level or (hint if hint in LEVELS[name] else None)
-        self.task: Task | None = None  # synthetic edits have no items, and no rule to score them by
+        self.task: Task | None = None  # generated films have no items, and no rule to score them by
         if name == "folder":
             self.level = level or ("event" if folder.event_files(source) else "shot")
             self.task = folder.folder_task(source, self.level)
-        elif name in ("synthetic", "shot-features"):
+        elif name in MAKERS:
             self.level, self.task = LEVELS[name][0], shot_features.TASK if name == "shot-features" else None
         else:
             self.level, self.task = find_task(name, level)
-        self.expected = self.task.expected if self.task else synthetic.EXPECTED
+        self.expected = self.task.expected if self.task else (assembled if name == "assembled" else synthetic).EXPECTED
         source.require_roots(self.expected)
 
     @property
@@ -59,7 +61,7 @@ class Dataset:
         if self.name == "folder":
             replayed = self.level == "event" and preset.sees == "cues" and folder.event_files(self.source)
             return event_clips.load if replayed else None
-        maker = {"synthetic": synthetic.load, "shot-features": shot_features.load}.get(self.name)
+        maker = MAKERS.get(self.name)
         if maker and (preset.sees != "cues" or self.source.features):
             raise DatasetError(f"{self.name} gives the fixed cues only; train it with the {self.level} preset")
         return maker

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from tpcli.features.spectrogram import TICKS_A_SECOND
 
-COLUMNS = 24
+COLUMNS = 25
 RANGE = 55  # decibels below the film's loud moments, under which all is equally silent
 PAUSES = ((-0.4, 0.2), (-0.12, 0.12), (-1.0, 0.4), (-1.6, -0.2), (0.1, 1.2))  # seconds from the cut
 CHANGE_REACHES = (1, 2.5, 8)  # seconds on each side
@@ -30,8 +30,10 @@ def audio_cues(decibels: Tensor | None, seconds: Tensor) -> Tensor:
     columns = [torch.ones(len(cuts))]
     for at_cuts, anywhere in zip(track.measures(cuts).values(), track.measures(track.grid).values(), strict=True):
         columns += [at_cuts / 10, ((at_cuts - anywhere.mean()) / (anywhere.std() + 0.3)).clamp(-4, 6)]
-    spread = track.pause(track.grid, *PAUSES[0]).std()
-    columns.append((spread / 5 + 0.05).log().expand(len(cuts)))
+    anywhere, at_cuts = track.pause(track.grid, *PAUSES[0]), track.pause(cuts[min(1, len(cuts) - 1) :], *PAUSES[0])
+    spread = (anywhere.std() / 5 + 0.05).log()
+    heeds_cuts = (at_cuts.quantile(0.93) - anywhere.quantile(0.93)) / (anywhere.std() + 0.3)  # music laid over does not
+    columns += [spread.expand(len(cuts)), heeds_cuts.clamp(-2, 4).expand(len(cuts))]
     return torch.stack(columns, 1)
 
 

@@ -176,7 +176,7 @@ SCENE_V1 = Preset(
     generated=2500,
 )
 
-SCENE = replace(SCENE_V1, name="scene", extractor="shot-similarity/2", cue_width=153)
+SCENE = replace(SCENE_V1, name="scene", extractor="shot-similarity/2", cue_width=154)
 
 
 def _with_paper_head(preset: Preset, snippet: int) -> Preset:

@@ -54,6 +54,8 @@ def train(
     data = Dataset(dataset, source, recipe.level, named.level if named else None)
     preset = recipe.preset_for(dataset, data.level)
     folder = out or Path("runs", preset.name)
+    if resume and (begun := _begun_with(folder)) and begun.name == preset.name and begun.extractor != preset.extractor:
+        preset = recipe.with_changes(begun)  # the name has since passed to a preset with a newer extractor
     if not resume and any(
         any(folder.glob(f"{fold}{name}")) for fold in ("", "fold?/") for name in (checkpoint.FILE, TRAINED_FILE)
     ):
@@ -78,6 +80,14 @@ def train(
             )
             reports[fold] = job.run(run, resume, tune, compare=bool(recipe.model and not recipe.preset))
     return Trained(folder, preset, reports)
+
+
+def _begun_with(folder: Path) -> Preset | None:
+    """The preset of the run in a folder, if its model sees fixed cues."""
+    if not (folder / checkpoint.FILE).is_file():
+        return None
+    preset = Preset.from_dict(checkpoint.read_checkpoint(folder / checkpoint.FILE).settings["preset"])
+    return preset if preset.sees == "cues" else None
 
 
 def _fitted_to(parts: Parts, preset: Preset, source: Source, recipe: Recipe) -> Preset:

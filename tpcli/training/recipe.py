@@ -43,6 +43,9 @@ class Recipe:
         preset = self.named_preset() or PRESETS.get(dataset) or PRESETS[level]
         if preset.level != level:
             raise ModelError(f"{self.model or self.preset}: it is for {preset.level}s, and {dataset} has {level}s")
+        return self.with_changes(preset)
+
+    def with_changes(self, preset: Preset) -> Preset:
         changes = [f"{name}.epochs={self.epochs}" for name in SCHEDULES if self.epochs]
         changes += [f"generated={self.generated}"] if self.generated else []
         for change in (*changes, *self.changes):

@@ -15,7 +15,7 @@ def soundtrack(
 ) -> np.ndarray | None:
     """[ticks, bands] in decibels. Some films are silent, and some have one track that pays no heed to the picture."""
     edges = np.round(np.append(0, np.cumsum(seconds)) * TICKS_A_SECOND).astype(int)
-    manner = random.choice(["silent", "bed", "follows"], p=[0.22, 0.1, 0.68])
+    manner = random.choice(["silent", "bed", "follows"], p=[0.2, 0.12, 0.68])
     if manner == "silent" or not tracks:
         return None
     home = tracks[random.integers(len(tracks))]
@@ -35,7 +35,7 @@ def soundtrack(
     decibels = np.concatenate(passages)
     if random.random() < 0.4:  # a score, which fills the gaps between words
         decibels = np.maximum(decibels, np.median(decibels, 0) - np.float32(random.uniform(0, 10)))
-    paused = cuts[_some(starts, random.uniform(0.3, 0.85), random.uniform(0, 0.1), random)]
+    paused = cuts[_some(starts, random.uniform(0.45, 0.95), random.uniform(0, 0.08), random)]
     for moment in (*paused, *anywhere[::2]):
         _dip(decibels, moment, random)
     return decibels
@@ -51,7 +51,7 @@ def _passage(track: np.ndarray, ticks: int, random: np.random.Generator) -> np.n
 
 def _dip(decibels: np.ndarray, moment: int, random: np.random.Generator) -> None:
     """The audio dies away before the moment, and comes back soon after."""
-    lead, lag, depth = np.exp(random.uniform(np.log([0.3, 0.08, 5]), np.log([2.5, 1.5, 30])))
+    lead, lag, depth = np.exp(random.uniform(np.log([0.4, 0.1, 6]), np.log([2.5, 1.5, 30])))
     ticks = np.arange(max(0, moment - round(lead * TICKS_A_SECOND)), min(len(decibels), moment + round(lag * TICKS_A_SECOND)))
     share = np.interp((ticks - moment) / TICKS_A_SECOND, [-lead, -lead * 0.4, lag * 0.5, lag], [0, 1, 1, 0])
     decibels[ticks] -= (depth * share[:, None]).astype(np.float32)
