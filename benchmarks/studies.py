@@ -79,7 +79,7 @@ def accuracy(folder: Path) -> None:
     backbones = {seed: trained(scene, seed, fit_dense).backbone for seed in SEEDS}
     print(f"Chance: {truth.mean():.3f}")
     for name, changes in STUDIES.items():
-        preset = Recipe(changes=(*BASE, *changes)).preset_for("shot-features", "scene")
+        preset = Recipe("scene-v1", changes=(*BASE, *changes)).preset_for("shot-features", "scene")
         scores = [ap(trained(preset, seed, fit_sparse, backbone)) for seed, backbone in backbones.items()]
         print(f"| {name} | {statistics.mean(scores):.3f} ± {statistics.stdev(scores):.3f} |", flush=True)
 

@@ -1,16 +1,19 @@
 """What the bundled models must get right, on drawn films and, where they are at hand, on real ones."""
 
-import json
 import subprocess
 import sys
+from itertools import islice
 from pathlib import Path
 
+import cv2
 import films
 import numpy as np
 import pytest
 from films import shot
 
 import tpcli
+from tpcli.video.file import VideoFile
+from tpcli.video.frames import Needs
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -45,6 +48,49 @@ def test_a_wipe_is_called_one():
     edge = np.arange(films.WIDTH)[:, None] < ramp(20) * films.WIDTH
     (found,) = boundaries(old[:60], np.where(edge, new[:20], old[60:]), new[20:])
     assert found.kind == "wipe" and found.frame == pytest.approx(70, abs=3)
+
+
+def test_a_slow_wipe_between_pans_is_one_boundary():
+    old, new = shot(10, 130), shot(11, 130)
+    edge = np.arange(films.WIDTH)[:, None] < ramp(60) * films.WIDTH
+    (found,) = boundaries(old[:70], np.where(edge, new[:60], old[70:]), new[60:])
+    assert found.kind == "wipe" and found.frame == pytest.approx(100, abs=8)
+
+
+def card(colour, frames):
+    return np.full((frames, films.HEIGHT, films.WIDTH, 3), colour, np.uint8)
+
+
+def page(*lines, frames=40):
+    picture = card(240, 1)[0]
+    for row, line in enumerate(lines):
+        cv2.putText(picture, line, (10, 20 + 17 * row), cv2.FONT_HERSHEY_SIMPLEX, 0.38, (20, 20, 20), 1, cv2.LINE_AA)
+    return picture[None].repeat(frames, 0)
+
+
+def test_cuts_to_black_and_between_flat_colours():
+    found = boundaries(shot(1, 40), card(0, 40), shot(2, 40), card((0, 0, 220), 40), card((200, 30, 30), 40))
+    assert [(b.frame, b.kind) for b in found] == [(40, "cut"), (80, "cut"), (120, "cut"), (160, "cut")]
+
+
+def test_a_new_slide_is_a_cut_and_a_new_line_is_not():
+    first = ["Why tides turn", "the moon pulls on the sea", "and so does the sun"]
+    second = ["Reading a chart", "depths are in metres", "mind the datum, always"]
+    found = boundaries(page(*first), page(*first, "twice a day"), page(*second))
+    assert [b.frame for b in found] == [80]
+
+
+def test_shots_of_two_and_three_frames():
+    assert [b.frame for b in boundaries(films.cut_together(40, 2, 3, 2, 40))] == [40, 42, 45, 47]
+
+
+def test_a_jump_cut_with_a_fixed_camera():
+    frames = shot(12, 100, 0)
+    for number, frame in enumerate(frames):
+        sway = round(2 * np.sin(number / 9)) + 12 * (number >= 50)
+        cv2.ellipse(frame, (85 + sway, 50), (17, 24), 0, 0, 360, (210, 160, 130), -1)
+        cv2.ellipse(frame, (85 + sway, 110), (40, 36), 0, 0, 360, (30, 40, 70), -1)
+    assert [b.frame for b in boundaries(frames)] == [50]
 
 
 def test_flashes_captions_held_frames_and_end_fades_are_not_boundaries():
@@ -89,6 +135,23 @@ def test_five_shots_of_one_dialogue_are_one_scene(encoder):
     assert boundaries(*(shot(index % 2, 60, 0.2) for index in range(5)), level="scene") == ()
 
 
+def real_clips(shared, numbers, frames):
+    """The first frames of clips of the footage that hold no edit there."""
+    for number in numbers:
+        decoded = VideoFile(shared / f"data/footage/{number:03}.mp4").frames(Needs((films.WIDTH, films.HEIGHT)))
+        yield np.stack([frame.thumbnail for frame in islice(decoded, frames)])
+
+
+def test_a_tape_of_unrelated_recordings_is_a_scene_for_each(shared, encoder):
+    assert len(boundaries(*real_clips(shared, (1, 4, 40, 95, 150, 205, 260, 315), 100), level="scene")) >= 6
+
+
+@pytest.mark.parametrize("order", ["0", "01010101", "0120210120"])
+def test_a_dialogue_between_real_set_ups_is_one_scene(shared, encoder, order):
+    set_ups = list(real_clips(shared, (3, 40, 150), 60))
+    assert boundaries(*(set_ups[int(number)] for number in order), level="scene") == ()
+
+
 def test_the_examples():
     subprocess.run([sys.executable, EXAMPLES / "make_video.py", "demo.mp4"], check=True)
     printed = subprocess.run(
@@ -105,12 +168,13 @@ def test_real_shots(run, shared):
     Path("found.jsonl").write_text(run("segment", edited, "--format", "json", "--out", "-").stdout)
     command = [sys.executable, shared / "tools/score_shots.py", edited / "labels.json", "found.jsonl"]
     _, _, f1, _, hits, exact, *_ = subprocess.check_output(command, text=True).splitlines()[-1].split()
-    assert float(f1) >= 95 and int(exact[1:]) >= 0.99 * int(hits.split("/")[0])
+    assert float(f1) >= 97 and int(exact[1:]) >= 0.99 * int(hits.split("/")[0])
 
 
 def test_real_scenes(run, shared, encoder):
-    film = shared / "data/edited/big_buck_bunny.mp4"
-    scenes = json.loads(run("segment", film, "--level", "scene", "--format", "json", "--out", "-").stdout)["levels"][
-        "scene"
-    ]
-    assert 7 <= len(scenes["segments"]) <= 30 and scenes["segments"][-1]["end_frame"] == 14316
+    programmes = shared / "data/programmes"
+    found = run("segment", programmes / "big_buck_bunny.mp4", "--level", "scene", "--format", "json", "--out", "-")
+    Path("found.jsonl").write_text(found.stdout)
+    command = [sys.executable, shared / "tools/score_scenes.py", programmes / "labels.json", "found.jsonl"]
+    _, _, f1, *_ = subprocess.check_output(command, text=True).splitlines()[-1].split()
+    assert float(f1) >= 50

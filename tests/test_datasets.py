@@ -1,4 +1,5 @@
 import io
+import json
 import tarfile
 from itertools import pairwise
 from pathlib import Path
@@ -10,11 +11,14 @@ import torch
 
 from tpcli.core.errors import DatasetError
 from tpcli.datasets import event_clips, shot_features
+from tpcli.datasets.example import Mark
 from tpcli.datasets.generated import simulated_films
-from tpcli.datasets.generated.shots import footage
 from tpcli.datasets.generated.chance import Dice
+from tpcli.datasets.generated.shots import footage, programmes
+from tpcli.datasets.generated.shots.rates import retimed
 from tpcli.datasets.generated.shots.reel import Editor
 from tpcli.datasets.generated.shots.transitions import TRANSITIONS
+from tpcli.datasets.programme_labels import read_labels
 from tpcli.datasets.source import Source
 from tpcli.model.presets import SCENE
 
@@ -54,6 +58,27 @@ def test_transitions_fill_their_span_and_leave_their_shots_alone(transition):
         mixed = transition.mix(Dice(seed), old, new)
         assert mixed.shape == old.shape and np.isfinite(mixed).all()
         assert (old == 60).all() and (new == 180).all() and (mixed != old).any() and (mixed != new).any()
+
+
+@pytest.mark.parametrize("factor", [1.25, 2.5, 5])
+def test_marks_follow_a_change_of_frame_rate(factor):
+    frames = np.repeat([0, 1, 9, 2], [17, 10, 6, 20])  # the nines are a transition
+    shown, (cut, gradual) = retimed(frames, [Mark(17), Mark(30, 6, 1)], factor)
+    assert (cut.position, cut.width) == (np.flatnonzero(shown == 1)[0], 0)
+    blended = np.flatnonzero(shown == 9)
+    assert (gradual.position, gradual.width) == (blended.mean() + 0.5, len(blended))
+
+
+def test_a_programmes_excerpts_keep_their_edits_and_avoid_its_doubtful_frames():
+    video = films.encode(Path("show.mp4"), films.cut_together(60, 70, 50, 90))
+    labels = {"frames": 270, "transitions": [[59, 60, "cut"], [179, 180, "Cut"]], "ignore": [[128, 131]]}
+    Path("labels.json").write_text(json.dumps({"show.mp4": labels}))
+    parts = programmes.read_parts(video, read_labels([Path("labels.json")])[1]["show.mp4"])
+    assert [len(part.takes()) for part in parts] == [2, 2]
+    for seed in range(20):
+        pictures, marks = programmes.excerpt(Dice(seed), parts, 80)
+        jumps = np.flatnonzero(np.abs(np.diff(pictures, axis=0)).mean((1, 2, 3)) > 25) + 1
+        assert jumps.tolist() == [mark.position for mark in marks]
 
 
 def test_a_label_on_a_scenes_last_shot_marks_the_next_shot():

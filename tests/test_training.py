@@ -18,7 +18,7 @@ from tpcli.model.detector import Detector
 from tpcli.model.presets import PRESETS, SCENE, BackboneShape, LossWeights, PerceiverShape, Schedule
 from tpcli.training.dense import BackboneStage
 from tpcli.training.loop import Run
-from tpcli.training.recipe import changed
+from tpcli.training.recipe import Recipe, changed
 from tpcli.training.stages import fit
 from tpcli.training.validation import validate
 
@@ -200,6 +200,15 @@ def test_an_event_model_learns_from_a_folder(run, quick, encoder):
     Path("clips/events.json").write_text(json.dumps(labels))
     run("train", "--dataset", "folder", "--root", "clips", "--validation", 0.25)
     assert json.loads(Path("runs/event/validation.json").read_text())["f1"] > 0.75
+
+
+def test_a_preset_starts_from_a_model_whose_extractor_it_extends():
+    old, cues = zoo.load_model(zoo.find_model("shot-v1")), torch.randn(1, 50, PRESETS["shot"].cue_width)
+    new = Recipe("shot", "shot-v1").start(PRESETS["shot"])
+    new.backbone.standardise_on([cues[0]])
+    torch.testing.assert_close(new.backbone(cues).coherence, old.backbone(cues[..., :199]).coherence, atol=1e-4, rtol=0)
+    with pytest.raises(tpcli.ModelError, match="it sees frame-cues/1, and the preset resnet-frames/1"):
+        Recipe("soccernet", "shot-v1").start(replace(PRESETS["shot"], extractor="resnet-frames/1"))
 
 
 def test_missing_data_says_what_belongs_there(refused):

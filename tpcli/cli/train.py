@@ -24,7 +24,11 @@ if TYPE_CHECKING:
     type=click.Choice(list(PRESETS), case_sensitive=False),
     help="[default: the paper's for its five sets, otherwise the level's]",
 )
-@click.option("--model", metavar="NAME|PATH", help="Fine-tune this model, and report its score before and after.")
+@click.option(
+    "--model",
+    metavar="NAME|PATH",
+    help="Fine-tune this model, and report its score before and after; or start --preset from it.",
+)
 @click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change the preset; may be repeated.")
 @click.option("--out", type=options.PATH, metavar="DIR", help="The folder for the model.  [default: runs/PRESET]")
 @click.option("--epochs", type=click.IntRange(1), metavar="N", help="Epochs of each stage.  [default: the preset's]")

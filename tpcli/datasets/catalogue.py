@@ -21,7 +21,11 @@ from tpcli.datasets.source import Source
 from tpcli.model.presets import Preset
 
 Maker = Callable[[Source, Preset, Progress], Split]
-MAKERS: dict[str, Maker] = {"synthetic": synthetic.load, "assembled": assembled.load, "shot-features": shot_features.load}
+MAKERS: dict[str, Maker] = {
+    "synthetic": synthetic.load,
+    "assembled": assembled.load,
+    "shot-features": shot_features.load,
+}
 
 log = logging.getLogger(__name__)
 

@@ -19,7 +19,9 @@ class Around:
     def __init__(self, unit: Tensor) -> None:
         count, span = len(unit), 2 * REACH
         padded = F.pad(unit, (0, 0, REACH, REACH + span), value=torch.nan)
-        apart = torch.stack([(padded[: count + span] * padded[lag : lag + count + span]).sum(1) for lag in range(span)], 1)
+        apart = torch.stack(
+            [(padded[: count + span] * padded[lag : lag + count + span]).sum(1) for lag in range(span)], 1
+        )
         apart[:, 0] = torch.nan
         self._apart, self._cuts = apart, torch.arange(count)[:, None, None]
 
@@ -81,10 +83,14 @@ def pixel_cues(shots: Shots) -> Tensor:
     cosines["last to its own side"] = around.best(before(1), before(8), UNRELATED)
     cosines["first to its own side"] = around.best(after(1), after(8), UNRELATED)
     cosines["the film's neighbours"] = neighbours.median().expand_as(neighbours)
-    cosines["the film's returns"] = around.best(after(1), range(FIRST - 5, FIRST + 6), UNRELATED).median().expand_as(neighbours)
+    cosines["the film's returns"] = (
+        around.best(after(1), range(FIRST - 5, FIRST + 6), UNRELATED).median().expand_as(neighbours)
+    )
     cues = {name: ((1.004 - cosine) / (1 - UNRELATED)).log() + 1 for name, cosine in cosines.items()}
     cues["has pixels"] = torch.ones_like(neighbours)
-    cues["length before"], cues["length after"] = ((shots.seconds.roll(n) / 4 + 0.05).log().clamp(max=3) for n in (1, 0))
+    cues["length before"], cues["length after"] = (
+        (shots.seconds.roll(n) / 4 + 0.05).log().clamp(max=3) for n in (1, 0)
+    )
     for name, values in (("plain", pixels.plain), ("blank", pixels.blank)):
         cues[f"{name} before"], cues[f"{name} after"] = values.roll(1), values
         cues[f"{name} in the film"] = values.mean().expand_as(values)

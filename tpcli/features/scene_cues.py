@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from tpcli.features.audio_cues import audio_cues
-from tpcli.features.picture_cues import pixel_cues, return_cues
 from tpcli.features.content import flatness
 from tpcli.features.keyframes import EndKeyframes
+from tpcli.features.picture_cues import pixel_cues, return_cues
 from tpcli.features.shot_similarity import HUES, Pixels, Shots, describe_pictures, shot_cues
 from tpcli.features.spectrogram import Spectrogram
 from tpcli.features.streams import Setup, ShotList, ShotStream, Span

@@ -26,7 +26,10 @@ class PerceiverStage:
     def __init__(self, detector: Detector, examples: list[Example], folder: Path, progress: Progress) -> None:
         """The backbone's features and coherence scores are computed once, into `folder`."""
         self.detector, self.module, self.schedule = detector, detector.perceiver, detector.preset.perceiver_schedule
-        self.examples, self.ends = examples, list(accumulate(len(example.cues) * example.weight for example in examples))
+        self.examples, self.ends = (
+            examples,
+            list(accumulate(len(example.cues) * example.weight for example in examples)),
+        )
         self.samples = sum(len(example.cues) for example in examples) / detector.preset.perceiver.window
         prepare_folder(folder)
         prefix, width = digest(detector.backbone), detector.preset.backbone.width + 1

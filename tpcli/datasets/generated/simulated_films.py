@@ -2,7 +2,6 @@
 
 import tarfile
 from pathlib import Path, PurePosixPath
-
 from typing import NamedTuple
 
 import numpy as np

@@ -133,7 +133,9 @@ class Assembler:
         fades = gradual & (random.random(len(gradual)) < np.where(cut.starts, 0.6, 0.12))
         shots = self.pool.shots(cut.rows, cut.seconds, gradual, fades)
         audio = soundtrack(cut.seconds, cut.starts, self.tracks, random)
-        return Film("assembled", shots._replace(audio=None if audio is None else torch.from_numpy(audio)), cut.starts[None])
+        return Film(
+            "assembled", shots._replace(audio=None if audio is None else torch.from_numpy(audio)), cut.starts[None]
+        )
 
     def _with_cards(self, cut: Cut, cards: np.ndarray, opens_scene: bool) -> Cut:
         """A title opens its scene, and a blank shot closes the one before. A few lie inside scenes."""

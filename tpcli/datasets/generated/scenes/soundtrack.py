@@ -52,6 +52,8 @@ def _passage(track: np.ndarray, ticks: int, random: np.random.Generator) -> np.n
 def _dip(decibels: np.ndarray, moment: int, random: np.random.Generator) -> None:
     """The audio dies away before the moment, and comes back soon after."""
     lead, lag, depth = np.exp(random.uniform(np.log([0.4, 0.1, 6]), np.log([2.5, 1.5, 30])))
-    ticks = np.arange(max(0, moment - round(lead * TICKS_A_SECOND)), min(len(decibels), moment + round(lag * TICKS_A_SECOND)))
+    ticks = np.arange(
+        max(0, moment - round(lead * TICKS_A_SECOND)), min(len(decibels), moment + round(lag * TICKS_A_SECOND))
+    )
     share = np.interp((ticks - moment) / TICKS_A_SECOND, [-lead, -lead * 0.4, lag * 0.5, lag], [0, 1, 1, 0])
     decibels[ticks] -= (depth * share[:, None]).astype(np.float32)

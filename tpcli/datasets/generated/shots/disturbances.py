@@ -8,8 +8,8 @@ import string
 import cv2
 import numpy as np
 
-from tpcli.datasets.generated.shots.camera import HEIGHT, WIDTH
 from tpcli.datasets.generated.chance import Dice
+from tpcli.datasets.generated.shots.camera import HEIGHT, WIDTH
 
 Y, X = np.mgrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j].astype(np.float32)
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from tpcli.datasets.generated.shots.camera import HEIGHT, WIDTH
 from tpcli.datasets.generated.chance import Dice
+from tpcli.datasets.generated.shots.camera import HEIGHT, WIDTH
 from tpcli.datasets.generated.shots.disturbances import captions, flashes, graphic, paint
 
 

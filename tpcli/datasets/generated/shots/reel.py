@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from tpcli.datasets.example import Mark
+from tpcli.datasets.generated.chance import Dice
 from tpcli.datasets.generated.shots import screens
 from tpcli.datasets.generated.shots.camera import Setup, choose_setup, film
-from tpcli.datasets.generated.chance import Dice
 from tpcli.datasets.generated.shots.disturbances import DISTURBANCES, relit
 from tpcli.datasets.generated.shots.finish import finish
 from tpcli.datasets.generated.shots.footage import hard_moments

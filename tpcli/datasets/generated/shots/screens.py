@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tpcli.datasets.generated.shots.camera import HEIGHT, WIDTH
 from tpcli.datasets.generated.chance import Dice
+from tpcli.datasets.generated.shots.camera import HEIGHT, WIDTH
 from tpcli.datasets.generated.shots.disturbances import graphic, paint
 
 SCALE = 5  # pages are drawn this many times larger than a thumbnail

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tpcli.datasets.generated.shots.camera import HEIGHT, WIDTH
 from tpcli.datasets.generated.chance import Dice
+from tpcli.datasets.generated.shots.camera import HEIGHT, WIDTH
 from tpcli.datasets.generated.shots.disturbances import X, Y, graphic, paint
 
 LONGEST_REST = 60  # frames of flat colour inside one fade; a longer rest is a blank shot

@@ -1,0 +1,96 @@
+"""The scene model's hearing, and the films that it learns from."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import films
+import golden
+import numpy as np
+import pytest
+import torch
+
+import tpcli
+from tpcli.datasets.generated.scenes.soundtrack import soundtrack
+from tpcli.features.audio_cues import Track, audio_cues
+from tpcli.features.keyframes import EndKeyframes
+from tpcli.features.spectrogram import BANDS, TICKS_A_SECOND
+from tpcli.model import zoo
+
+SECONDS = torch.full((10,), 4.0)
+TINY = ["--epochs=1", "--generate=20", "--set=backbone_schedule.steps=20", "--set=perceiver_schedule.steps=5"]
+
+
+def speech(seconds, seed=0):
+    syllables = np.random.default_rng(seed).normal(-40, 5, (seconds * 5, BANDS)) + np.tile(
+        [[6], [-6]], (seconds * 5 // 2, 1)
+    )
+    return syllables.repeat(TICKS_A_SECOND // 5, 0).astype(np.float32)
+
+
+def test_a_pause_shows_at_its_own_cut_whatever_the_volume():
+    decibels = torch.from_numpy(speech(40))
+    decibels[int(23.4 * TICKS_A_SECOND) : int(24.3 * TICKS_A_SECOND)] -= 25
+    pauses = Track(decibels).pause(torch.arange(10) * 4 * TICKS_A_SECOND, -0.4, 0.2)
+    assert pauses.argmax() == 6 and pauses[6] == pytest.approx(25, abs=5)
+    cues = audio_cues(decibels, SECONDS)
+    assert cues.any()
+    torch.testing.assert_close(audio_cues(decibels - 20, SECONDS), cues, atol=0.01, rtol=0)
+
+
+@pytest.mark.parametrize("level", [-100, -30])
+def test_a_silent_or_steady_track_counts_as_none(level):
+    steady = level + torch.randn(40 * TICKS_A_SECOND, BANDS, generator=torch.Generator().manual_seed(0))
+    assert not audio_cues(steady, SECONDS).any() and not audio_cues(None, SECONDS).any()
+
+
+def test_a_soundtrack_favours_scene_starts_without_giving_them_away():
+    random, seconds, starts = np.random.default_rng(0), np.full(60, 3.0), np.arange(60) % 6 == 5
+    made = [soundtrack(seconds, starts, [speech(100)], random) for _ in range(30)]
+    heard = [torch.from_numpy(track) for track in made if track is not None]
+    assert 15 < len(heard) < 30 and {len(track) for track in heard} == {180 * TICKS_A_SECOND}
+    paused = np.stack([Track(track).pause(torch.arange(60) * 3 * TICKS_A_SECOND, -0.4, 0.2) > 6 for track in heard])
+    assert 0.25 < paused[:, starts].mean() < 0.8 and 0.01 < paused[:, ~starts].mean() < 0.2
+
+
+def test_a_shots_end_pictures_lie_outside_its_transitions():
+    keyframes = EndKeyframes(torch.from_numpy)
+    keyframes.add([(frame, np.array([frame])) for frame in range(0, 300, 3)])
+    keyframes.leave_out([(100, 130)])
+    keyframes.advance([115], 200)
+    assert [(int(shot[0]), int(shot[-1])) for shot in keyframes.by_shot([0, 115, 300])] == [(0, 99), (132, 297)]
+
+
+def test_the_audio_track_reaches_the_scene_model(encoder):
+    pauses = "aevalsrc='sin(2000*t)*(1-between(t,3.4,4.4))':d=8"
+    video = films.encode(Path("a.mp4"), films.cut_together(50, 50, 50, 50), sound=pauses)
+    heard, deaf = (tpcli.segment(video, "scene", audio_track=track).levels["scene"] for track in (0, None))
+    gain = np.subtract(heard.coherence.scores, deaf.coherence.scores)
+    assert gain[1:].argmax() == 1 and gain[2] > 0
+
+
+def test_a_model_that_never_heard_audio_ignores_it(run, movie, encoder):
+    golden.write_shot_features(Path("films"))
+    run("train", "--dataset", "shot-features", "--root", "films", *TINY)
+    backbone, cues = zoo.load_model(zoo.find_model("runs/scene")).backbone, torch.zeros(1, 8, 154)
+    loud = torch.cat([cues[..., :102], torch.full((1, 8, 52), 5.0)], -1)
+    torch.testing.assert_close(backbone(loud).coherence, backbone(cues).coherence, atol=0.01, rtol=0)
+
+
+def test_a_model_trains_on_assembled_films(run, refused, encoder):
+    golden.write_shot_features(Path("data"))
+    films.encode(Path("data/show.mp4"), films.cut_together(25, 25, 25, 25), sound="anoisesrc=d=4:seed=1")
+    for index in range(2):
+        films.encode(Path(f"data/{index}.mp4"), films.shot(10 + index, 20))
+    cuts = [[frame - 1, frame, "cut"] for frame in (25, 50, 75)]
+    labels = {"show.mp4": {"frames": 100, "transitions": cuts, "scene_starts": [50], "maybe": [75]}}
+    Path("labels.json").write_text(json.dumps(labels))
+    with tarfile.open("movienet.tar", "w") as tar:
+        for folder, row in (("label318", "{0} {2}"), ("shot_movie318", "{0}00 {0}99")):
+            Path("film.txt").write_text("".join(row.format(n, 0, int(n % 5 == 4)) + "\n" for n in range(1, 60)))
+            tar.add("film.txt", f"{folder}/film.txt")
+    command = ["train", "--dataset", "assembled", "--root", "data", "--labels", "labels.json", *TINY]
+    assert "a tar file of MovieNet's labels" in refused(*command)
+    run(*command, "--labels", "movienet.tar")
+    assert {"0", "assembled", "show.mp4"} <= set(json.loads(Path("runs/scene/learned-from.json").read_text())["items"])
+    assert tpcli.segment("data/show.mp4", "scene", model="runs/scene").levels["scene"].model == "scene"
