@@ -92,11 +92,11 @@ class TestWorkers:
         assert gpus("cuda") == ["0", "1", "0"]
 
     def test_results_come_out_in_the_order_of_the_inputs(self):
-        spool, taken = ReorderBuffer(), []
+        pending, taken = ReorderBuffer(), []
         for position, content in [(2, b"c"), (0, b""), (3, b"d"), (1, b"b")]:
-            spool.put(position, content)
-            taken.append(list(spool.take()))
-        spool.close()
+            pending.put(position, content)
+            taken.append(list(pending.take()))
+        pending.close()
         assert taken == [[], [b""], [], [b"b", b"c", b"d"]]
 
 
@@ -153,7 +153,7 @@ class TestReruns:
         assert not process(JOB, PLAN).skipped and path.read_bytes() == content
 
     @pytest.mark.parametrize("content", ["", "[]", '{"recipe": 1}'])
-    def test_a_damaged_receipt_skips_nothing(self, content):
+    def test_a_damaged_done_marker_skips_nothing(self, content):
         next(Path("out").glob("*.done")).write_text(content)
         assert not process(JOB, PLAN).skipped
 

@@ -23,7 +23,7 @@ def cuts(record, level="shot"):
 
 
 def files():
-    """All but the hidden ledgers and receipts."""
+    """All but the hidden checksums and done markers."""
     paths = (path for path in Path().rglob("*") if path.is_file())
     return sorted(str(path) for path in paths if path.name != ".tpcli-written" and path.suffix != ".done")
 

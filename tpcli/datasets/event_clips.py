@@ -19,7 +19,7 @@ from tpcli.features.extractors import needs_of, stream_class
 from tpcli.model.presets import Preset
 from tpcli.model.pretrained import find_encoder
 from tpcli.video.file import VideoFile
-from tpcli.video.probe import find_videos
+from tpcli.video.folders import find_videos
 from tpcli.video.source import decoding
 from tpcli.video.timeline import Timeline
 

@@ -21,7 +21,7 @@ from tpcli.datasets.published.splits import check_split
 from tpcli.datasets.source import Source
 from tpcli.metrics.events import timed_clip
 from tpcli.video.file import VideoFile
-from tpcli.video.probe import find_videos
+from tpcli.video.folders import find_videos
 
 EVENTS = "events.json"
 SHAPE = 'JSON like {"clip.mp4": {"boundaries": [seconds, ...]}}'

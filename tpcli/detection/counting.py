@@ -21,13 +21,13 @@ class Picker:
         self._worth = np.full(len(frames), -1.0)  # negative where a place cannot be taken
         self._cost = np.zeros(len(frames), int)  # how many fewer boundaries would fit in all, if it were
 
-    def pick(self, stretches: list[tuple[int, int]], count: int) -> list[int]:
-        """The frames that part these stretches into `count` segments, or into as many as fit."""
-        fair = sum(self.times[last] - self.times[first] for first, last in stretches) / count
-        room = sum(self._weigh(first, last, fair) for first, last in stretches)
-        wanted = min(count - len(stretches), room)
+    def pick(self, parts: list[tuple[int, int]], count: int) -> list[int]:
+        """The frames that divide these parts into `count` segments, or into as many as fit."""
+        fair = sum(self.times[last] - self.times[first] for first, last in parts) / count
+        room = sum(self._weigh(first, last, fair) for first, last in parts)
+        wanted = min(count - len(parts), room)
         spare, taken = room - wanted, np.zeros(len(self.frames), bool)
-        taken[[place for stretch in stretches for place in stretch]] = True
+        taken[[place for part in parts for place in part]] = True
         picked = []
         for _ in range(wanted):
             best = int(np.where(self._cost <= spare, self._worth, -1).argmax())

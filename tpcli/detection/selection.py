@@ -92,16 +92,16 @@ def best(
     choices = {frame: b for frame, b in choices.items() if frame in fixed or b.kind != FORCED}
     frames = [0, *sorted(choices), record.video.frames]
     edges = [place for place, frame in enumerate(frames) if frame in fixed or frame not in choices]
-    stretches = [(first, last) for first, last in pairwise(edges) if not left_out(frames[first])]
+    parts = [(first, last) for first, last in pairwise(edges) if not left_out(frames[first])]
     reach = [max(frame + 1, ruler.after(frame, controls.min_length or 0)) for frame in frames]
     if controls.drop_short:
-        stretches = [(first, last) for first, last in stretches if reach[first] <= frames[last]]
-    if len(stretches) > count:
-        cause = f"its corrections and the parts left out already make {len(stretches)} {name}s"
+        parts = [(first, last) for first, last in parts if reach[first] <= frames[last]]
+    if len(parts) > count:
+        cause = f"its corrections and the parts left out already make {len(parts)} {name}s"
         raise SettingError(f"{path}: --count {count} is too few: {cause}")
     scores = [choices[frame].score if frame in choices else 0.0 for frame in frames]
-    picked = Picker(frames, [ruler.time(frame) for frame in frames], scores, reach).pick(stretches, count)
-    if (most := len(stretches) + len(picked)) < count:
+    picked = Picker(frames, [ruler.time(frame) for frame in frames], scores, reach).pick(parts, count)
+    if (most := len(parts) + len(picked)) < count:
         cause = (
             f"--min-length {controls.min_length} allows no more" if controls.min_length else "it has no more boundaries"
         )

@@ -27,7 +27,7 @@ def boundary_map(halves: Sequence[Half], rate: int, suppression: bool = True) ->
         splits = [(before + after) // 2 for before, after in pairwise(rows)]
         for row, score in scores.items():
             outcomes["all"].append((score, row in hits))
-            if rows:  # a prediction has the type of the true change in whose stretch it falls
+            if rows:  # a prediction has the type of the true change in whose span it falls
                 outcomes[half.truth[rows[bisect_right(splits, row)]]].append((score, row in hits))
     types = [kind for half in halves for kind in half.truth.values()]
     return {

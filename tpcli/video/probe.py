@@ -20,8 +20,6 @@ from tpcli.core.errors import VideoError
 from tpcli.core.sequences import ImageSequence
 from tpcli.core.timecode import LABEL
 from tpcli.video import playlists
-from tpcli.video.folders import VIDEO_SUFFIXES as VIDEO_SUFFIXES
-from tpcli.video.folders import find_videos as find_videos
 from tpcli.video.playlists import is_playlist, listed_files
 
 Opened = tuple[InputContainer, VideoStream]

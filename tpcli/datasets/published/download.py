@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tpcli.core.errors import DatasetError
-from tpcli.video.probe import VIDEO_SUFFIXES
+from tpcli.video.folders import VIDEO_SUFFIXES
 
 MOST_FILES = 1_000_000
 NUMBERED = re.compile(r"shot_\d{4,}(_img_\d\.jpg|\.npy)|(image|img|frame)_?\d{5,}\.jpg")

@@ -16,7 +16,7 @@ from tpcli.datasets.generated.simulated_films import read_movienet
 from tpcli.datasets.shot_features import Film
 from tpcli.datasets.source import Source
 from tpcli.model.presets import Preset
-from tpcli.video.probe import find_videos
+from tpcli.video.folders import find_videos
 
 EXPECTED = "it needs videos, and --labels with a tar file of MovieNet's labels; see docs/training.md"
 

@@ -18,7 +18,7 @@ from tpcli.datasets.programme_labels import read_labels
 from tpcli.datasets.source import Source
 from tpcli.features.extractors import stream_class
 from tpcli.model.presets import Preset
-from tpcli.video.probe import find_videos
+from tpcli.video.folders import find_videos
 
 EXPECTED = "put video clips there, the less edited the better, or name their folder with --root"
 VALIDATION_SEEDS = 500_000  # where the validation reels' seeds start
