@@ -15,18 +15,20 @@ import numpy as np
 import torch
 
 from tpcli.detection.windows import Proposal, detect, span
-from tpcli.features.blocks import Blocks
-from tpcli.features.frame_cues import CONTEXT, frame_cues
+from tpcli.features.extractors import open_stream
+from tpcli.model.detector import Detector
 from tpcli.model.presets import TRANSITION_KINDS
 from tpcli.model.zoo import find_model, load_model
 from tpcli.training.validation import detect_peaks
 from tpcli.video.file import VideoFile
 from tpcli.video.frames import Needs
+from tpcli.video.source import decoding
 
 
-def read_cues(video: Path) -> torch.Tensor:
-    thumbnails = torch.from_numpy(np.stack([frame.thumbnail for frame in VideoFile(video).frames(Needs())]))
-    return torch.cat([frame_cues(block.rows, block.own) for block in Blocks(256, CONTEXT).push(thumbnails, last=True)])
+def read_cues(video: Path, detector: Detector) -> torch.Tensor:
+    stream = open_stream(detector, None)
+    with decoding(VideoFile(video), Needs()) as batches:
+        return torch.cat([*(rows for frames in batches for rows in stream.push(frames)), *stream.push([])])
 
 
 def tally(proposals: list[Proposal], label: dict) -> Counter:
@@ -46,9 +48,9 @@ def tally(proposals: list[Proposal], label: dict) -> Counter:
     return counts
 
 
-def main(folder: Path, model: str = "shot-v1") -> None:
+def main(folder: Path, model: str = "shot-v2") -> None:
     detector, labels = load_model(find_model(model)), json.loads((folder / "labels.json").read_text())
-    cues = {name: read_cues(folder / name) for name in labels}
+    cues = {name: read_cues(folder / name, detector) for name in labels}
     for find in (detect, detect_peaks):
         found = {name: find(detector, rows) for name, rows in cues.items()}
         for threshold in np.arange(2, 19) / 20:
