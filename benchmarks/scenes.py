@@ -30,7 +30,7 @@ from tpcli.model.zoo import save_model
 from tpcli.training.loop import Run
 from tpcli.training.recipe import Recipe
 from tpcli.training.stages import fit
-from tpcli.training.thresholds import count_hits
+from tpcli.training.thresholds import count_hits, f1_at
 
 LABELS = Path(__file__).parents[1] / "labels"
 FOLDS = {
@@ -47,7 +47,7 @@ STEPS = {
     "+ the new picture cues": (scenes.SHARES, ["version 1", "returns", "pixels"]),
     "+ audio: scene-v2": (scenes.SHARES, ["version 1", "returns", "pixels", "audio"]),
 }
-THRESHOLDS = (0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
+THRESHOLDS = (0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55)
 
 
 def trained(examples: list[Example], seen: torch.Tensor) -> Detector:
@@ -108,6 +108,9 @@ def main(data: Path, out: Path) -> None:
                 for row, audio in heard.items():
                     for threshold, own in tallies(detector, film, audio).items():
                         counts[row][threshold] += own
+        examples = [film.example(SCENE) for film in sets[fold] if film.name != "big_buck_bunny"]
+        found = [(detect(detector, example.cues), example.marks) for example in examples]
+        print(f"{fold}: scene-v2's F1 on the exact shot", *(f"{f1_at(found, t, 0.5):.3f}" for t in THRESHOLDS))
         save_model(detector, out / f"{fold}.safetensors")
     print(f"{'':36}AP on {', '.join(FOLDS)}; the programmes' pooled F1 at thresholds", *THRESHOLDS)
     for row, by_threshold in counts.items():

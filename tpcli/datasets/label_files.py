@@ -63,7 +63,7 @@ def _list(path: Path, video: Path, level: str) -> tuple[Author, Record | None]:
     is_bare = path.stem.casefold() in (video.stem.casefold(), video.name.casefold())
     if output.holds(path.name):
         author = Author.EXPORT if output.holds(path.name, CORRECTED) else Author.MODEL
-    elif not is_bare and saved and level in saved.levels and path.read_bytes() == encoded(write_csv(saved, level)):
+    elif not is_bare and saved and level in saved.levels and _is_export(path, saved, level):
         author = Author.EXPORT if saved.levels[level].by_person else Author.MODEL  # copied here with its record
     else:
         author = Author.PERSON
@@ -73,6 +73,14 @@ def _list(path: Path, video: Path, level: str) -> tuple[Author, Record | None]:
     if is_bare and list(record.levels) == ["shot"]:  # a list that names no level is read as shots
         record = replace(record, levels={level: record.levels["shot"]})
     return (author, record) if level in record.levels else (Author.NOBODY, None)
+
+
+def _is_export(path: Path, record: Record, level: str) -> bool:
+    """Whether it is the record's own CSV, perhaps from a release that wrote fewer columns."""
+    lines, own = path.read_bytes().splitlines(), encoded(write_csv(record, level)).splitlines()
+    if len(lines) != len(own) or b",video" not in lines[0]:
+        return False
+    return all(whole == line or whole.startswith(line + b",") for line, whole in zip(lines, own, strict=True))
 
 
 def _records_first(labels: tuple[Path, Record]) -> bool:

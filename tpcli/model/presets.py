@@ -176,7 +176,14 @@ SCENE_V1 = Preset(
     generated=2500,
 )
 
-SCENE = replace(SCENE_V1, name="scene", extractor="shot-similarity/2", cue_width=154)
+SCENE = replace(
+    SCENE_V1,
+    name="scene",
+    cue_width=154,
+    extractor="shot-similarity/2",
+    backbone=replace(SCENE_V1.backbone, width=48, dropout=0.4),
+    generated=1200,
+)
 
 
 def _with_paper_head(preset: Preset, snippet: int) -> Preset:

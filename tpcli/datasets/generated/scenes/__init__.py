@@ -22,14 +22,14 @@ EXPECTED = "it needs videos, and --labels with a tar file of MovieNet's labels; 
 
 # The share of training's batches that each kind of film gets, and its share of the films that are made.
 SHARES = {
-    "features": (0.22, 0),
-    "simulated": (0.2, 0.25),
+    "features": (0.16, 0),
+    "simulated": (0.23, 0.25),
     "story": (0.26, 0.3),
-    "dialogue": (0.06, 0.1),
-    "presenter": (0.06, 0.08),
+    "dialogue": (0.08, 0.1),
+    "presenter": (0.03, 0.08),
     "tape": (0.08, 0.15),
     "reordered": (0.06, 0.07),
-    "programme": (0.06, 0.05),
+    "programme": (0.1, 0.05),
 }
 
 
