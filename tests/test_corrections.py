@@ -176,7 +176,8 @@ def test_nor_is_a_copy_of_it_or_the_first_release_s(found):
         shutil.copy(path, "in")
     with pytest.raises(DatasetError, match="a model's own output"):
         labels()
-    Path("in/a.shot.csv").unlink()
+    rows = Path("in/a.shot.csv").read_text().splitlines()
+    Path("in/a.shot.csv").write_text("".join(",".join(row.split(",")[:13]) + "\r\n" for row in rows))
     RECORD.write_text(json.dumps(as_first_release(found)) + "\n")
     with pytest.raises(DatasetError, match="a model's own output"):
         labels()

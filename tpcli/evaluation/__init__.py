@@ -22,7 +22,7 @@ from tpcli.model.devices import choose_device
 from tpcli.model.zoo import DEFAULT_MODELS, LEARNED_FROM, find_model, load_model, read_preset
 
 # The published sets whose labels a bundled model learned from.
-BUNDLED_LEARNED_FROM = {"scene-v1": ("bbc", "ovsd", "rai", "movienet", "moviescenes")}
+BUNDLED_LEARNED_FROM = dict.fromkeys(("scene-v1", "scene-v2"), ("bbc", "ovsd", "rai", "movienet", "moviescenes"))
 
 Scored = tuple[list[VideoScore], Scores]
 
