@@ -182,6 +182,7 @@ SCENE = replace(
     cue_width=154,
     extractor="shot-similarity/2",
     backbone=replace(SCENE_V1.backbone, width=48, dropout=0.4),
+    threshold=0.45,
     generated=1200,
 )
 
