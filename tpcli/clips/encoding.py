@@ -48,7 +48,7 @@ class Job(NamedTuple):
 
     first: av.VideoFrame
     frames: Iterator[av.VideoFrame]  # the first included
-    count: int  # of those that are expected
+    expected: int  # the number of them
     start: float  # on the source's clock
     length: float
 
@@ -119,7 +119,7 @@ class Encoder:
             reading["r"] = str(self._rate)
         elif "-r" not in extra.words:
             writing |= {"fps_mode": "passthrough", "enc_time_base": str(VARIABLE_UNIT)}
-        return RawPicture(send, Picture(path, job.count, job.start, job.length), reading, writing)
+        return RawPicture(send, Picture(path, job.expected, job.start, job.length), reading, writing)
 
     def _mux(self, job: Job, output: OutputContainer, codec: str, options: dict[str, str]) -> int:
         output.metadata.update(self._tags)

@@ -104,7 +104,7 @@ def _across(unit: Tensor, seconds: Tensor, reach: float) -> Tensor:
     sums = F.pad((unit * seconds[:, None]).cumsum(0), (0, 0, 1, 0))
 
     def total_until(times: Tensor) -> Tensor:
-        times = times.clamp(0, edges[-1])
+        times = times.clamp(0, float(edges[-1]))
         shot = (torch.searchsorted(edges, times, right=True) - 1).clamp(max=len(unit) - 1)
         return sums[shot] + unit[shot] * (times - edges[shot]).float()[:, None]
 

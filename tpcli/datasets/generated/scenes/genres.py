@@ -68,7 +68,7 @@ class Assembler:
         random, several = self.random, self.random.choice([0, 0, 0.15, 0.4])
         counts = [random.integers(2, 5) if random.random() < several else 1 for _ in range(random.integers(3, 25))]
         firsts = self.pool.any(len(counts))
-        shots = np.repeat(firsts, counts)
+        shots = np.repeat(firsts, np.array(counts))
         starts = np.diff(shots, prepend=shots[0]) != 0
         usual = np.exp(random.uniform(np.log(2.5), np.log(30)))
         seconds = usual * random.lognormal(0, random.choice([0, 0.3, 0.7]), len(shots))
