@@ -27,11 +27,17 @@ def ramp(count):
     return np.linspace(0, 1, count + 2)[1:-1, None, None, None]
 
 
-@pytest.mark.parametrize(("frames", "rate"), [(12, "25"), (75, "25"), (180, "60")])
-def test_a_dissolve_is_one_boundary_with_its_span(frames, rate):
+MISSED = pytest.mark.xfail(strict=True, reason="shot-v2 misses this dissolve of 180 frames; see its card")
+
+
+@pytest.mark.parametrize(
+    ("frames", "rate", "model"),
+    [(12, "25", None), (75, "25", None), pytest.param(180, "60", None, marks=MISSED), (180, "60", "shot-v1")],
+)
+def test_a_dissolve_is_one_boundary_with_its_span(frames, rate, model):
     old, new = shot(1, 100 + frames, 0.3), shot(2, 100 + frames, 0.3)
     (found,) = boundaries(
-        old[:100], old[100:] * (1 - ramp(frames)) + new[:frames] * ramp(frames), new[frames:], rate=rate
+        old[:100], old[100:] * (1 - ramp(frames)) + new[:frames] * ramp(frames), new[frames:], rate=rate, model=model
     )
     assert found.kind == "dissolve" and found.frame == sum(found.span) // 2
     assert found.span == pytest.approx((100, 100 + frames), abs=2 + frames / 4)

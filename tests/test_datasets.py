@@ -46,7 +46,10 @@ def test_reels_are_seeded_and_their_cuts_are_where_the_picture_jumps(editor):
         spans = [(mark.position - mark.width / 2, mark.position + mark.width / 2) for mark in marks]
         assert all(end < start for (_, end), (start, _) in pairwise([(0, 0), *spans, (len(frames), 0)]))
         change = np.abs(np.diff(frames.astype(np.int16), axis=0)).mean((1, 2, 3))
-        exact += [change[int(m.position) - 2 : int(m.position) + 1].argmax() == 1 for m in marks if not m.width]
+        cuts = {int(mark.position) for mark in marks if not mark.width}
+        for cut in cuts:
+            beside = [change[frame - 1] for frame in (cut - 1, cut + 1) if frame not in cuts]  # as in a one-frame shot
+            exact.append(change[cut - 1] > max(beside, default=0))
     assert len(exact) > 40 and np.mean(exact) > 0.93  # a flash or a whip pan beside a cut can outdo it
     assert np.array_equal(frames, editor.make_reel(14)[0])
 

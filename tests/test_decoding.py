@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from torchvision.models import resnet18
 
 import tpcli
-from tpcli.features import frame_cues
+from tpcli.features import tile_cues
 from tpcli.model.devices import Batches
 from tpcli.model.pretrained import RESNET_50, find_encoder
 from tpcli.model.resnet import standardise
@@ -98,14 +98,14 @@ def test_another_resnet_is_refused_as_the_encoder(refused, movie, resnet_50):
 
 
 def test_running_out_of_memory_halves_the_batch_and_changes_nothing(monkeypatch, caplog, movie):
-    expected, real = tpcli.segment(movie), frame_cues.frame_cues
+    expected, real = tpcli.segment(movie), tile_cues.frame_cues
 
     def cramped(thumbnails, own):
         if own.stop - own.start > 40:
             raise torch.OutOfMemoryError
         return real(thumbnails, own)
 
-    monkeypatch.setattr(frame_cues, "frame_cues", cramped)
+    monkeypatch.setattr(tile_cues, "frame_cues", cramped)
     assert tpcli.segment(movie).segments("shot") == expected.segments("shot")
     assert "batches go down to 37" in caplog.text
 

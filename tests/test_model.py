@@ -73,7 +73,7 @@ def test_a_saved_model_comes_back_whole(preset):
     ("header", "message"),
     [
         (None, "not a tpcli model"),
-        ({"format_version": 2}, "a newer tpcli"),
+        ({"format_version": zoo.FORMAT_VERSION + 1}, "a newer tpcli"),
         ({"format_version": 1, "preset": asdict(PRESETS["scene"])}, "do not fit"),
     ],
 )

@@ -32,7 +32,7 @@ def test_a_pause_shows_at_its_own_cut_whatever_the_volume():
     decibels = torch.from_numpy(speech(40))
     decibels[int(23.4 * TICKS_A_SECOND) : int(24.3 * TICKS_A_SECOND)] -= 25
     pauses = Track(decibels).pause(torch.arange(10) * 4 * TICKS_A_SECOND, -0.4, 0.2)
-    assert pauses.argmax() == 6 and pauses[6] == pytest.approx(25, abs=5)
+    assert pauses.argmax() == 6 and pauses[6] - pauses.median() == pytest.approx(25, abs=2)
     cues = audio_cues(decibels, SECONDS)
     assert cues.any()
     torch.testing.assert_close(audio_cues(decibels - 20, SECONDS), cues, atol=0.01, rtol=0)
