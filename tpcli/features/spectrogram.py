@@ -28,7 +28,8 @@ class Spectrogram:
         whole = len(samples) - len(samples) % WINDOW
         windows, self._rest = np.nan_to_num(samples[:whole]).clip(-8, 8).reshape(-1, WINDOW), samples[whole:]
         power = np.abs(np.fft.rfft(windows * np.hanning(WINDOW)) / WINDOW) ** 2
-        decibels = 10 * np.log10(power @ _mel_filters() + 10 ** (SILENCE / 10))
+        bands = np.einsum("tf,fb->tb", power, _mel_filters())  # BLAS would wake threads that spin against the decoders
+        decibels = 10 * np.log10(bands + 10 ** (SILENCE / 10))
         self._centibels.frombytes((10 * decibels).round().astype(np.int16).tobytes())
 
     def decibels(self) -> Tensor | None:

@@ -11,7 +11,8 @@ from tpcli.video.frames import WHOLE, Excerpt, Frame, Needs
 
 BATCH_SIZE = 128  # frames
 BATCHES_AHEAD = 24  # enough to keep the decoder busy while torch is imported
-WITH_PICTURES_AHEAD = 2  # they take five times the room, and then the models are slower than the decoder anyway
+WITH_PICTURES_AHEAD = 10  # they take five times the room
+WITH_SQUARES_AHEAD = 2  # ResNet-50 is far slower than the decoder anyway
 
 
 class FrameSource(Protocol):
@@ -22,7 +23,7 @@ class FrameSource(Protocol):
 @contextmanager
 def decoding(source: FrameSource, needs: Needs, excerpt: Excerpt = WHOLE) -> Iterator[Iterator[list[Frame]]]:
     """Start decoding at once in another thread, a bounded way ahead, and yield the frames in batches."""
-    ahead = WITH_PICTURES_AHEAD if needs.pictures or needs.square else BATCHES_AHEAD
+    ahead = WITH_SQUARES_AHEAD if needs.square else WITH_PICTURES_AHEAD if needs.pictures else BATCHES_AHEAD
     ready: queue.Queue[list[Frame] | Exception] = queue.Queue(ahead)
     stop = threading.Event()
 
