@@ -1,7 +1,6 @@
 """`tpcli train`."""
 
 import logging
-import os
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -65,9 +64,10 @@ def train(
 ) -> None:
     """Train a model: its backbone on dense labels, then its perceiver."""
     from tpcli import training
+    from tpcli.core import distributed
 
     recipe = training.Recipe(preset, model, level, epochs, generate, changes, tune_encoder)
-    speaks = os.environ.get("RANK", "0") == "0"  # of torchrun's processes, the first
+    speaks = distributed.launched_first()
     if not speaks:
         be_quiet(logging.ERROR)
     with progress_bar(log_steps=10) as progress:
@@ -84,8 +84,9 @@ def _show(trained: "Trained") -> None:
             after = f"{report.f1:.3f}{before and ' after'}, at threshold {report.threshold:g}"
             held = f"{fold and fold + ': '}Validation F1 on {counted(report.films, 'film')} held back"
             click.echo(f"{held}: {before}{after} (coherence peaks alone: {report.peaks_f1:.3f})")
-    model = shlex.quote(str(trained.folder / next(iter(trained.reports))))
-    use = f"Use it with: tpcli segment VIDEO --level {trained.preset.level} --model {model}"
+    first = next(iter(trained.reports))
+    level = first if trained.preset.level == "all" else trained.preset.level
+    use = f"Use it with: tpcli segment VIDEO --level {level} --model {shlex.quote(str(trained.folder / first))}"
     click.echo(
         plain(f"Wrote {trained.folder}. {'Score it with tpcli eval' if trained.preset.sees == 'features' else use}")
     )

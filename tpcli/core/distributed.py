@@ -9,10 +9,16 @@ from typing import TypeVar
 import torch
 import torch.distributed as dist
 from torch import nn
+from torch.nn.parallel import DistributedDataParallel
 
 T = TypeVar("T")
 R = TypeVar("R")
 PATIENCE = timedelta(days=7)  # one process may describe a long film while the others wait
+
+
+def launched_first() -> bool:
+    """Whether this is the process that speaks for all. It is known before they meet."""
+    return os.environ.get("RANK", "0") == "0"
 
 
 def rank() -> int:
@@ -53,9 +59,6 @@ def barrier() -> None:
         dist.barrier()
 
 
-def average_gradients(module: nn.Module) -> None:
-    if world_size() > 1:
-        gradients = [parameter.grad for parameter in module.parameters() if parameter.grad is not None]
-        dist.all_reduce(total := torch.cat([gradient.flatten() for gradient in gradients]))
-        for gradient, part in zip(gradients, total.split([g.numel() for g in gradients]), strict=True):
-            gradient.copy_(part.view(gradient.shape) / world_size())
+def in_parallel(module: nn.Module) -> nn.Module:
+    """The module, with its gradients averaged over the processes. Some studies leave parameters unused."""
+    return DistributedDataParallel(module, find_unused_parameters=True) if world_size() > 1 else module

@@ -1,6 +1,5 @@
 """Scoring a model, or a file of predictions, on a data set by its official rule."""
 
-import json
 import logging
 import statistics
 import tempfile
@@ -19,7 +18,7 @@ from tpcli.datasets.source import Source
 from tpcli.detection.windows import detect
 from tpcli.evaluation.videos import VideoScore, score_video
 from tpcli.model.devices import choose_device
-from tpcli.model.zoo import DEFAULT_MODELS, LEARNED_FROM, find_model, load_model, read_preset
+from tpcli.model.zoo import DEFAULT_MODELS, LEARNED_FROM, find_model, learned_from, load_model, read_preset
 
 # The published sets whose labels a bundled model learned from.
 BUNDLED_LEARNED_FROM = dict.fromkeys(("scene-v1", "scene-v2"), ("bbc", "ovsd", "rai", "movienet", "moviescenes"))
@@ -134,9 +133,5 @@ class _ModelScorer:
             log.warning(
                 "%s learned from %s's labels, so this is no test of it; see its card", model.stem, self.data.name
             )
-        if (listing := model.with_name(LEARNED_FROM)).is_file():
-            learned = json.loads(listing.read_bytes())
-            if seen := set(learned["items"]) & {item.id for item in items}:
-                log.warning(
-                    "the model learned from %d of these, so this is no test of it: %s", len(seen), some_of(seen)
-                )
+        elif seen := learned_from(model) & {item.id for item in items}:
+            log.warning("the model learned from %d of these, so this is no test of it: %s", len(seen), some_of(seen))

@@ -56,11 +56,17 @@ def location_loss(proposals: Proposals, targets: Targets, matches: Matches, leng
     return _mean(error.abs() / targets.slack[matches.target] / length)
 
 
-def classification_loss(proposals: Proposals, matches: Matches) -> Tensor:
+def classification_loss(proposals: Proposals, matches: Matches, positive: Tensor | float = 1.0) -> Tensor:
     """Equation 6: cross-entropy over all proposals, of which the matched ones are positive."""
     labels = torch.zeros_like(proposals.logit)
-    labels[matches.window, matches.proposal] = 1
+    labels[matches.window, matches.proposal] = positive
     return F.binary_cross_entropy_with_logits(proposals.logit, labels)
+
+
+def soft_labels(proposals: Proposals, targets: Targets, matches: Matches, deviation: float) -> Tensor:
+    """Not in the paper: a match's label falls with its error of place, so a high score also means a right place."""
+    error = proposals.location[matches.window, matches.proposal].detach() - targets.location[matches.target]
+    return torch.exp(-0.5 * (error / targets.slack[matches.target] / deviation) ** 2)
 
 
 def alignment_loss(attention: Tensor, boundary_queries: int) -> Tensor:
@@ -85,7 +91,8 @@ def perceiver_loss(prediction: Prediction, targets: Targets, preset: Preset) -> 
     for proposals in prediction.layers:
         matches = match(proposals, targets, weights, length)
         total = total + weights.location * location_loss(proposals, targets, matches, length)
-        total = total + weights.classification * classification_loss(proposals, matches)
+        positive = soft_labels(proposals, targets, matches, weights.softness) if weights.softness else 1.0
+        total = total + weights.classification * classification_loss(proposals, matches, positive)
         if preset.kinds:
             total = total + weights.transition * transition_loss(proposals, targets, matches)
     return total

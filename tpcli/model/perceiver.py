@@ -63,12 +63,15 @@ class TemporalPerceiver(nn.Module):
         self.encoder = nn.ModuleList(layer(shape) for _ in range(shape.encoder_layers))
         self.decoder = nn.ModuleList(CoupledLayer(shape) for _ in range(shape.decoder_layers))
         self.head = (PaperHead if shape.head == "paper" else AnchoredHead)(shape, len(preset.kinds))
+        # Attention is blind to order, so without these no query could tell which feature ranks where.
+        self.rank_codes = nn.Parameter(torch.randn(shape.window, shape.width)) if shape.rank_codes else None
 
     def rank(self, features: Tensor, coherence: Tensor) -> Ranked:
         """Equation 1: order the window by descending coherence score, giving [F_b, F_c]."""
         order = coherence.argsort(dim=1, descending=True, stable=True)
         placed = self.project(features) + self.positions
-        return Ranked(placed.take_along_dim(order[..., None], 1), order, coherence)
+        ranked = placed.take_along_dim(order[..., None], 1)
+        return Ranked(ranked if self.rank_codes is None else ranked + self.rank_codes, order, coherence)
 
     def forward(self, features: Tensor, coherence: Tensor) -> Prediction:
         """`features` is [B, N, backbone width] and `coherence` [B, N], as logits."""

@@ -1,5 +1,6 @@
 """Everything that tells one model from another, as plain data that is stored with its weights."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -36,6 +37,7 @@ class PerceiverShape:
     margin: int = 0  # positions at each end of a window that are left to its neighbour
     compression: Literal["ranked", "concatenation", "perceiver", "downsample", "none"] = "ranked"
     coherence: Literal["learned", "learned-at-training", "gaussian-at-training"] = "learned"
+    rank_codes: bool = False  # a learned code for each rank, added to the ranked features; not in the paper
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class LossWeights:
     alignment: float = 1.0
     transition: float = 0.5  # kind and width, for presets with kinds; not in the paper
     reach: float | None = None  # positions beyond which a match is undone; not in the paper
+    softness: float | None = None  # deviation, in positions, by which a match's label falls off; not in the paper
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,11 @@ class Schedule:
     weight_decay: float = 0.01
     clip: float = 1.0  # the gradient's norm
     cosine: bool = True  # or else a constant rate
+    fewest_steps: int = 1  # per epoch, however little data there is to cover
+
+    def steps_for(self, samples: float) -> int:
+        """Of one epoch, where that many samples cover the data once."""
+        return self.steps or max(self.fewest_steps, math.ceil(samples / self.batch))
 
 
 @dataclass(frozen=True)
@@ -187,16 +195,44 @@ SCENE = replace(
 )
 
 
-def _with_paper_head(preset: Preset, snippet: int) -> Preset:
-    """The same cues and sizes, with the paper's snippet backbone, head, losses and windows."""
+# The weights in the authors' code. With those that the paper prints, its head barely learns.
+AUTHORS_LOSS = LossWeights(location=5, classification=1)
+
+
+def _with_paper_head(preset: Preset, snippet: int, latents: int, boundary: int) -> Preset:
+    """The same cues and backbone under the paper's head, small enough to train in minutes; see docs/paper.md."""
     return replace(
         preset,
         name=f"{preset.level}-paper-head",
-        backbone=BackboneShape("snippet", preset.backbone.width, snippet),
-        perceiver=replace(preset.perceiver, head="paper", proposals=10, margin=0),
-        loss=LossWeights(),
-        keep_empty_windows=False,
+        backbone=replace(preset.backbone, snippet=snippet),
+        perceiver=PerceiverShape(
+            "paper",
+            preset.perceiver.window,
+            latents,
+            boundary,
+            proposals=24,
+            width=64,
+            encoder_layers=1,
+            decoder_layers=1,
+            rank_codes=True,
+        ),
+        loss=replace(AUTHORS_LOSS, softness=2 * preset.tolerance),
+        perceiver_schedule=Schedule(epochs=4, steps=1000, batch=32, learning_rate=3e-3),
     )
+
+
+SCENE_PAPER_HEAD = _with_paper_head(SCENE_V1, snippet=12, latents=15, boundary=10)
+
+LEVELS_OF_ALL = {"shot": SHOT, "event": EVENT, "scene": SCENE_V1}  # whose cues a model for all levels reads
+ALL_LEVELS = replace(
+    SCENE_PAPER_HEAD,
+    name="all-levels",
+    level="all",
+    cue_width=sum(preset.cue_width for preset in LEVELS_OF_ALL.values()),
+    extractor=" ".join(preset.extractor for preset in LEVELS_OF_ALL.values()),
+    backbone=replace(SCENE_V1.backbone, width=48),
+    backbone_schedule=replace(SCENE_V1.backbone_schedule, batch=48),
+)
 
 
 def _paper(
@@ -220,10 +256,13 @@ def _paper(
             encoder_layers=layers,
             decoder_layers=6,
             dropout=0.1,
+            rank_codes=True,
         ),
-        loss=LossWeights(),
-        backbone_schedule=Schedule(epochs=10, steps=0, batch=8, learning_rate=1e-4),
-        perceiver_schedule=Schedule(100, 0, batch=64, learning_rate=2e-4, weight_decay=1e-4, clip=0.1, cosine=False),
+        loss=AUTHORS_LOSS,
+        backbone_schedule=Schedule(epochs=10, steps=0, batch=8, learning_rate=1e-4, fewest_steps=60),
+        perceiver_schedule=Schedule(
+            100, 0, batch=64, learning_rate=2e-4, weight_decay=1e-4, clip=0.1, cosine=False, fewest_steps=40
+        ),
         crop=32,
         tolerance=2,
         peak_distance=3,
@@ -244,9 +283,10 @@ PRESETS = {
         EVENT,
         SCENE,
         SCENE_V1,
-        _with_paper_head(SHOT_V1, 9),
-        _with_paper_head(EVENT, 10),
-        _with_paper_head(SCENE_V1, 12),
+        _with_paper_head(SHOT_V1, snippet=9, latents=32, boundary=20),
+        _with_paper_head(EVENT, snippet=10, latents=24, boundary=20),
+        SCENE_PAPER_HEAD,
+        ALL_LEVELS,
         _paper("soccernet", "shot", stride=1, k=9, n=100, m=32, boundary=20, layers=3, gamma=0.9),
         _paper("kinetics-gebd", "event", stride=3, k=10, n=100, m=60, boundary=48, layers=6, gamma=0.9),
         _paper("tapos", "event", stride=3, k=10, n=100, m=60, boundary=48, layers=6, gamma=0.9),

@@ -35,6 +35,9 @@ def find_model(model: str | Path) -> Path:
         return bundled[model]
     if (path / "fold0").is_dir():
         raise ModelError(f"{path}: it holds a model for each fold of a cross-validation; name one, as {path / 'fold0'}")
+    levels = [path / level for level in DEFAULT_MODELS if (path / level / TRAINED_FILE).is_file()]
+    if levels and not (path / TRAINED_FILE).exists():
+        raise ModelError(f"{path}: it holds a model for each level; name one, as {levels[0]}")
     if path.is_dir() and not (path / TRAINED_FILE).exists():
         raise ModelError(f"{path}: it holds no {TRAINED_FILE}; if its training was stopped, finish that with --resume")
     path = path / TRAINED_FILE if path.is_dir() else path
@@ -45,6 +48,12 @@ def find_model(model: str | Path) -> Path:
 
 def model_name(path: Path) -> str:
     return path.absolute().parent.name if path.name == TRAINED_FILE else path.stem
+
+
+def learned_from(path: Path) -> set[str]:
+    """The names of a model's training films, as far as they are listed beside it."""
+    listing = path.with_name(LEARNED_FROM if path.name == TRAINED_FILE else f"{path.stem}.{LEARNED_FROM}")
+    return set(json.loads(listing.read_bytes())["items"]) if listing.is_file() else set()
 
 
 def read_preset(path: Path) -> Preset:

@@ -1,32 +1,30 @@
 """Training a model on a data set, from its files to a folder that `segment` and `eval` take."""
 
-import json
+import copy
 import logging
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
 
 from tpcli.core import distributed
 from tpcli.core.errors import DatasetError, ModelError, OutputError
-from tpcli.core.files import prepare_folder, write_text
+from tpcli.core.files import prepare_folder
 from tpcli.core.progress import Progress, silent
-from tpcli.datasets.cache import Cache
+from tpcli.datasets import LEVELS
 from tpcli.datasets.catalogue import Dataset, Parts
-from tpcli.datasets.example import Split
 from tpcli.datasets.features import read_features
-from tpcli.datasets.scoring import score_proposals
 from tpcli.datasets.source import Source
 from tpcli.model.detector import Detector
 from tpcli.model.devices import choose_device
 from tpcli.model.presets import READY_FEATURES, Preset
-from tpcli.model.zoo import LEARNED_FROM, TRAINED_FILE, save_model
-from tpcli.training import checkpoint
-from tpcli.training.dense import EncoderStage
+from tpcli.model.zoo import TRAINED_FILE
+from tpcli.training import all_levels, checkpoint, forecast
+from tpcli.training.job import Job
 from tpcli.training.loop import Run
 from tpcli.training.recipe import Recipe
-from tpcli.training.stages import fit, fit_dense, is_validated
-from tpcli.training.validation import Report, model_f1
+from tpcli.training.stages import conclude
+from tpcli.training.validation import Report
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +33,7 @@ log = logging.getLogger(__name__)
 class Trained:
     folder: Path
     preset: Preset
-    reports: dict[str, Report | None]  # by fold; a set with no folds has one, with an empty name
+    reports: dict[str, Report | None]  # by subfolder, for a fold or a level; a lone model's has an empty name
 
 
 def train(
@@ -51,43 +49,70 @@ def train(
     """Write the model, a checkpoint, a log and its plot into `out`; under cross-validation, into a folder a fold."""
     recipe, where = recipe or Recipe(), choose_device(device)
     named = recipe.named_preset()
+    if named and named.level == "all":
+        folder, preset = _place(out, recipe.with_changes(named), recipe, resume)
+        run = Run(recipe.start(preset, source.seed).to(where), folder, source.seed, progress)
+        return _train_all_levels(run, dataset, source, recipe, resume)
     data = Dataset(dataset, source, recipe.level, named.level if named else None)
-    preset = recipe.preset_for(dataset, data.level)
-    folder = out or Path("runs", preset.name)
-    if resume and (begun := _begun_with(folder)) and begun.name == preset.name and begun.extractor != preset.extractor:
-        preset = recipe.with_changes(begun)  # the name has since passed to a preset with a newer extractor
-    if not resume and any(
-        any(folder.glob(f"{fold}{name}")) for fold in ("", "fold?/") for name in (checkpoint.FILE, TRAINED_FILE)
-    ):
-        raise OutputError(f"{folder}: it holds an earlier run; pass --resume, or another --out")
+    folder, preset = _place(out, recipe.preset_for(dataset, data.level), recipe, resume)
     folds: dict[str, Parts | None] = {"": None} if data.maker(preset) else {**data.parts()}
     if parts := next(iter(folds.values())):
         preset = _fitted_to(parts, preset, source, recipe)
     tune = _tunes_encoder(preset, recipe, where)
-    reports = {}
+    start, reports = recipe.start(preset, source.seed, source.encoder), {}
+    prepare_folder(folder)
+    if parts and distributed.launched_first():
+        forecast.announce(copy.deepcopy(start).to(where), parts, folder, tune)
     with distributed.process_group(where):
         for fold, parts in folds.items():
             if fold:
                 log.info("Training the model that is to be scored on %s", fold)
             prepare_folder(folder / fold)
-            job = _Job(data, parts, source.cache or folder / "cache", progress)
-            run = Run(
-                recipe.start(preset, source.seed, source.encoder).to(where),
-                folder / fold,
-                source.seed,
-                progress,
-                job.identity(recipe, tune),
-            )
+            job = Job(data, parts, source.cache or folder / "cache", progress)
+            run = Run(copy.deepcopy(start).to(where), folder / fold, source.seed, progress, job.identity(recipe, tune))
             reports[fold] = job.run(run, resume, tune, compare=bool(recipe.model and not recipe.preset))
     return Trained(folder, preset, reports)
 
 
-def _begun_with(folder: Path) -> Preset | None:
-    """The preset of the run in a folder, if its model sees fixed cues."""
-    if not (folder / checkpoint.FILE).is_file():
-        return None
-    preset = Preset.from_dict(checkpoint.read_checkpoint(folder / checkpoint.FILE).settings["preset"])
-    return preset if preset.sees == "cues" else None
+def _train_all_levels(run: Run, dataset: str, source: Source, recipe: Recipe, resume: bool) -> Trained:
+    """One run on every level of the data set. Each level's part of the model gets a folder."""
+    preset, jobs, splits, reports = run.detector.preset, {}, {}, {}
+    if recipe.level or recipe.tune_encoder or source.features:
+        raise ModelError(f"{preset.name} reads every level's cues; leave out --level, --features and --tune-encoder")
+    if len(LEVELS[dataset]) < 2:
+        raise DatasetError(f"{dataset} has labels at one level, and {preset.name} needs several")
+    for level in LEVELS[dataset]:
+        data = Dataset(dataset, source, level)
+        parts = None if data.maker(all_levels.at_level(preset, level)) else data.parts()[""]
+        jobs[level] = Job(data, parts, source.cache or run.folder / "cache", run.progress)
+    prepare_folder(run.folder)
+    with distributed.process_group(run.detector.device):
+        run.state.settings["data"] = " ".join(job.identity(recipe, False) for job in jobs.values())
+        if resume:
+            run.resume()
+        for level, job in jobs.items():
+            splits[level] = job.split(Detector(all_levels.at_level(preset, level), level).to(run.detector.device))
+        models = all_levels.fit_levels(run, {level: split.train for level, split in splits.items()})
+        for level, model in models.items():
+            reports[level] = conclude(model, splits[level])
+            jobs[level].save(model, splits[level], reports[level], run.folder / level)
+    return Trained(run.folder, preset, reports)
+
+
+def _place(out: Path | None, preset: Preset, recipe: Recipe, resume: bool) -> tuple[Path, Preset]:
+    """The run's folder and preset. A resumed run keeps the one that it began with, though the defaults have changed."""
+    folder = out or Path("runs", preset.name)
+    checkpoints = _files_of_runs(folder, checkpoint.FILE)
+    if not resume and (checkpoints or _files_of_runs(folder, TRAINED_FILE)):
+        raise OutputError(f"{folder}: it holds an earlier run; pass --resume, or another --out")
+    if checkpoints:
+        begun = Preset.from_dict(checkpoint.read_checkpoint(checkpoints[0]).settings["preset"])
+        preset = recipe.with_changes(begun) if begun.name == preset.name else preset
+    return folder, preset
+
+
+def _files_of_runs(folder: Path, name: str) -> list[Path]:
+    return [*folder.glob(name), *sorted(folder.glob(f"fold?/{name}"))]
 
 
 def _fitted_to(parts: Parts, preset: Preset, source: Source, recipe: Recipe) -> Preset:
@@ -114,54 +139,3 @@ def _tunes_encoder(preset: Preset, recipe: Recipe, device: torch.device) -> bool
     if recipe.tune_encoder is None and device.type != "cuda":
         log.info("No GPU is in use, so the ResNet-50 image encoder stays frozen; the layers above it are trained")
     return device.type == "cuda" if recipe.tune_encoder is None else recipe.tune_encoder
-
-
-@dataclass(frozen=True)
-class _Job:
-    """One model's data."""
-
-    data: Dataset
-    parts: Parts | None  # None where the data set makes its own examples
-    cache: Path
-    progress: Progress
-
-    def identity(self, recipe: Recipe, tune: bool) -> str:
-        source = replace(self.data.source, cache=None, encoder=None)
-        ids = self.parts and [item.id for item in self.parts.train]
-        return json.dumps(
-            [self.data.name, asdict(source), ids, recipe.model, tune, distributed.world_size()], default=str
-        )
-
-    def run(self, run: Run, resume: bool, tune: bool, compare: bool) -> Report | None:
-        detector = run.detector
-        split = self.split(detector) if compare else None
-        before = model_f1(detector, split.validation)[1] if split and is_validated(split) else None
-        if resume:
-            run.resume()
-        if tune:
-            fit_dense(run, self.split(detector, raw=True), EncoderStage)
-        split = split if split and not tune else self.split(detector)
-        report = fit(run, split)
-        report = report and replace(report, f1_before=before)
-        if distributed.rank() == 0:
-            names = {"dataset": self.data.name, "items": sorted({example.name for example in split.train})}
-            write_text(run.folder / LEARNED_FROM, json.dumps(names) + "\n")
-            if report:
-                write_text(run.folder / "validation.json", json.dumps(asdict(report)) + "\n")
-            save_model(detector, run.folder / TRAINED_FILE)
-        return report
-
-    def split(self, detector: Detector, raw: bool = False) -> Split:
-        preset, task = detector.preset, self.data.task
-        if maker := self.data.maker(preset):
-            return maker(self.data.source, preset, self.progress)
-        assert self.parts and task
-        cache = Cache(self.cache, detector, self.data.source, self.progress, raw)
-        train = [film.example for film in cache.describe(self.parts.train, "training", task.expected)]
-        held = cache.describe(self.parts.validation, "validation", task.expected)
-        official = task.paper and preset.fixed_threshold
-        return Split(
-            train,
-            [film.example for film in held],
-            (lambda found: score_proposals(task, held, found, preset)) if official else None,
-        )

@@ -1,5 +1,6 @@
-"""A training run's curves."""
+"""A training run's curves: as a picture, and for TensorBoard."""
 
+from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -25,3 +26,15 @@ def plot_curves(log: list[dict[str, Any]], path: Path) -> None:
             axes.set_ylabel("Loss" if key == "loss" else f"Validation {entries[0].get('measure')}")
     with replacing(path) as temporary:
         figure.savefig(temporary, format="png")
+
+
+def send_to_tensorboard(entry: dict[str, Any], folder: Path) -> None:
+    """Add an epoch's figures, if TensorBoard is installed."""
+    if not find_spec("tensorboard"):
+        return
+    from torch.utils.tensorboard import SummaryWriter
+
+    with SummaryWriter(str(folder.absolute())) as writer:  # a relative name could be taken for an address
+        writer.add_scalar(f"{entry['stage']}/loss", entry["loss"], entry["epoch"])
+        if "validation" in entry:
+            writer.add_scalar(f"{entry['stage']}/validation {entry['measure']}", entry["validation"], entry["epoch"])

@@ -12,6 +12,8 @@ from tpcli.datasets.example import Example, Mark
 from tpcli.features.rows import Rows, in_pieces
 from tpcli.model.backbones import Dense
 from tpcli.model.detector import Detector
+from tpcli.model.presets import Preset
+from tpcli.training.batches import Draw, Samples
 
 CENTRE, INSIDE, LOG_WIDTH, OFFSET, KIND, REAL = range(6)  # the columns of dense labels
 REACH = 32  # positions past its span at which a mark no longer shows in them
@@ -49,6 +51,20 @@ def dense_loss(dense: Dense, labels: Tensor) -> Tensor:
     return (loss * real).sum() / real.sum()
 
 
+class Crops(Samples):
+    """Runs of a film's rows, with their dense labels."""
+
+    def __init__(self, examples: list[Example], preset: Preset) -> None:
+        self.examples, self.preset = examples, preset
+
+    def __getitem__(self, draw: Draw) -> tuple[Tensor, Tensor]:
+        crop = self.examples[draw.film].cues[draw.start : draw.start + self.preset.crop]
+        return crop, dense_labels(draw.marks, len(crop), self.preset.label_spread)
+
+    def collate(self, samples: list[tuple[Tensor, Tensor]]) -> list[Tensor]:
+        return [nn.utils.rnn.pad_sequence(list(rows), batch_first=True) for rows in zip(*samples, strict=True)]
+
+
 class BackboneStage:
     name = "backbone"
     sample_values = 2**26  # by which to standardise
@@ -58,7 +74,8 @@ class BackboneStage:
         self.module: nn.Module = detector.backbone
         self.schedule = self.preset.backbone_schedule
         self.ends = list(accumulate(len(example.cues) * example.weight for example in examples))
-        self.samples = sum(len(example.cues) for example in examples) / self.preset.crop
+        self.samples = Crops(examples, self.preset)
+        self.cover = sum(len(example.cues) for example in examples) / self.preset.crop
 
     def standardise(self) -> None:
         """Show the backbone the middles of up to 400 films."""
@@ -71,23 +88,26 @@ class BackboneStage:
         """What the backbone takes for a film's rows, outside training."""
         return cues
 
-    def loss(self, random: Random, batch: int) -> Tensor:
-        """Draw a batch of crops and return its loss."""
-        crops, labels = [], []
-        for example in random.choices(self.examples, cum_weights=self.ends, k=batch):
-            start = random.randint(0, max(0, len(example.cues) - self.preset.crop))
-            crops.append(self._inputs(example.cues[start : start + self.preset.crop]))
+    def draw(self, random: Random, batch: int) -> list[Draw]:
+        draws, crop = [], self.preset.crop
+        for film in random.choices(range(len(self.examples)), cum_weights=self.ends, k=batch):
+            example = self.examples[film]
+            start = random.randint(0, max(0, len(example.cues) - crop))
             marks = [mark._replace(position=mark.position - start) for mark in random.choice(example.raters)]
-            near = [m for m in marks if -(reach := REACH + m.width) < m.position < self.preset.crop + reach]
-            labels.append(dense_labels(near, len(crops[-1]), self.preset.label_spread))
-        inputs, wanted = (
-            nn.utils.rnn.pad_sequence(rows, batch_first=True).to(self.detector.device, torch.float32)
-            for rows in (crops, labels)
-        )
-        return dense_loss(self.detector.backbone(inputs, wanted[..., REAL]), wanted)
+            near = [mark for mark in marks if -(REACH + mark.width) < mark.position < crop + REACH + mark.width]
+            draws.append(Draw(film, start, near))
+        return draws
 
-    def _inputs(self, crop: Tensor) -> Tensor:
-        return crop
+    def loss(self, module: nn.Module, batch: list[Tensor]) -> Tensor:
+        crops, labels = (part.to(self.detector.device, non_blocking=True).float() for part in batch)
+        return dense_loss(module(crops, labels[..., REAL]), labels)
+
+
+class EncoderAndBackbone(nn.ModuleList):
+    def forward(self, pictures: Tensor, real: Tensor) -> Dense:
+        encoder, backbone = self
+        features = encoder(pictures.flatten(0, 1)).unflatten(0, real.shape)
+        return backbone(features.float(), real)
 
 
 class EncoderStage(BackboneStage):
@@ -100,10 +120,7 @@ class EncoderStage(BackboneStage):
         super().__init__(detector, examples)
         assert detector.encoder
         self.encoder, self.schedule = detector.encoder, self.preset.encoder_schedule
-        self.module = nn.ModuleList([detector.encoder, detector.backbone])
+        self.module = EncoderAndBackbone([detector.encoder, detector.backbone])
 
     def features(self, cues: Rows) -> Rows:
         return torch.cat([self.encoder.describe(pictures).cpu() for pictures, _ in in_pieces(cues, 256)])
-
-    def _inputs(self, crop: Tensor) -> Tensor:
-        return self.encoder(crop)

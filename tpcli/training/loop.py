@@ -19,6 +19,7 @@ from tpcli.core.progress import Progress
 from tpcli.model.detector import Detector
 from tpcli.model.presets import Schedule
 from tpcli.training import checkpoint
+from tpcli.training.batches import Draw, Samples, loader
 from tpcli.training.checkpoint import Checkpoint, read_checkpoint
 
 log = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ Validate = Callable[[], tuple[str, float]]  # a figure's name, and its value for
 
 class Stage(Protocol):
     schedule: Schedule
-    samples: float  # that cover the data once
+    cover: float  # samples that cover the data once
 
     @property
     def name(self) -> str: ...
@@ -36,7 +37,13 @@ class Stage(Protocol):
     @property
     def module(self) -> nn.Module: ...
 
-    def loss(self, random: Random, batch: int) -> Tensor: ...
+    @property
+    def samples(self) -> Samples: ...
+
+    def draw(self, random: Random, batch: int) -> list[Draw]: ...
+
+    def loss(self, module: nn.Module, batch: list[Tensor]) -> Tensor:
+        """`module` is the stage's own, or its wrapper for several processes."""
 
 
 class Run:
@@ -72,43 +79,49 @@ class Run:
             stage.module.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
         )
         scaler = torch.amp.GradScaler(device, enabled=self.mixed_precision)
-        first = len(self.entries(stage.name))
+        module, first = distributed.in_parallel(stage.module), len(self.entries(stage.name))
         if 0 < first < schedule.epochs:
             optimiser.load_state_dict(state.optimiser)
             if state.scaler:
                 scaler.load_state_dict(state.scaler)
         for epoch in range(first, schedule.epochs):
-            entry = {"stage": stage.name, "epoch": epoch + 1, "loss": self._epoch(stage, epoch, optimiser, scaler)}
+            loss = self._epoch(stage, module, epoch, optimiser, scaler)
+            entry = {"stage": stage.name, "epoch": epoch + 1, "loss": loss}
             if validate:
                 entry["measure"], entry["validation"] = measure, score = validate()
                 if all(score >= earlier["validation"] for earlier in self.entries(stage.name)):
                     state.best = {name: value.to("cpu", copy=True) for name, value in stage.module.state_dict().items()}
             self.log.append(entry)
             scored = f", validation {measure} {score:.3f}" if validate else ""
-            log.info(
-                "The %s, epoch %d of %d: loss %.4f%s", stage.name, epoch + 1, schedule.epochs, entry["loss"], scored
-            )
+            log.info("The %s, epoch %d of %d: loss %.4f%s", stage.name, epoch + 1, schedule.epochs, loss, scored)
             state.optimiser, state.scaler = optimiser.state_dict(), scaler.state_dict()
             if epoch + 1 == schedule.epochs:
                 stage.module.load_state_dict(state.best or stage.module.state_dict())
                 state.best, state.optimiser, state.scaler = {}, {}, {}
             self._save()
 
-    def _epoch(self, stage: Stage, epoch: int, optimiser: torch.optim.Optimizer, scaler: torch.amp.GradScaler) -> float:
+    def _epoch(
+        self,
+        stage: Stage,
+        module: nn.Module,
+        epoch: int,
+        optimiser: torch.optim.Optimizer,
+        scaler: torch.amp.GradScaler,
+    ) -> float:
         """Returns the mean loss. Several processes share each batch between them."""
-        schedule, batch = stage.schedule, math.ceil(stage.schedule.batch / distributed.world_size())
-        steps = schedule.steps or math.ceil(stage.samples / schedule.batch)
+        schedule, size = stage.schedule, math.ceil(stage.schedule.batch / distributed.world_size())
+        steps = schedule.steps_for(stage.cover)
         random, losses = Random(f"{self.seed} {stage.name} {epoch}{'+' * distributed.rank()}"), []
         torch.manual_seed(random.getrandbits(32))
+        batches = loader(stage.samples, (stage.draw(random, size) for _ in range(steps)), self.detector.device)
         stage.module.train()
-        for step in range(epoch * steps, (epoch + 1) * steps):
+        for step, batch in enumerate(batches, epoch * steps):
             share = warm_cosine((step + 0.5) / (schedule.epochs * steps)) if schedule.cosine else 1
             optimiser.param_groups[0]["lr"] = schedule.learning_rate * share
             with torch.autocast(self.detector.device.type, torch.float16, enabled=self.mixed_precision):
-                loss = stage.loss(random, batch)
+                loss = stage.loss(module, batch)
             optimiser.zero_grad()
             scaler.scale(loss).backward()
-            distributed.average_gradients(stage.module)
             scaler.unscale_(optimiser)
             nn.utils.clip_grad_norm_(stage.module.parameters(), schedule.clip)
             scaler.step(optimiser)
@@ -121,13 +134,14 @@ class Run:
         return sum(losses) / len(losses)
 
     def _save(self) -> None:
-        from tpcli.training.curves import plot_curves
+        from tpcli.training.curves import plot_curves, send_to_tensorboard
 
         if distributed.rank() == 0:
             self.state.weights = self.detector.state_dict()
             self.state.save(self.folder / checkpoint.FILE)
             write_text(self.folder / "log.jsonl", "".join(json.dumps(entry) + "\n" for entry in self.log))
             plot_curves(self.log, self.folder / "curves.png")
+            send_to_tensorboard(self.log[-1], self.folder / "tensorboard")
 
 
 def warm_cosine(done: float) -> float:

@@ -1,12 +1,13 @@
 """Stage two (section III-D): the perceiver learns from windows of the finished backbone's output."""
 
+from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
 from random import Random
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from tpcli.core import distributed
 from tpcli.core.files import prepare_folder
@@ -14,10 +15,27 @@ from tpcli.core.progress import Progress
 from tpcli.datasets.example import Example, Mark
 from tpcli.datasets.stored import StoredRows, digest
 from tpcli.detection.windows import encode_film, window_at
+from tpcli.features.rows import Rows
 from tpcli.model.detector import Detector
 from tpcli.model.loss import Targets, perceiver_loss
+from tpcli.training.batches import Draw, Samples
 
 KERNEL_DEVIATION = 2  # positions; the paper gives none for its summed Gaussian kernels
+
+
+class Windows(Samples):
+    """Windows of the backbone's output, with their true boundaries."""
+
+    def __init__(self, encoded: Sequence[Rows], length: int) -> None:
+        self.encoded, self.length = encoded, length
+
+    def __getitem__(self, draw: Draw) -> tuple[Tensor, list[Mark]]:
+        return window_at(self.encoded[draw.film], draw.start, self.length), draw.marks
+
+    def collate(self, samples: list[tuple[Tensor, list[Mark]]]) -> list[Tensor]:
+        """The windows, and a row for each boundary: its window, place, width and kind."""
+        rows = [(index, *mark) for index, (_, marks) in enumerate(samples) for mark in marks]
+        return [torch.stack([window for window, _ in samples]), torch.tensor(rows, dtype=torch.float32).view(-1, 4)]
 
 
 class PerceiverStage:
@@ -26,35 +44,34 @@ class PerceiverStage:
     def __init__(self, detector: Detector, examples: list[Example], folder: Path, progress: Progress) -> None:
         """The backbone's features and coherence scores are computed once, into `folder`."""
         self.detector, self.module, self.schedule = detector, detector.perceiver, detector.preset.perceiver_schedule
-        self.examples, self.ends = (
-            examples,
-            list(accumulate(len(example.cues) * example.weight for example in examples)),
-        )
-        self.samples = sum(len(example.cues) for example in examples) / detector.preset.perceiver.window
+        self.examples, length = examples, detector.preset.perceiver.window
+        self.ends = list(accumulate(len(example.cues) * example.weight for example in examples))
+        self.cover = sum(len(example.cues) for example in examples) / length
         prepare_folder(folder)
         prefix, width = digest(detector.backbone), detector.preset.backbone.width + 1
         precision = np.float16 if examples[0].cues[:1].dtype == torch.float16 else np.float32
-        self.encoded = [StoredRows(folder / f"{prefix}-{n}.rows", width, precision) for n in range(len(examples))]
+        encoded = [StoredRows(folder / f"{prefix}-{n}.rows", width, precision) for n in range(len(examples))]
+        self.samples = Windows(encoded, length)
 
         def store(film: int) -> None:
-            if not self.encoded[film].path.exists():
-                self.encoded[film].write(encode_film(detector, examples[film].cues))
+            if not encoded[film].path.exists():
+                encoded[film].write(encode_film(detector, examples[film].cues))
             progress("Computing features", film + 1, len(examples))
 
         distributed.map_over_ranks(store, range(len(examples)))
 
-    def loss(self, random: Random, batch: int) -> Tensor:
-        """Draw a batch of windows and return its loss."""
-        drawn = [self._draw(random) for _ in range(batch)]
-        windows = torch.stack([window for window, _ in drawn]).to(self.detector.device)
-        rows = [(index, *mark) for index, (_, marks) in enumerate(drawn) for mark in marks]
-        window, location, width, kind = torch.tensor(rows, dtype=torch.float32, device=windows.device).view(-1, 4).T
+    def draw(self, random: Random, batch: int) -> list[Draw]:
+        return [self._draw(random) for _ in range(batch)]
+
+    def loss(self, module: nn.Module, batch: list[Tensor]) -> Tensor:
+        windows, boundaries = (part.to(self.detector.device, non_blocking=True) for part in batch)
+        window, location, width, kind = boundaries.T
         targets, coherence = Targets(window.long(), location, width, kind.long()), windows[..., -1]
         if self.detector.preset.perceiver.coherence == "gaussian-at-training":
             coherence = summed_kernels(targets, coherence)
-        return perceiver_loss(self.module(windows[..., :-1], coherence), targets, self.detector.preset)
+        return perceiver_loss(module(windows[..., :-1], coherence), targets, self.detector.preset)
 
-    def _draw(self, random: Random) -> tuple[Tensor, list[Mark]]:
+    def _draw(self, random: Random) -> Draw:
         preset = self.detector.preset
         length, margin = preset.perceiver.window, preset.perceiver.margin
         while True:
@@ -64,10 +81,10 @@ class PerceiverStage:
             start = (
                 random.randint(-margin, max(-margin, last)) if margin else max(0, random.randint(-length, max(0, last)))
             )
-            marks = [m._replace(position=m.position - start) for m in random.choice(self.examples[film].raters)]
-            marks = [mark for mark in marks if 0 <= mark.position < length]
+            inside = [m for m in random.choice(self.examples[film].raters) if 0 <= m.position - start < length]
+            marks = [mark._replace(position=mark.position - start) for mark in inside]
             if marks or preset.keep_empty_windows:
-                return window_at(self.encoded[film], start, length), marks
+                return Draw(film, start, marks)
 
 
 def summed_kernels(targets: Targets, like: Tensor) -> Tensor:

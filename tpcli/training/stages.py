@@ -7,6 +7,7 @@ from dataclasses import replace
 from tpcli.core import distributed
 from tpcli.core.errors import DatasetError
 from tpcli.datasets.example import Split
+from tpcli.model.detector import Detector
 from tpcli.training.dense import BackboneStage
 from tpcli.training.loop import Run
 from tpcli.training.sparse import PerceiverStage
@@ -37,10 +38,13 @@ def fit_sparse(run: Run, split: Split) -> None:
 
 
 def fit(run: Run, split: Split) -> Report | None:
-    """Train the backbone, then the perceiver. With validation films, set the model's threshold by them."""
     fit_dense(run, split)
     fit_sparse(run, split)
-    detector = run.detector
+    return conclude(run.detector, split)
+
+
+def conclude(detector: Detector, split: Split) -> Report | None:
+    """With validation films, score the trained model and set its threshold by them."""
     if not is_validated(split):
         log.info(
             "No labelled film was held back: the last epoch is kept, and the threshold of %s", detector.preset.threshold

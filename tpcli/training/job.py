@@ -1,0 +1,73 @@
+"""One model's data, from its files to the trained model's folder."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from tpcli.core import distributed
+from tpcli.core.files import prepare_folder, write_text
+from tpcli.core.progress import Progress
+from tpcli.datasets.cache import Cache
+from tpcli.datasets.catalogue import Dataset, Parts
+from tpcli.datasets.example import Split
+from tpcli.datasets.scoring import score_proposals
+from tpcli.model.detector import Detector
+from tpcli.model.zoo import LEARNED_FROM, TRAINED_FILE, save_model
+from tpcli.training.dense import EncoderStage
+from tpcli.training.loop import Run
+from tpcli.training.recipe import Recipe
+from tpcli.training.stages import fit, fit_dense, is_validated
+from tpcli.training.validation import Report, model_f1
+
+
+@dataclass(frozen=True)
+class Job:
+    data: Dataset
+    parts: Parts | None  # None where the data set makes its own examples
+    cache: Path
+    progress: Progress
+
+    def identity(self, recipe: Recipe, tune: bool) -> str:
+        source = replace(self.data.source, cache=None, encoder=None)
+        ids = self.parts and [item.id for item in self.parts.train]
+        return json.dumps(
+            [self.data.name, asdict(source), ids, recipe.model, tune, distributed.world_size()], default=str
+        )
+
+    def run(self, run: Run, resume: bool, tune: bool, compare: bool) -> Report | None:
+        detector = run.detector
+        split = self.split(detector) if compare else None
+        before = model_f1(detector, split.validation)[1] if split and is_validated(split) else None
+        if resume:
+            run.resume()
+        if tune:
+            fit_dense(run, self.split(detector, raw=True), EncoderStage)
+        split = split if split and not tune else self.split(detector)
+        report = fit(run, split)
+        report = report and replace(report, f1_before=before)
+        self.save(detector, split, report, run.folder)
+        return report
+
+    def save(self, detector: Detector, split: Split, report: Report | None, folder: Path) -> None:
+        if distributed.rank() == 0:
+            prepare_folder(folder)
+            names = {"dataset": self.data.name, "items": sorted({example.name for example in split.train})}
+            write_text(folder / LEARNED_FROM, json.dumps(names) + "\n")
+            if report:
+                write_text(folder / "validation.json", json.dumps(asdict(report)) + "\n")
+            save_model(detector, folder / TRAINED_FILE)
+
+    def split(self, detector: Detector, raw: bool = False) -> Split:
+        preset, task = detector.preset, self.data.task
+        if maker := self.data.maker(preset):
+            return maker(self.data.source, preset, self.progress)
+        assert self.parts and task
+        cache = Cache(self.cache, detector, self.data.source, self.progress, raw)
+        train = [film.example for film in cache.describe(self.parts.train, "training", task.expected)]
+        held = cache.describe(self.parts.validation, "validation", task.expected)
+        official = task.paper and preset.fixed_threshold
+        return Split(
+            train,
+            [film.example for film in held],
+            (lambda found: score_proposals(task, held, found, preset)) if official else None,
+        )
