@@ -2,6 +2,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import films
+import numpy as np
 import pytest
 import torch
 from click.testing import CliRunner
@@ -83,3 +84,13 @@ def make_record():
         return Record(video, {"shot": Level("shot-v1", 0.5, boundaries)}, "shot")
 
     return make
+
+
+@pytest.fixture
+def shot_features():
+    random = np.random.default_rng(0)
+    Path("films").mkdir()
+    for index in range(8):
+        labels = random.random(79) < 0.12
+        features = random.normal(size=(80, 32))[np.cumsum([0, *labels])] + 0.3 * random.normal(size=(80, 32))
+        np.savez(f"films/{index}.npz", features=features, labels=labels, shots=np.arange(80)[:, None] * 100 + [0, 99])

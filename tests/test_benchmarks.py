@@ -3,6 +3,7 @@
 import json
 import pickle
 import shutil
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -16,6 +17,7 @@ from tpcli.datasets.published import find_task
 from tpcli.datasets.published.pickles import load_plain
 from tpcli.model import zoo
 from tpcli.model.presets import PRESETS
+from tpcli.training import forecast
 
 SMALL = {
     "backbone": {"width": 32, "snippet": 3},
@@ -25,7 +27,7 @@ SMALL = {
 }
 OPTIONS = [f"--set={part}.{key}={value}" for part, changes in SMALL.items() for key, value in changes.items()]
 OPTIONS += [f"--set=perceiver.{change}" for change in ("encoder_layers=1", "decoder_layers=1", "dropout=0")]
-OPTIONS += ["--set=loss.location=5", "--set=threshold=0.5", "--set=picture_size=32", "--set=label_spread=0"]
+OPTIONS += ["--set=threshold=0.5", "--set=picture_size=32", "--set=label_spread=0"]
 OPTIONS += ["--set=keep_empty_windows=true"]  # which most windows this short are
 
 
@@ -86,7 +88,7 @@ def test_the_paper_presets_follow_section_4b(name, stride, k, n, m, boundary_que
     assert (preset.stride, preset.backbone.snippet, preset.threshold) == (stride, k, threshold)
     assert (shape.window, shape.latents, shape.boundary_queries) == (n, m, boundary_queries)
     assert (shape.head, shape.encoder_layers, shape.decoder_layers) == ("paper", encoder_layers, 6)
-    assert (preset.loss.location, preset.loss.classification, preset.loss.alignment) == (1, 2, 1)
+    assert (preset.loss.location, preset.loss.classification, preset.loss.alignment) == (5, 1, 1)  # the authors'
     assert (preset.perceiver_schedule.learning_rate, preset.perceiver_schedule.batch) == (2e-4, 64)
 
 
@@ -201,3 +203,20 @@ def test_missing_and_unreadable_videos_are_counted_and_named(run, refused, movie
     assert json.loads(result.stdout)["f1"] == 1
     assert "1 of 3 for test have no video or keyframes: absent" in result.stderr
     assert "1 of 3 for test cannot be read" in result.stderr and "broken.mp4" in result.stderr
+
+
+def test_a_run_says_what_it_will_take_before_it_describes_anything(run, random, resnet_50):
+    folders = layouts.movienet(Path("data/movienet"), {"train": {"tt0": [2, 3], "tt1": [4, 1]}, "val": {"tt2": [1, 1]}})
+    for (film, shots), place in product((("tt0", 5), ("tt2", 2)), range(3)):
+        for shot in range(shots):
+            cv2.imwrite(folders[film] / f"shot_{shot:04}_img_{place}.jpg", films.shot(shot // 2, 1)[0])
+    steps = ["--set=backbone_schedule.steps=6", "--set=perceiver_schedule.steps=0", "--set=perceiver_schedule.epochs=2"]
+    told = run("train", "--dataset", "movienet", *OPTIONS, *steps).stderr
+    before = told[: told.index("Describing the training data")]
+    assert "For training: videos 1 of 2, boundaries 1, positions about 15" in before
+    assert "Describing 21 pictures, at least" in before and "MB of disk" in before
+    assert "The backbone: 6 steps" in before and "Training the backbone: 6 of 6" in told
+    assert "The perceiver: 80 steps" in before and "Training the perceiver: 80 of 80" in told
+    cached = sum(path.stat().st_size for path in Path("runs/movienet/cache").glob("*.rows"))
+    preset = zoo.read_preset(zoo.find_model("runs/movienet"))
+    assert forecast.disk_bytes(preset, 15, 6, tune=False) == cached + 15 * 2 * 33

@@ -56,6 +56,11 @@ def test_reach_refuses_far_matches_and_grows_with_a_transition():
     assert pairs(loss.match(one, targets((0, 55, 6)), weights, 100)) == [(0, 0, 0)]  # 5 / (1 + 6 / 6) = 2.5
 
 
+def test_a_soft_label_falls_with_the_error_of_place():
+    found, true = proposals([[10, 52]], [[0.5] * 2]), targets((0, 10), (0, 50))
+    assert loss.soft_labels(found, true, loss.match(found, true, PAPER, 100), 2).tolist() == approx([1, 0.60653])
+
+
 def test_location_loss():
     found, true = proposals([[12, 50, 76]], [[0.5] * 3]), targets((0, 10), (0, 80))
     assert loss.location_loss(found, true, loss.match(found, true, PAPER, 100), 100).item() == approx((0.02 + 0.04) / 2)

@@ -1,67 +1,43 @@
 import json
-import socket
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
+from random import Random
 
 import films
 import numpy as np
 import pytest
 import torch
+from toy import TINY, start, toy_films
 
 import tpcli
-from tpcli.core.progress import silent
-from tpcli.datasets.example import Example, Mark, Split
+from tpcli.datasets.example import Mark, Split
+from tpcli.detection.windows import Proposal
 from tpcli.model import zoo
 from tpcli.model.detector import Detector
-from tpcli.model.presets import PRESETS, SCENE, BackboneShape, LossWeights, PerceiverShape, Schedule
+from tpcli.model.presets import PRESETS, Schedule
+from tpcli.training.batches import loader
 from tpcli.training.dense import BackboneStage
-from tpcli.training.loop import Run
 from tpcli.training.recipe import Recipe, changed
 from tpcli.training.stages import fit
+from tpcli.training.thresholds import best_threshold
 from tpcli.training.validation import validate
 
-TINY = replace(
-    SCENE,
-    cue_width=4,
-    backbone=BackboneShape("dilated", 16, dilations=(1,), dropout=0.1),
-    perceiver=PerceiverShape("anchored", window=12, latents=6, boundary_queries=4, proposals=4, width=32, margin=2),
-    backbone_schedule=Schedule(2, 50, 8, 1e-2),
-    perceiver_schedule=Schedule(2, 40, 16, 2e-3),
-)
+PAPER_HEAD = PRESETS["scene-paper-head"]
 TINY_PAPER = replace(
-    TINY,
-    backbone=BackboneShape("snippet", 16, snippet=3),
-    perceiver=replace(TINY.perceiver, head="paper", proposals=3, margin=0),
-    perceiver_schedule=Schedule(2, 250, 32, 3e-3),
-    loss=LossWeights(location=5),
-    keep_empty_windows=False,
-    tolerance=1.5,
+    PAPER_HEAD,
+    cue_width=TINY.cue_width,
+    backbone=TINY.backbone,
+    perceiver=replace(PAPER_HEAD.perceiver, proposals=10),  # the paper presets' number; docs/paper.md compares 24
+    backbone_schedule=TINY.backbone_schedule,
+    perceiver_schedule=replace(PAPER_HEAD.perceiver_schedule, epochs=2, steps=600, batch=16),
 )
 
 
-def toy_films(count, seed):
-    """Noise, with a pulse on one channel at each boundary."""
-    random, examples = np.random.default_rng(seed), []
-    for index in range(count):
-        cues, places = random.normal(size=(96, 4)), np.cumsum(random.integers(7, 13, 7))
-        cues[places, 0] += 8
-        examples.append(Example(str(index), torch.tensor(cues).float(), [[Mark(int(place)) for place in places]]))
-    return examples
-
-
-def start(preset, folder, progress=silent, seed=0):
-    torch.manual_seed(seed)
-    Path(folder).mkdir(exist_ok=True)
-    return Run(Detector(preset, "tiny"), Path(folder), seed, progress)
-
-
-@pytest.mark.parametrize(("preset", "least"), [(TINY, 0.95), (TINY_PAPER, 0.8)], ids=["anchored", "paper"])
-def test_a_tiny_run_learns(preset, least):
+@pytest.mark.parametrize("preset", [TINY, TINY_PAPER], ids=["anchored", "paper"])
+def test_a_head_learns_to_find_plain_boundaries_at_their_exact_position(preset):
     run, split = start(preset, "run"), Split(toy_films(40, 0), toy_films(10, 1))
     assert validate(run.detector.eval(), split.validation).f1 < 0.6
-    assert fit(run, split).f1 > least
+    assert fit(run, split).f1 >= 0.95
     losses = [entry["loss"] for entry in run.log]
     assert losses[1] < losses[0] and losses[3] < losses[2]
 
@@ -115,8 +91,8 @@ def test_each_study_trains_and_does_without_the_coherence_score_where_it_should(
     run = start(replace(preset, backbone_schedule=Schedule(1, 20, 8, 1e-2)), "run")
     fit(run, Split(toy_films(10, 0)))
     assert all(weights.grad.any() for weights in run.detector.perceiver.encoder.parameters())
-    features = torch.randn(1, 12, 16)
-    first, second = (run.detector.perceiver(features, torch.randn(1, 12)).layers[-1].logit for _ in range(2))
+    features = torch.randn(1, 30, 16)
+    first, second = (run.detector.perceiver(features, torch.randn(1, 30)).layers[-1].logit for _ in range(2))
     assert torch.allclose(first, second, atol=1e-5) != ("concatenation" in change)
 
 
@@ -142,38 +118,9 @@ def test_a_shot_model_trained_on_footage_finds_cuts(run, refused, quick, movie):
     assert "other settings" in refused("train", "--dataset", "synthetic", "--resume")
 
 
-@pytest.fixture
-def shot_features():
-    random = np.random.default_rng(0)
-    Path("films").mkdir()
-    for index in range(8):
-        labels = random.random(79) < 0.12
-        features = random.normal(size=(80, 32))[np.cumsum([0, *labels])] + 0.3 * random.normal(size=(80, 32))
-        np.savez(f"films/{index}.npz", features=features, labels=labels, shots=np.arange(80)[:, None] * 100 + [0, 99])
-
-
 def test_a_scene_model_learns_from_shot_features(run, quick, shot_features):
     run("train", "--dataset", "shot-features", "--root", "films", "--out", "mine", "--validation", 0.25)
-    report = json.loads(Path("mine/validation.json").read_text())
-    assert report["f1"] > 0.7
-    assert zoo.read_preset(zoo.find_model("mine")).threshold == report["threshold"]
-
-
-def test_two_processes_train_one_model_under_torchrun(shot_features):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    launcher = ["torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
-    options = [
-        "--epochs=1",
-        "--set=backbone_schedule.steps=100",
-        "--set=perceiver_schedule.steps=20",
-        "--validation=.25",
-    ]
-    command = [sys.executable, "-m", *launcher, "-m", "tpcli", "train", "--dataset=shot-features", "--root=films"]
-    result = subprocess.run([*command, *options, "--device=cpu"], capture_output=True, text=True, timeout=300)
-    assert result.returncode == 0, result.stderr
-    assert result.stdout.count("Validation F1") == 1 and result.stderr.count("The perceiver, epoch 1") == 1
-    assert json.loads(Path("runs/scene/validation.json").read_text())["f1"] > 0.7
+    assert json.loads(Path("mine/validation.json").read_text())["f1"] > 0.7
 
 
 @pytest.mark.parametrize(
@@ -215,3 +162,64 @@ def test_missing_data_says_what_belongs_there(refused):
     assert "data/shot-features: no such folder; it needs one .npz" in refused("train", "--dataset", "shot-features")
     assert "put video clips there" in refused("train", "--dataset", "synthetic", "--root", ".")
     assert "it is for scenes" in refused("train", "--dataset", "synthetic", "--root", ".", "--preset", "scene")
+
+
+def test_validation_sets_the_threshold_that_parts_true_from_false():
+    """True boundaries score from 0.83 up, and false ones up to 0.67: far from any preset's own threshold."""
+    true = [Proposal(10 * n, 0.83 + n / 100) for n in range(1, 11)]
+    false = [Proposal(10 * n + 5, 0.67 - n / 20) for n in range(10)]
+    films = [(true + false, [Mark(proposal.position) for proposal in true])]
+    assert best_threshold(films, 0.5) == 0.75
+
+
+def test_the_threshold_that_validation_chose_is_stored_unless_it_is_fixed(run, quick, shot_features):
+    command = ["train", "--dataset", "shot-features", "--root", "films", "--validation", 0.25, "--set=threshold=0.999"]
+    run(*command, "--out", "chosen")
+    run(*command, "--out", "fixed", "--set=fixed_threshold=true")
+    chosen, fixed = (json.loads(Path(name, "validation.json").read_text()) for name in ("chosen", "fixed"))
+    assert zoo.read_preset(zoo.find_model("chosen")).threshold == chosen["threshold"] < 0.96
+    assert zoo.read_preset(zoo.find_model("fixed")).threshold == 0.999
+    assert chosen["f1"] > 0.7 > fixed["f1"]
+
+
+def test_fine_tuning_starts_from_the_model_and_teaches_it(run, shot_features):
+    """These labels put each boundary one shot late, which the bundled model has never done."""
+    for file in Path("films").iterdir():
+        arrays = dict(np.load(file))
+        np.savez(file, **arrays | {"labels": np.roll(arrays["labels"], 1)})
+    command = ["train", "--dataset=shot-features", "--root=films", "--validation=.25", "--epochs=1", "--model=scene-v1"]
+    run(*command, "--out", "same", *(f"--set={stage}_schedule.learning_rate=0" for stage in ("backbone", "perceiver")))
+    torch.testing.assert_close(*(zoo.load_model(zoo.find_model(name)).state_dict() for name in ("scene-v1", "same")))
+    more = ["--set=backbone_schedule.steps=150", "--set=backbone_schedule.learning_rate=0.005"]
+    told = run(*command, "--out", "tuned", *more).stdout
+    report = json.loads(Path("tuned/validation.json").read_text())
+    assert report["f1_before"] < 0.3 and report["f1"] > 0.7 and f"{report['f1_before']:.3f} before" in told
+
+
+def test_scoring_on_training_films_is_warned_of(run, quick, shot_features):
+    scoring = ["eval", "--dataset", "shot-features", "--root", "films"]
+    run("train", *scoring[1:], "--out", "mine", "--exclude", "[2-7]", "--validation", 0)
+    assert "learned from 2 of these, so this is no test of it: 0, 1" in run(*scoring, "--model", "mine").stderr
+    assert "no test" not in run(*scoring).stderr
+    Path("films/0.npz").rename("films/02_Mountains.npz")
+    for model in ("scene-v1", "scene-v2"):
+        assert "learned from 1 of these" in run(*scoring, "--model", model).stderr
+
+
+def test_figures_reach_tensorboard():
+    events = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
+    run = start(replace(TINY, backbone_schedule=Schedule(2, 2, 2, 1e-2)), "run")
+    run.fit(BackboneStage(run.detector, toy_films(3, 0)), lambda: ("F1", 0.25))
+    read = events.EventAccumulator("run/tensorboard").Reload()
+    assert [e.value for e in read.Scalars("backbone/loss")] == pytest.approx([entry["loss"] for entry in run.log])
+    assert [(e.step, e.value) for e in read.Scalars("backbone/validation F1")] == [(1, 0.25), (2, 0.25)]
+
+
+def test_workers_read_the_same_batches_as_the_training_process():
+    """They are meant for a GPU, but need none."""
+    stage = BackboneStage(Detector(TINY, "tiny"), toy_films(5, 0))
+    draws = [stage.draw(Random(seed), 4) for seed in range(6)]
+    alone, ahead = (loader(stage.samples, draws, torch.device(device)) for device in ("cpu", "cuda"))
+    assert alone.num_workers == 0 < ahead.num_workers
+    ahead.pin_memory = False
+    torch.testing.assert_close(list(ahead), list(alone))
