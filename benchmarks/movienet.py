@@ -1,42 +1,66 @@
-"""Time one epoch of the MovieNet preset, at full size, on three films' real labels with stand-in keyframes.
+"""Train the MovieNet preset, reduced, on a stand-in with MovieNet's real labels and layout, and score its test films.
 
-python benchmarks/movienet.py SCENE318
+    python benchmarks/movienet.py LABELS.tar.xz [OPTION...]
+
+The keyframes are drawn, so this shows that the preset learns, and says nothing of its score on MovieNet. Each OPTION
+goes to `tpcli train`.
 """
 
-import shutil
+import json
+import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
 import cv2
 import numpy as np
-from speed import BIN, measure
+from speed import BIN
 
-FILMS = ("tt1723811", "tt1454468", "tt0061722")
+FILMS = {"train": 12, "val": 2, "test": 4}  # the shortest of each split
+REDUCED = (
+    *("picture_size=32", "backbone.width=64", "backbone_schedule.learning_rate=0.001", "backbone_schedule.batch=32"),
+    *("perceiver.width=64", "perceiver.heads=4", "perceiver.encoder_layers=2", "perceiver.decoder_layers=2"),
+    *("perceiver_schedule.epochs=8", "perceiver_schedule.batch=32", "perceiver_schedule.steps=250"),
+    "perceiver_schedule.learning_rate=0.001",
+)
 
 
-def lay_out(labels: Path, root: Path) -> None:
-    """Each scene gets its own blotches, and each keyframe a variation on them."""
-    random = np.random.default_rng(0)
-    shutil.copytree(labels / "meta", root / "meta", copy_function=shutil.copyfile)
-    for folder in ("label318", "shot_movie318"):
-        (root / folder).mkdir()
-        for film in FILMS:
-            shutil.copyfile(labels / folder / f"{film}.txt", root / folder / f"{film}.txt")
-    for film in FILMS:
-        (keyframes := root / "240P" / film).mkdir(parents=True)
-        endings = np.loadtxt(labels / "label318" / f"{film}.txt", int)[:, 1] != 0
-        for shot, starts in enumerate([True, *endings]):
-            if starts:
-                scene = random.uniform(40, 215, (4, 6, 3))
-            for place in range(3):
-                picture = cv2.resize(scene + random.normal(0, 15, scene.shape), (426, 240)).clip(0, 255)
-                cv2.imwrite(keyframes / f"shot_{shot:04}_img_{place}.jpg", picture.astype(np.uint8))
+def draw_keyframes(folder: Path, endings: np.ndarray, random: np.random.Generator) -> None:
+    """Each scene gets its own blotches, each shot a variation on them, and each keyframe a smaller one."""
+    folder.mkdir(parents=True)
+    for number, starts in enumerate([True, *endings]):
+        if starts:
+            scene = random.uniform(40, 215, 3) + random.normal(0, 30, (4, 6, 3))
+        shot = scene + random.normal(0, 10, scene.shape)
+        for place in range(3):
+            picture = cv2.resize(shot + random.normal(0, 4, shot.shape), (64, 36)).clip(0, 255)
+            cv2.imwrite(folder / f"shot_{number:04}_img_{place}.jpg", picture.astype(np.uint8))
+
+
+def lay_out(labels: Path, root: Path) -> float:
+    """Returns the AP of chance: the share of the test films' shots that end a scene."""
+    with tarfile.open(labels) as archive:
+        archive.extractall(root, filter="data")
+    random, endings = np.random.default_rng(0), {}
+    splits, files = json.loads((root / "scene318/meta/split318.json").read_text()), root / "scene318/label318"
+    for split, count in FILMS.items():
+        films = sorted(splits[split], key=lambda film: (files / f"{film}.txt").stat().st_size)[:count]
+        endings[split] = [np.loadtxt(files / f"{film}.txt", int)[:, 1] != 0 for film in films]
+        for film, own in zip(films, endings[split], strict=True):
+            draw_keyframes(root / "240P" / film, own, random)
+    return np.concatenate(endings["test"]).mean()
+
+
+def main(labels: str, *options: str) -> None:
+    with tempfile.TemporaryDirectory() as root:
+        chance = lay_out(Path(labels), Path(root))
+        data, model = ["--dataset", "movienet", "--root", root, "--device", "cpu"], Path(root, "model")
+        changes = [f"--set={change}" for change in REDUCED]
+        subprocess.run([BIN / "tpcli", "train", *data, "--out", model, *changes, *options], check=True)
+        subprocess.run([BIN / "tpcli", "eval", *data, "--model", model], check=True)
+        print(f"The AP of chance is {100 * chance:.2f}")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as root:
-        lay_out(Path(sys.argv[1]), Path(root))
-        command = [BIN / "tpcli", "train", "--dataset", "movienet", "--root", root, "--epochs", "1", "--device", "cpu"]
-        seconds, peak = measure(command)
-        print(f"{len(list(Path(root).rglob('*.jpg'))):,} keyframes: {seconds / 60:.1f} minutes, {peak:.0f} MB")
+    main(*sys.argv[1:])

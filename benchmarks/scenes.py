@@ -58,11 +58,11 @@ def trained(examples: list[Example], seen: torch.Tensor) -> Detector:
     return detector
 
 
-def pooled_ap(detector: Detector, films: list[Film]) -> float:
+def pooled_ap(detector: Detector, films: list[Film], deviation: float = 0.3) -> float:
     scores = []
     for film in films:
-        found = [(p.position, p.score) for p in detect(detector, film.example(SCENE).cues)]
-        scores.append(spread(found, film.starts.shape[1], 0.3)[1:])
+        found = [(p.position, p.score) for p in detect(detector, film.example(detector.preset).cues)]
+        scores.append(spread(found, film.starts.shape[1], deviation)[1:])
     return average_precision(np.concatenate(scores), np.concatenate([film.starts[0, 1:] for film in films]))
 
 
