@@ -17,6 +17,14 @@ from tpcli.model.pretrained import RESNET_50, find_encoder
 SHARED = Path(__file__).parents[2] / "shared"
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A log may name a file that is not UTF-8, and xdist cannot send such text between its processes."""
+    report = yield
+    report.sections = [(title, text.encode(errors="backslashreplace").decode()) for title, text in report.sections]
+    return report
+
+
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
