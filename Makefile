@@ -4,6 +4,8 @@ VIDEO ?= demo/demo.mp4
 BIN := .venv/bin
 # Without this, pip would replace torch to suit the newest torchvision.
 SAME_TORCH = "$$($(BIN)/pip list --format freeze | grep '^torch==')"
+# glibc would hand each large tensor's memory back to the system, and fetch it again page by page.
+KEEP_MEMORY := MALLOC_TRIM_THRESHOLD_=1073741824 MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TOP_PAD_=67108864
 QUICK_TESTS := tests/test_install.py tests/test_clips.py tests/test_clip_codecs.py tests/test_video.py \
 	tests/test_promises.py tests/test_devices.py
 
@@ -24,7 +26,7 @@ test: .venv/installed-dev ffmpeg checkers
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(KEEP_MEMORY) $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-newest:
 	sh scripts/test-versions.sh newest tests/test_install.py

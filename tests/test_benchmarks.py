@@ -23,7 +23,7 @@ SMALL = {
     "backbone": {"width": 32, "snippet": 3},
     "perceiver": {"window": 12, "latents": 5, "boundary_queries": 3, "proposals": 2, "width": 32, "heads": 2},
     "backbone_schedule": {"epochs": 1, "steps": 120, "learning_rate": 0.005},
-    "perceiver_schedule": {"epochs": 1, "steps": 150, "batch": 32, "learning_rate": 0.004, "cosine": "true"},
+    "perceiver_schedule": {"epochs": 1, "batch": 32, "learning_rate": 0.004, "cosine": "true"},
 }
 OPTIONS = [f"--set={part}.{key}={value}" for part, changes in SMALL.items() for key, value in changes.items()]
 OPTIONS += [f"--set=perceiver.{change}" for change in ("encoder_layers=1", "decoder_layers=1", "dropout=0")]
@@ -55,9 +55,9 @@ def give_features(name, random, rate=None):
     return ["--features", "features", *(["--feature-rate", rate] if rate else [])]
 
 
-def train_and_score(run, name, figure, *options):
+def train_and_score(run, name, figure, *options, steps=150):
     """The trained model's figure, and that of as many boundaries as there are, placed by chance."""
-    run("train", "--dataset", name, *OPTIONS, *options)
+    run("train", "--dataset", name, *OPTIONS, f"--set=perceiver_schedule.steps={steps}", *options)
     trained = json.loads(run("eval", "--dataset", name, "--model", f"runs/{name}", "--json", *options).stdout)
     random, guesses = np.random.default_rng(1), {}
     for item in items_of(name):
@@ -168,7 +168,7 @@ def test_taposs_real_labels(run, random, shared):
     actions = sorted(load_plain(shared / "data/annotations/tapos/tapos_gt_val.pkl").items())
     for split, part in (("train", actions[:150]), ("val", actions[-50:])):
         layouts.place(Path(f"data/tapos/tapos_gt_{split}.pkl")).write_bytes(pickle.dumps(dict(part)))
-    trained, chance = train_and_score(run, "tapos", "f1_at_0.05", *give_features("tapos", random, 8))
+    trained, chance = train_and_score(run, "tapos", "f1_at_0.05", *give_features("tapos", random, 8), steps=500)
     assert trained > chance + 0.2
 
 

@@ -1,7 +1,7 @@
 """Each loss and the matcher, against values worked out by hand."""
 
 from dataclasses import replace
-from math import log
+from math import exp, log
 
 import pytest
 import torch
@@ -58,7 +58,7 @@ def test_reach_refuses_far_matches_and_grows_with_a_transition():
 
 def test_a_soft_label_falls_with_the_error_of_place():
     found, true = proposals([[10, 52]], [[0.5] * 2]), targets((0, 10), (0, 50))
-    assert loss.soft_labels(found, true, loss.match(found, true, PAPER, 100), 2).tolist() == approx([1, 0.60653])
+    assert loss.soft_labels(found, true, loss.match(found, true, PAPER, 100), 2).tolist() == approx([1, exp(-0.5)])
 
 
 def test_location_loss():
