@@ -10,13 +10,16 @@ from pathlib import Path
 
 import films
 import pytest
+import torch
 from batches import alive, completed, eventually, family, library, records, reports, started
 
 from tpcli.batch.jobs import Job, list_jobs
 from tpcli.batch.plan import Plan
-from tpcli.batch.pool import shares
+from tpcli.batch.pool import shares, usual_count
 from tpcli.batch.reorder_buffer import ReorderBuffer
-from tpcli.batch.work import process
+from tpcli.batch.work import attempt, process
+from tpcli.core.errors import TpcliError
+from tpcli.core.files import remove_unfinished, replacing, scratch_folder
 from tpcli.core.settings import ClipSettings, Controls
 from tpcli.model.zoo import find_model, load_model, save_model
 
@@ -77,6 +80,62 @@ class TestWorkers:
         out, errors = completed("in", "--out", "out", "--manifest", "out/all.csv")
         assert "2 done, 1 skipped" in out and "--redo" in errors
         assert len(records("out")) == 3 and len(rows_of("out/all.csv")) == 9
+
+    def test_a_worker_that_is_killed_while_it_writes_leaves_no_partial_file(self, movie):
+        library(movie, "stalled.mp4")
+        with started("in", "--out", "out") as batch:
+            assert eventually(lambda: reports("stalled"))
+            assert list(Path("out").glob("*.part"))
+            os.kill(int(reports("stalled")[0]), signal.SIGKILL)
+            assert "its worker died" in batch.communicate(timeout=600)[1]
+        assert not list(Path("out").rglob("*.part"))
+
+    def test_only_the_dead_workers_unfinished_files_are_removed(self):
+        with scratch_folder(Path(), "a.shot") as scratch, replacing(Path("a.csv")) as temporary:
+            temporary.touch()
+            remove_unfinished(Path(), os.getpid() + 1)
+            assert scratch.exists() and temporary.exists()
+            remove_unfinished(Path(), os.getpid())
+            assert not list(Path().iterdir())
+            temporary.touch()
+
+    def test_a_video_past_the_timeout_fails_alone_even_if_it_cannot_be_interrupted(self, movie):
+        library(movie, "1-slow.mp4", "2-stuck.mp4")
+        _, errors = completed("in", "--out", "out", "--timeout", "0.5s", status=1)
+        assert errors.splitlines() == [
+            "Error: in/1-slow.mp4: not finished within the --timeout of 0.5 s",
+            "Error: in/2-stuck.mp4: not finished within the --timeout of 0.5 s",
+            "2 of 2 videos failed",
+        ]
+        assert len(set(reports("workers"))) == 1
+
+    def test_a_video_alone_has_the_timeout_too(self, run, refused, movie):
+        assert "not finished within the --timeout of 0.001 s" in refused("segment", movie, "--timeout", "1ms")
+        assert not list(Path().iterdir())
+        assert "3 shots" in run("segment", movie, "--timeout", "600").output
+        for typed in ("0", "100f", "00:00:01:00"):
+            assert "give a length of time above zero" in refused("segment", movie, "--timeout", typed)
+
+    @pytest.mark.parametrize("place", ["tpcli.features.tile_cues.frame_cues", "tpcli.detection.windows.encode"])
+    def test_a_gpu_out_of_memory_fails_one_video_and_not_the_batch(self, movie, monkeypatch, place):
+        def full(*_):
+            raise torch.OutOfMemoryError
+
+        library(movie, "a.mp4")
+        with monkeypatch.context() as patch:
+            patch.setattr(place, full)
+            error = attempt(JOB, PLAN).result
+        assert type(error) is TpcliError and str(error).startswith("in/a.mp4: the GPU has no memory left")
+        assert len(attempt(JOB, PLAN).result.record.segments("shot")) == 3
+
+    @pytest.mark.parametrize(
+        ("videos", "count", "gigabytes", "workers"),
+        [(300, 2, 16, 2), (5, 2, 16, 1), (300, 64, 256, 8), (300, 8, 6, 3), (300, 8, 1, 1)],
+    )
+    def test_many_videos_get_a_worker_for_each_core(self, monkeypatch, videos, count, gigabytes, workers):
+        monkeypatch.setenv("TPCLI_CORES", str(count))
+        monkeypatch.setattr("tpcli.core.cores.memory", lambda: gigabytes * 2**30)
+        assert usual_count(videos) == workers
 
     def test_workers_take_turns_at_the_gpus(self, monkeypatch):
         def gpus(device):

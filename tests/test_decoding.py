@@ -3,6 +3,7 @@
 import threading
 from pathlib import Path
 from random import Random
+from unittest.mock import Mock
 
 import films
 import numpy as np
@@ -12,7 +13,9 @@ from safetensors.torch import load_file
 from torchvision.models import resnet18
 
 import tpcli
+from tpcli.detection.background import in_background
 from tpcli.features import tile_cues
+from tpcli.features.sample_cues import describe
 from tpcli.model.devices import Batches
 from tpcli.model.pretrained import RESNET_50, find_encoder
 from tpcli.model.resnet import standardise
@@ -92,6 +95,26 @@ def test_the_folded_encoder_is_torchvisions_resnet(encoder):
     assert (encoder(images)[1] - expected).norm() < 0.05 * expected.norm()  # it may run in half precision
 
 
+def test_a_picture_that_has_not_changed_is_not_encoded_again(encoder):
+    first, second = np.random.default_rng(0).integers(256, size=(2, 128, 224, 3), dtype=np.uint8)
+    almost = second.copy()
+    almost[-1, -1, -1] ^= 1
+    pictures, counting = [first, first, second, second, almost, first], Mock(wraps=encoder, device=encoder.device)
+    rows = describe(counting, pictures)
+    assert len(counting.call_args.args[0]) == 4
+    torch.testing.assert_close(rows, torch.cat([describe(encoder, [one]) for one in pictures]), atol=0.05, rtol=0.05)
+
+
+def test_work_in_the_background_is_done_in_order_and_its_errors_are_raised():
+    done = []
+    with in_background(done.append) as submit:
+        for number in range(50):
+            submit(number)
+    assert done == list(range(50))
+    with pytest.raises(ZeroDivisionError), in_background(lambda number: 1 / number) as submit:
+        submit(0)
+
+
 def test_another_resnet_is_refused_as_the_encoder(refused, movie, resnet_50):
     folder = find_encoder(None, RESNET_50).parent
     assert "not the weights of a ResNet-18" in refused("segment", movie, "--level", "scene", "--encoder", folder)
@@ -123,7 +146,7 @@ def test_hardware_decoding_never_falls_back_to_software(refused, movie):
 
 
 @needs_cuda
-@pytest.mark.parametrize("hwaccel", [None, "cuda"])
+@pytest.mark.parametrize("hwaccel", [None, "cuda", "nvdec"])
 def test_cuda_finds_the_cpus_shots_in_a_long_film(hwaccel):
     video = films.encode(Path("long.mp4"), films.cut_together(*range(30, 100)))
     on_cuda = tpcli.segment(video, device="cuda", hwaccel=hwaccel)

@@ -34,6 +34,11 @@ def opening(name):
         os.kill(os.getpid(), signal.SIGSEGV)
     if name.endswith("killed.mp4") and first_time("killed"):
         os.kill(os.getpid(), signal.SIGKILL)
+    if name.endswith("slow.mp4"):
+        time.sleep(600)
+    if name.endswith("stuck.mp4"):
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        time.sleep(600)
     if name.endswith("bug.mp4"):
         raise ZeroDivisionError("unforeseen")
 

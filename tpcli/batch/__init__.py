@@ -22,7 +22,7 @@ def run(
     from tpcli.batch.cluster import run_on_ray  # late, so that a single video's decoding does not wait for them
     from tpcli.batch.pool import run_here
 
-    outcomes = run_here(jobs, plan, workers or 1) if ray is None else run_on_ray(jobs, plan, ray, workers)
+    outcomes = run_here(jobs, plan, workers) if ray is None else run_on_ray(jobs, plan, ray, workers)
     with closing(outcomes):
         for position, outcome in outcomes:
             for level, message in outcome.notes:

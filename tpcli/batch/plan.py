@@ -44,6 +44,7 @@ class Plan:
     audio_track: AudioTrack = "first"
     rate: str | None = None  # of numbered pictures
     reel: str | None = None
+    timeout: float | None = None  # seconds for each video
     text_format: str = ""  # of the file or of standard output that the caller writes
 
     @property

@@ -18,17 +18,21 @@ from multiprocessing.connection import Connection, wait
 
 from tpcli.batch.jobs import Job
 from tpcli.batch.plan import Plan
+from tpcli.batch.time_limit import STUCK_STATUS, overdue
 from tpcli.batch.work import Outcome, attempt
 from tpcli.core import cores
 from tpcli.core.errors import TpcliError
+from tpcli.core.files import remove_unfinished
 
 GRACE = 10  # seconds for a worker to remove its unfinished files
+# Without --jobs: the videos that repay a worker's start, the bytes that it is allowed, and the most workers.
+VIDEOS_EACH, MEMORY_EACH, MOST_BY_DEFAULT = 4, 2 * 2**30, 8
 
 
-def run_here(jobs: Sequence[Job], plan: Plan, count: int) -> Generator[tuple[int, Outcome]]:
+def run_here(jobs: Sequence[Job], plan: Plan, count: int | None) -> Generator[tuple[int, Outcome]]:
     """Yield each job's position and outcome, as they finish."""
     waiting, busy = enumerate(jobs), dict[Connection, tuple[_Worker, int]]()
-    workers = [_Worker(plan, share) for share in shares(min(count, len(jobs)), plan.device)]
+    workers = [_Worker(plan, share) for share in shares(min(count or usual_count(len(jobs)), len(jobs)), plan.device)]
 
     def employ(worker: _Worker) -> None:
         if entry := next(waiting, None):
@@ -51,6 +55,11 @@ def run_here(jobs: Sequence[Job], plan: Plan, count: int) -> Generator[tuple[int
             worker.dismiss()
         for worker in workers:
             worker.join()
+
+
+def usual_count(videos: int) -> int:
+    """One worker a core keeps every decoder busy between short videos. A few videos do better with all cores each."""
+    return max(1, min(cores.available(), videos // VIDEOS_EACH, cores.memory() // MEMORY_EACH, MOST_BY_DEFAULT))
 
 
 def shares(count: int, device: str) -> list[dict[str, str]]:
@@ -92,7 +101,12 @@ class _Worker:
         try:
             return self._pipe.recv()
         except (EOFError, OSError):
-            status = self.join()
+            assert self._process and self._process.pid
+            pid, status = self._process.pid, self.join()
+            if self._plan.out:
+                remove_unfinished(self._plan.out / job.folder, pid)
+            if status == STUCK_STATUS and self._plan.timeout:
+                return Outcome(overdue(job.video, self._plan.timeout))
             cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             return Outcome(TpcliError(f"{job.video}: its worker died ({cause})"))
 

@@ -1,21 +1,23 @@
 """One video of a batch, from its file to its saved results. Every kind of worker runs this."""
 
 import logging
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from pathlib import Path
 
 from tpcli.batch.done_marker import DoneMarker
 from tpcli.batch.jobs import Job
 from tpcli.batch.plan import Plan
+from tpcli.batch.time_limit import time_limit
 from tpcli.clips.report import ClipReport
-from tpcli.core.errors import ModelError, TpcliError, VideoError
+from tpcli.core.errors import DeviceMemoryError, ModelError, TpcliError, VideoError
 from tpcli.core.files import prepare_folder
 from tpcli.core.locks import locked
 from tpcli.core.progress import Progress, silent
 from tpcli.core.record import SUFFIX, Record
+from tpcli.core.tuning import tune_process
 from tpcli.detection import segment
 from tpcli.results.corrections import corrected_record
 from tpcli.results.loading import select
@@ -50,7 +52,16 @@ class Outcome:
     notes: Notes = field(default_factory=list)
 
 
-def process(job: Job, plan: Plan, progress: Progress = silent) -> Finished:
+def process(job: Job, plan: Plan, progress: Progress = silent, alone: bool = True) -> Finished:
+    """A process that is `alone` has no other to report for it."""
+    if plan.timeout is None:
+        return _process(job, plan, progress)
+    import_module("tpcli.detection.pipeline")  # with torch, which must neither count nor be interrupted
+    with time_limit(job.video, plan.timeout, last_words=alone):
+        return _process(job, plan, progress)
+
+
+def _process(job: Job, plan: Plan, progress: Progress) -> Finished:
     video = _checked(job)
     if plan.out is None:
         return _segment(video, plan, progress)
@@ -115,7 +126,9 @@ def attempt(job: Job, plan: Plan) -> Outcome:
     result: Finished | TpcliError
     with _collected_log() as notes:
         try:
-            result = replace(process(job, plan), written=())
+            result = replace(process(job, plan, alone=False), written=())
+        except DeviceMemoryError as error:  # a new error, as this one's traceback holds tensors
+            result = TpcliError(f"{job.video}: {error}")
         except ModelError as error:
             result = error
         except Exception as error:  # whatever one file provokes must not end a night's work
@@ -125,8 +138,7 @@ def attempt(job: Job, plan: Plan) -> Outcome:
 
 
 def _segment(video: Path | str | Download, plan: Plan, progress: Progress) -> Finished:
-    # The decoder's thread needs the interpreter for a moment each frame, also while torch is being imported.
-    sys.setswitchinterval(0.0002)
+    tune_process()
     rate = plan.rate_of(video) if isinstance(video, Path) else None
     with open_input(video, rate, plan.hwaccel, progress) as source:
         record = segment(

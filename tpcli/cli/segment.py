@@ -68,10 +68,11 @@ EXAMPLES = [
     "workers",
     type=click.IntRange(min=1),
     metavar="N",
-    help="How many videos to work on at once.  [default: 1; with --ray, one for every two cores]",
+    help="How many videos to work on at once.  [default: up to one for each core]",
 )
 @click.option("--manifest", type=options.PATH, metavar="FILE", help="List every segment in one .csv or .jsonl file.")
 @click.option("--redo", is_flag=True, help="Do not skip the videos that an earlier batch finished.")
+@click.option("--timeout", metavar="TIME", help="Give up on a video that takes longer than this, such as 90s or 10m.")
 @click.option("--ray", metavar="ADDRESS", help="Work on this Ray cluster, over shared storage. `local` starts one.")
 @options.controls
 @options.crop
@@ -84,6 +85,7 @@ def segment(
     out: str,
     workers: int | None,
     manifest: Path | None,
+    timeout: str | None,
     ray: str | None,
     **settings: Any,
 ) -> None:
@@ -96,6 +98,7 @@ def segment(
     from tpcli.batch.jobs import is_folder, list_jobs, refuse_clashes
     from tpcli.batch.manifest import Manifest
     from tpcli.batch.plan import Plan
+    from tpcli.batch.time_limit import parse_timeout
     from tpcli.cli.segmenting import Run
     from tpcli.core.files import prepare_folder
 
@@ -112,6 +115,7 @@ def segment(
         raise click.UsageError("--ray takes a folder or - as --out")
     if destination.file and manifest and manifest.resolve() == destination.file.resolve():
         raise click.UsageError("--manifest and --out name the same file")
+    settings["timeout"] = None if timeout is None else parse_timeout(timeout)
     plan = Plan(out=destination.folder, formats=destination.formats, text_format=destination.text_format, **settings)
     listed = [] if from_list is None else read_input_list(from_list)
     jobs = list_jobs([*inputs, *listed], clips_to=plan.out if plan.writes_video else None)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tpcli.clips.checks import losses
 from tpcli.clips.cutter import Clip, Cutter
+from tpcli.clips.leftovers import leftovers
 from tpcli.clips.plan import plan_clips
 from tpcli.clips.program import require_ffmpeg
 from tpcli.clips.report import ClipFacts
@@ -60,5 +61,5 @@ def _warn(cutter: Cutter, names: Names, paths: list[Path]) -> None:
     source, folder, target = cutter.video.path, cutter.output.folder, cutter.target
     if paths and (lost := [*target.left_out, *losses(source, paths[0], cutter.settings)]):
         log.warning("%s: its %s clips do not keep: %s", source, target.suffix, ", ".join(lost))
-    if older := sorted({path for path in folder.iterdir() if names.fits(path.name)} - set(paths)):
+    if older := leftovers(folder, names, paths):
         log.warning("%s: %d clips of an earlier split are still there, from %s on", folder, len(older), older[0].name)

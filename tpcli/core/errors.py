@@ -17,6 +17,10 @@ class ModelError(TpcliError):
     """A model, an image encoder or a device cannot be used."""
 
 
+class DeviceMemoryError(ModelError):
+    """The GPU has too little memory left for this video. It may have enough for the next."""
+
+
 class DatasetError(TpcliError):
     """Training data is missing or not in the expected layout."""
 

@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tpcli.core.errors import OutputError, TpcliError
@@ -66,6 +66,17 @@ def scratch_folder(folder: Path, job: str) -> Iterator[Path]:
             yield scratch
         finally:
             shutil.rmtree(parent, ignore_errors=True)
+
+
+def remove_unfinished(folder: Path, pid: int) -> None:
+    """Remove what `replacing` and `scratch_folder` left in or below `folder`, for a process that was killed."""
+    with suppress(OSError):
+        for path in list(folder.rglob(".tpcli-*.part")):
+            if path.name.endswith(f"-{pid}.part"):
+                path.unlink()
+            elif (path / str(pid)).is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+                path.with_suffix(".lock").unlink(missing_ok=True)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

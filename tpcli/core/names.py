@@ -61,6 +61,15 @@ class Names:
         starts_with_no_title = self._parts[0][:2] == ("", "title") and not title
         return name.lstrip(SEPARATORS) if starts_with_no_title else name
 
+    def prefix(self) -> str:
+        """What all the names start with."""
+        prefix = ""
+        for text, field, _ in self._parts:
+            if field not in self._fixed:
+                return prefix + text.rstrip(SEPARATORS)
+            prefix += text + self._fixed[field]
+        return prefix
+
     def fits(self, name: str) -> bool:
         """Whether the template could have given this name."""
         pattern = ""

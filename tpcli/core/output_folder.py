@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import threading
+from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from tpcli.core.files import prepare_folder, write_bytes
 
 NAME = ".tpcli-written"
 CORRECTED = "corrected"  # the recipe of a text that was made from a person's labels
+LAST_BYTES = 4096  # of a list, by which it is known again
 
 
 class OutputFolder:
@@ -20,12 +23,13 @@ class OutputFolder:
 
     def __init__(self, folder: Path, source: Path, overwrite: bool = False) -> None:
         self.folder, self.source, self.overwrite = folder, source, overwrite
-        self._entries, self._bytes_read = set[str](), 0
+        self._lines = _lines_of((folder / NAME).absolute())
+        self._lines.check()
 
     def holds(self, name: str, recipe: str = "") -> bool:
         """Whether the file is there as tpcli wrote it and, if a recipe is given, made from that."""
         path = self.folder / name
-        return _exists(path) and path.is_file() and self._has(_line(path, name, recipe))
+        return _exists(path) and path.is_file() and _line(path, name, recipe) in self._lines
 
     def check(self, name: str, content: bytes | None = None) -> None:
         """Refuse to go on if writing this file, with this content if it is known yet, would lose something."""
@@ -58,24 +62,47 @@ class OutputFolder:
 
     def _note(self, line: str) -> None:
         """The line comes before the file, so a kill leaves no file of ours without one."""
-        if not self._has(line):
+        if line not in self._lines:
             try:
                 with (self.folder / NAME).open("a", encoding="ascii") as file:
                     file.write(f"{line}\n")
             except OSError as error:
                 raise OutputError(f"{self.folder / NAME}: cannot write: {error.strerror}") from error
 
-    def _has(self, line: str) -> bool:
+
+class _Lines:
+    """A list's lines. A process keeps them between videos, or each video of a folder would read those of all before."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._turn = path, threading.Lock()
+        self._entries, self._bytes_read, self._last = set[str](), 0, b""
+
+    def check(self) -> None:
+        """Forget a list that has been removed or replaced."""
+        with self._turn:
+            if self._last and self._read_from(self._bytes_read - len(self._last), len(self._last)) != self._last:
+                self._entries, self._bytes_read, self._last = set(), 0, b""
+
+    def __contains__(self, line: str) -> bool:
         """Another process may have added lines since the last look."""
-        path = self.folder / NAME
-        if line not in self._entries and path.is_file():
-            with path.open("rb") as file:
-                file.seek(self._bytes_read)
-                added = file.read()
-            self._bytes_read += added.rfind(b"\n") + 1
-            for entry in added.decode("ascii", "replace").splitlines():
-                self._entries |= {entry, entry.partition(" ")[0]}
-        return line in self._entries
+        with self._turn:
+            if line not in self._entries:
+                added = self._read_from(self._bytes_read)
+                whole = added[: added.rfind(b"\n") + 1]
+                self._bytes_read, self._last = self._bytes_read + len(whole), (self._last + whole)[-LAST_BYTES:]
+                for entry in whole.decode("ascii", "replace").splitlines():
+                    self._entries |= {entry, entry.partition(" ")[0]}
+            return line in self._entries
+
+    def _read_from(self, start: int, size: int = -1) -> bytes:
+        if not _exists(self.path) or not self.path.is_file():
+            return b""
+        with self.path.open("rb") as file:
+            file.seek(start)
+            return file.read(size)
+
+
+_lines_of = lru_cache(4)(_Lines)
 
 
 def _exists(path: Path) -> bool:

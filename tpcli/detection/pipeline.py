@@ -1,7 +1,7 @@
 """One pass over a video's frames, through the models of every level asked for."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -11,17 +11,19 @@ import torch
 from tpcli.core.content import Content
 from tpcli.core.cores import available
 from tpcli.core.record import Level
+from tpcli.detection.background import in_background
 from tpcli.detection.choices import Choice
 from tpcli.detection.levels import EventFinder, SceneFinder, ShotFinder
 from tpcli.features.content import ContentMeter
 from tpcli.features.encoder import load_encoder
 from tpcli.model.detector import Detector
-from tpcli.model.devices import choose_device
+from tpcli.model.devices import choose_device, watching_memory
 from tpcli.model.zoo import load_model
 from tpcli.video.frames import Frame
 from tpcli.video.timeline import Timeline
 
 
+@watching_memory()
 def find_levels(
     batches: Iterator[list[Frame]],
     choices: dict[str, Choice],
@@ -39,17 +41,18 @@ def find_levels(
     meter, cores = ContentMeter(), available()
     heavy = any(choice.preset.sees == "pictures" for choice in choices.values())
 
-    with torch.inference_mode(), _threads(cores if heavy else max(1, cores // 2) if encoder else 1):
-        for frames in chain(batches, [[]]):  # the empty batch flushes every stage
-            cuts = shots.push(frames)
-            if events:
-                events.push(frames)
-            if scenes:
-                scenes.push(frames, cuts, shots.detection.settled)
-            if frames:
-                timeline.extend(frames)
-                meter.push(frames)
-                report(len(timeline))
+    with torch.inference_mode(), _threads(cores if heavy else max(1, cores // 4) if encoder else 1):
+        with in_background(torch.inference_mode()(events.push)) if events else nullcontext() as push_events:
+            for frames in chain(batches, [[]]):  # the empty batch flushes every stage
+                if push_events:
+                    push_events(frames)
+                cuts = shots.push(frames)
+                if scenes:
+                    scenes.push(frames, cuts, shots.detection.settled)
+                if frames:
+                    timeline.extend(frames)
+                    meter.push(frames)
+                    report(len(timeline))
 
         found = {"shot": shots.level(timeline)}
         for level, finder in (("event", events), ("scene", scenes)):

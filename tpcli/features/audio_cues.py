@@ -16,10 +16,11 @@ CHANGE_REACHES = (1, 2.5, 8)  # seconds on each side
 USUAL_REACH = 5  # seconds on each side, over which the usual loudness is taken
 QUIETEST = -85  # decibels; a track whose loud moments lie below this is silent
 STEADY = 5.0  # decibels; a track that never dips by this much is a bed of music or noise, and says nothing of scenes
+HEEDLESS = 0.2  # deviations; a track whose pauses are no deeper than this at cuts than anywhere was laid over the film
 
 
 def audio_cues(decibels: Tensor | None, seconds: Tensor) -> Tensor:
-    """[shots, COLUMNS] from a spectrogram and the shots' lengths. All are zero for a silent or a steady track."""
+    """[shots, COLUMNS] from a spectrogram and the shots' lengths. All are zero for a track that says nothing."""
     nothing = torch.zeros(len(seconds), COLUMNS)
     if decibels is None or len(decibels) < TICKS_A_SECOND:
         return nothing
@@ -27,13 +28,15 @@ def audio_cues(decibels: Tensor | None, seconds: Tensor) -> Tensor:
     if track.top < QUIETEST or track.deepest_pause() < STEADY:
         return nothing
     cuts = ((seconds.double().cumsum(0) - seconds) * TICKS_A_SECOND).round().long()
+    anywhere, at_cuts = track.pause(track.grid, *PAUSES[0]), track.pause(cuts[min(1, len(cuts) - 1) :], *PAUSES[0])
+    spread = (anywhere.std() / 5 + 0.05).log()
+    heeds_cuts = (at_cuts.quantile(0.93) - anywhere.quantile(0.93)) / (anywhere.std() + 0.3)
+    if heeds_cuts < HEEDLESS:
+        return nothing
     columns = [torch.ones(len(cuts))]
     for at_cuts, anywhere in zip(track.measures(cuts).values(), track.measures(track.grid).values(), strict=True):
         columns += [at_cuts / 10, ((at_cuts - anywhere.mean()) / (anywhere.std() + 0.3)).clamp(-4, 6)]
-    anywhere, at_cuts = track.pause(track.grid, *PAUSES[0]), track.pause(cuts[min(1, len(cuts) - 1) :], *PAUSES[0])
-    spread = (anywhere.std() / 5 + 0.05).log()
-    heeds_cuts = (at_cuts.quantile(0.93) - anywhere.quantile(0.93)) / (anywhere.std() + 0.3)  # music laid over does not
-    columns += [spread.expand(len(cuts)), heeds_cuts.clamp(-2, 4).expand(len(cuts))]
+    columns += [spread.expand(len(cuts)), heeds_cuts.clamp(max=4).expand(len(cuts))]
     return torch.stack(columns, 1)
 
 

@@ -5,6 +5,7 @@ from array import array
 import numpy as np
 
 from tpcli.core.content import Content, Span
+from tpcli.model.devices import on_host
 from tpcli.video.frames import Frame
 
 BLANK_DEVIATION, BLANK_RANGE = 2.0, 24  # grey levels; the range keeps a small title on black from counting as blank
@@ -21,7 +22,7 @@ class ContentMeter:
         self._start = self._end = 0.0
 
     def push(self, frames: list[Frame]) -> None:
-        pictures = _halved(np.stack([frame.thumbnail for frame in frames]))
+        pictures = _halved(on_host([frame.thumbnail for frame in frames]))
         contrast, blank = flatness(pictures)
         if not self._blank:
             self._start = frames[0].time

@@ -7,24 +7,26 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from tpcli.model.devices import on_host
 from tpcli.model.presets import KEYFRAMES_A_SHOT
+from tpcli.video.frames import Picture
 
 CANDIDATES = 16  # pictures held for the shot in progress
 
-Picture = tuple[int, np.ndarray]  # with its frame number
+Numbered = tuple[int, "Picture"]
 Describe = Callable[[np.ndarray], Tensor]  # from uint8 [B, H, W, RGB] to a row for each picture
 
 
 class Keyframes:
     def __init__(self, describe: Describe, fewest: int = 1) -> None:
         self.describe, self.fewest = describe, fewest
-        self._waiting: deque[Picture] = deque()  # pictures whose shot is not yet known
-        self._shot: list[Picture] = []
+        self._waiting: deque[Numbered] = deque()  # pictures whose shot is not yet known
+        self._shot: list[Numbered] = []
         self._seen, self._every = 0, 1
         self._frames: list[int] = []
         self._descriptions: list[Tensor] = []
 
-    def add(self, pictures: list[Picture]) -> None:
+    def add(self, pictures: list[Numbered]) -> None:
         self._waiting.extend(pictures)
 
     def advance(self, cuts: list[int], settled: int) -> None:
@@ -45,7 +47,7 @@ class Keyframes:
         while self._waiting and self._waiting[0][0] < end:
             self._take(self._waiting.popleft())
 
-    def _take(self, picture: Picture) -> None:
+    def _take(self, picture: Numbered) -> None:
         """Add to the shot in progress, thinning it evenly so that a long shot takes no more room."""
         if self._seen % self._every == 0:
             self._shot.append(picture)
@@ -53,7 +55,7 @@ class Keyframes:
         if len(self._shot) > CANDIDATES:
             self._shot, self._every = self._shot[::2], self._every * 2
 
-    def _chosen(self) -> list[Picture]:
+    def _chosen(self) -> list[Numbered]:
         count = min(KEYFRAMES_A_SHOT, self.fewest + self._seen // 16)  # one more for every two seconds
         return [self._shot[int((index + 0.5) / count * len(self._shot))] for index in range(count)]
 
@@ -61,7 +63,7 @@ class Keyframes:
         if self._shot:
             chosen = self._chosen()
             self._frames += [frame for frame, _ in chosen]
-            self._descriptions.append(self.describe(np.stack([picture for _, picture in chosen])))
+            self._descriptions.append(self.describe(on_host([picture for _, picture in chosen])))
         self._shot, self._seen, self._every = [], 0, 1
 
 
@@ -71,18 +73,18 @@ class EndKeyframes(Keyframes):
     def __init__(self, describe: Describe) -> None:
         super().__init__(describe)
         self._transitions: deque[tuple[int, int]] = deque(maxlen=CANDIDATES)
-        self._last: Picture | None = None
+        self._last: Numbered | None = None
 
     def leave_out(self, transitions: list[tuple[int, int]]) -> None:
         self._transitions.extend((start, end) for start, end in transitions if start < end)
 
-    def _take(self, picture: Picture) -> None:
+    def _take(self, picture: Numbered) -> None:
         in_transition = any(start <= picture[0] < end for start, end in self._transitions)
         if not in_transition or not (self._descriptions or self._shot):  # a film must have some picture
             self._last = picture
             super()._take(picture)
 
-    def _chosen(self) -> list[Picture]:
+    def _chosen(self) -> list[Numbered]:
         assert self._last
         count = min(KEYFRAMES_A_SHOT, 1 + self._seen // 48)  # one more for every six seconds
         inner = [self._shot[(index + 1) * len(self._shot) // (count + 1)] for index in range(count)]

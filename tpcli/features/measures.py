@@ -1,4 +1,4 @@
-"""Small measures of pictures that the cues for shots and events share."""
+"""Small measures of pictures that several extractors share."""
 
 import torch
 from torch import Tensor
@@ -8,6 +8,12 @@ def halve(images: Tensor) -> Tensor:
     """Average each 2x2 square of [..., H, W]."""
     rows = images[..., ::2, :] + images[..., 1::2, :]
     return (rows[..., ::2] + rows[..., 1::2]).div_(4)
+
+
+def halved_images(pictures: Tensor) -> Tensor:
+    """From uint8 [B, H, W, RGB] to [B, RGB, H / 2, W / 2], from 0 to 1."""
+    rows = pictures[:, ::2].short().add_(pictures[:, 1::2]).permute(0, 3, 1, 2)
+    return (rows[..., ::2] + rows[..., 1::2]) / (4 * 255)
 
 
 def summary(by_cell: Tensor) -> Tensor:

@@ -4,12 +4,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from tpcli.features.shot_similarity import Shots
+from tpcli.features.shot_similarity import Shots, centred
 
 REACH = 32  # shots on each side of the cut
 LAST, FIRST = REACH - 1, REACH  # among the shots around a cut, the two that it parts
 SAME_SET_UP = 0.55  # the cosine, about the film's mean, at which two shots are as likely as not of one set-up
-UNRELATED = 0.86  # the usual cosine between ResNet-18's features of two unrelated pictures
+UNRELATED = 0.8  # the usual cosine between ResNet-18's features of two unrelated pictures
 PIXEL_COLUMNS = 27
 
 
@@ -45,8 +45,7 @@ def after(shots: int) -> range:
 
 def return_cues(shots: Shots) -> Tensor:
     """Whether a set-up before the cut comes back after it, and how the seconds on the two sides compare."""
-    unit = F.normalize(shots.features.float())
-    unit = F.normalize(unit - unit.mean(0), eps=1e-3)
+    unit = centred(shots.features)
     around, cues = Around(unit), {}
     for reach in (3, 8, REACH):
         same = ((around.between(before(reach), after(reach)) - SAME_SET_UP) * 12).sigmoid().nan_to_num(0.0)

@@ -12,11 +12,11 @@ from torch import Tensor
 
 from tpcli.features.blocks import Block, Blocks
 from tpcli.features.encoder import ImageEncoder
-from tpcli.features.measures import halve, log_level, mean_square, summary
+from tpcli.features.measures import halved_images, log_level, mean_square, summary
 from tpcli.features.motion import local_flow
 from tpcli.features.streams import Setup
 from tpcli.model.devices import Batches, batch_size, upload
-from tpcli.video.frames import Frame
+from tpcli.video.frames import Frame, Picture
 
 REACHES = (1, 2, 4, 7, 12)  # samples on each side of the gap
 CONTEXT = max(REACHES) + 1
@@ -28,11 +28,11 @@ class SampleCues:
         assert setup.encoder
         self.encoder, self._batches = setup.encoder, Batches(batch_size(32, setup.encoder.device))
         self._sampled = array("q")  # frame numbers
-        self._waiting: list[np.ndarray] = []  # for a full batch
+        self._waiting: list[Picture] = []  # for a full batch
         self._descriptions = Blocks(batch_size(128, self.encoder.device), CONTEXT)
 
     @staticmethod
-    def describe(encoder: ImageEncoder, pictures: list[np.ndarray]) -> Tensor:
+    def describe(encoder: ImageEncoder, pictures: list[Picture]) -> Tensor:
         return describe(encoder, pictures)
 
     @staticmethod
@@ -52,11 +52,15 @@ class SampleCues:
         return np.append(0, (sampled[:-1] + sampled[1:] + 1) / 2)
 
 
-def describe(encoder: ImageEncoder, pictures: list[np.ndarray]) -> Tensor:
-    """One flat row for each uint8 [128, 224, 3] picture."""
-    images = halve(upload(pictures, encoder.device).permute(0, 3, 1, 2) / 255)
+def describe(encoder: ImageEncoder, pictures: list[Picture]) -> Tensor:
+    """One flat row for each uint8 [128, 224, 3] picture. One that has not changed takes the row of that before it."""
+    stacked = upload(pictures, encoder.device)
+    words = stacked.flatten(1).view(torch.int64)
+    is_new = F.pad((words[1:] != words[:-1]).any(1), (1, 0), value=True)
+    images = halved_images(stacked[is_new])
     layout, objects = encoder(images)
-    return torch.cat([part.flatten(1) for part in (F.avg_pool2d(layout, 2), objects, F.avg_pool2d(images, 4))], 1)
+    rows = torch.cat([part.flatten(1) for part in (F.avg_pool2d(layout, 2), objects, F.avg_pool2d(images, 4))], 1)
+    return rows[is_new.cumsum(0) - 1]
 
 
 def sample_cues(block: Block) -> Tensor:

@@ -1,4 +1,4 @@
-"""`shot-similarity/2`, for scenes: version 1's cues, and those of returning set-ups, the pixels themselves, and audio.
+"""`shot-similarity/2`, for scenes: version 1's cues, and those of returning set-ups, pixels, audio and grouping.
 
 Row t describes the cut just before shot t. Where pixels or audio are lacking, their columns are zero.
 """
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from tpcli.features.audio_cues import audio_cues
 from tpcli.features.content import flatness
+from tpcli.features.grouping_cues import grouping_cues
 from tpcli.features.keyframes import EndKeyframes
 from tpcli.features.picture_cues import pixel_cues, return_cues
 from tpcli.features.shot_similarity import HUES, Pixels, Shots, describe_pictures, shot_cues
@@ -39,13 +40,13 @@ class SceneCues(ShotStream):
         super().push(frames, transitions, settled - LONGEST_HALF_TRANSITION)
 
     def describe(self, pictures: np.ndarray) -> Tensor:
-        """Version 1's features and hues, then how plain the picture is, and whether it is blank."""
+        """Version 1's features at half the size, hues, how plain the picture is, and whether it is blank."""
         small = pictures.reshape(len(pictures), -1, 8, pictures.shape[2] // 8, 8, 3).mean((2, 4), np.float32)
         _, blank = flatness(small.transpose(0, 3, 1, 2))
         pixels = pictures[:, ::4, ::4].reshape(len(pictures), -1, 3).astype(np.float32)
         plain = (np.abs(pixels - np.median(pixels, 1, keepdims=True)).max(2) < PLAIN).mean(1)
         looks = torch.from_numpy(np.stack([plain, blank], 1)).float()
-        return torch.cat([describe_pictures(self.encoder, pictures), looks], 1)
+        return torch.cat([describe_pictures(self.encoder, pictures, halved=True), looks], 1)
 
     def shots(self, described: Sequence[Tensor], listed: ShotList) -> Shots:
         width = described[0].shape[1] - HUES - 2
@@ -66,4 +67,5 @@ def cue_groups(shots: Shots) -> dict[str, Tensor]:
         "returns": return_cues(shots),
         "pixels": pixel_cues(shots),
         "audio": audio_cues(shots.audio, shots.seconds),
+        "grouping": grouping_cues(shots),
     }

@@ -15,6 +15,7 @@ from torch import Tensor
 
 from tpcli.features.encoder import ImageEncoder
 from tpcli.features.keyframes import Keyframes
+from tpcli.features.measures import halved_images
 from tpcli.features.streams import Setup, ShotList, ShotStream
 from tpcli.model.devices import upload
 
@@ -63,12 +64,13 @@ class ShotSimilarity(ShotStream):
         return self.cues(Shots(means[:, :-HUES], means[:, -HUES:], seconds, shots.gradual))
 
 
-def describe_pictures(encoder: ImageEncoder, pictures: np.ndarray) -> Tensor:
+def describe_pictures(encoder: ImageEncoder, pictures: np.ndarray, halved: bool = False) -> Tensor:
     """For uint8 [B, H, W, 3]: the encoder's third stage, pooled, then HUES counts.
 
     The fourth stage names the objects, which change from shot to shot; the third says more of the place.
     """
-    _, maps = encoder(upload(pictures, encoder.device).permute(0, 3, 1, 2) / 255)
+    stacked = upload(pictures, encoder.device)
+    _, maps = encoder(halved_images(stacked) if halved else stacked.permute(0, 3, 1, 2) / 255)
     features = F.normalize(maps.mean((2, 3))).cpu()
     hues = [cv2.cvtColor(picture, cv2.COLOR_RGB2HSV)[..., 0] for picture in pictures]
     counts = np.stack([np.bincount(hue.ravel(), minlength=HUES) for hue in hues])
@@ -90,10 +92,8 @@ def shot_cues(shots: Shots) -> Tensor:
 
 
 def _similarity_cues(features: Tensor) -> Tensor:
-    count = len(features)
-    unit = F.normalize(features.float())
-    unit = F.normalize(unit - unit.mean(0), eps=1e-3)
-    mean, deviation = _usual_similarity(unit)
+    count, unit = len(features), centred(features)
+    mean, deviation = usual_similarity(unit)
     others = ~torch.eye(2 * REACH, dtype=torch.bool)
     rows = []
     for cuts in torch.arange(count).split(256):
@@ -108,7 +108,13 @@ def _similarity_cues(features: Tensor) -> Tensor:
     return torch.cat(rows)
 
 
-def _usual_similarity(unit: Tensor) -> tuple[Tensor, Tensor]:
+def centred(features: Tensor) -> Tensor:
+    """Unit vectors from the film's mean picture to each shot's."""
+    unit = F.normalize(features.float())
+    return F.normalize(unit - unit.mean(0), eps=1e-3)
+
+
+def usual_similarity(unit: Tensor) -> tuple[Tensor, Tensor]:
     """Each shot's mean and deviation of similarity to the others: a bland shot resembles many, and must count less."""
     others = len(unit) - 1 + PRIOR_SHOTS
     to_itself = unit.square().sum(1)

@@ -10,7 +10,7 @@ from torch import Tensor
 from tpcli.features.encoder import ImageEncoder
 from tpcli.features.keyframes import Keyframes
 from tpcli.model.detector import Detector
-from tpcli.video.frames import Frame
+from tpcli.video.frames import Frame, Picture
 
 Span = tuple[int, int]  # a transition's frames, which belong to neither shot; a cut before frame n is (n, n)
 
@@ -49,7 +49,7 @@ class ShotStream(ABC):
     def rows_from(self, described: Sequence[Tensor], shots: ShotList) -> Tensor:
         """The rows of a film, from each shot's described keyframes."""
 
-    def view(self, frame: Frame) -> np.ndarray | None:
+    def view(self, frame: Frame) -> "Picture | None":
         """The picture by which a frame may become a keyframe."""
         return frame.picture
 

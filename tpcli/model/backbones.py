@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from tpcli.model.presets import BackboneShape, Preset
 
 UNSEEN = 1e4  # a deviation that silences a channel
+LINEAR_SHARE = 0.4  # of the coherence score, where there is a second opinion
 
 
 class Dense(NamedTuple):
@@ -58,6 +59,24 @@ class DilatedLayers(nn.Module):
         return self.exit(x)
 
 
+class SecondOpinion(nn.Module):
+    """A linear model of a few cues, which cannot overfit as the network does. Their logits are averaged.
+
+    In training each sequence goes to one of the two alone, or the network would learn to cancel the other.
+    """
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(channels))
+        self.bias = nn.Parameter(torch.tensor(-2.5))
+
+    def forward(self, cues: Tensor, coherence: Tensor) -> Tensor:
+        own = cues[..., -len(self.weight) :] @ self.weight + self.bias
+        if self.training:
+            return own.where(torch.rand(len(own), 1, device=own.device) < LINEAR_SHARE, coherence)
+        return LINEAR_SHARE * own + (1 - LINEAR_SHARE) * coherence
+
+
 class Backbone(nn.Module):
     mean: Tensor
     deviation: Tensor
@@ -71,6 +90,7 @@ class Backbone(nn.Module):
         self.layers = (SnippetLayers if shape.kind == "snippet" else DilatedLayers)(preset.cue_width, shape)
         self.head = nn.Linear(shape.width, 1 + (3 + len(preset.kinds) if preset.kinds else 0))
         nn.init.constant_(self.head.bias[:1], -3)  # boundaries are rare
+        self.second_opinion = SecondOpinion(shape.linear_cues) if shape.linear_cues else None
 
     @property
     def context(self) -> int:
@@ -92,6 +112,8 @@ class Backbone(nn.Module):
     def forward(self, cues: Tensor, real: Tensor | None = None) -> Dense:
         """`cues` is [B, T, channels]; `real` [B, T] is 0 on padding, which then acts as the film's end does."""
         real = torch.ones_like(cues[..., :1]) if real is None else real[..., None]
-        features = self.layers(self.dropout((cues - self.mean) / self.deviation), real)
+        standardised = (cues - self.mean) / self.deviation
+        features = self.layers(self.dropout(standardised), real)
         outputs = self.head(features)
-        return Dense(features, outputs[..., 0], outputs[..., 1:])
+        coherence = self.second_opinion(standardised, outputs[..., 0]) if self.second_opinion else outputs[..., 0]
+        return Dense(features, coherence, outputs[..., 1:])

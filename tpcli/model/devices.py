@@ -1,15 +1,18 @@
 """Choosing where the models run, and feeding that device."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from tpcli.core.errors import ModelError
+from tpcli.core.errors import DeviceMemoryError, ModelError
 
 GPU_BATCHES = 8  # times the size that suits a CPU's cache
+NO_MEMORY = "the GPU has no memory left even for one picture; use --device cpu, or fewer --jobs"
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +33,24 @@ def batch_size(on_a_cpu: int, device: torch.device) -> int:
     return on_a_cpu if device.type == "cpu" else on_a_cpu * GPU_BATCHES
 
 
-def upload(pictures: Sequence[np.ndarray] | np.ndarray, device: torch.device) -> Tensor:
+@contextmanager
+def watching_memory() -> Iterator[None]:
+    """Outside `Batches`, there is no smaller step to try."""
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise DeviceMemoryError(NO_MEMORY) from error
+
+
+def on_host(pictures: Sequence[np.ndarray | Tensor]) -> np.ndarray:
+    """Stack pictures, of which a GPU's decoder gives tensors."""
+    return upload(pictures, torch.device("cpu")).numpy()
+
+
+def upload(pictures: Sequence[np.ndarray | Tensor] | np.ndarray, device: torch.device) -> Tensor:
     """Stack uint8 pictures on the device. From pinned memory, the copy goes on while Python does."""
+    if isinstance(pictures[0], Tensor):
+        return torch.stack(cast(list[Tensor], list(pictures))).to(device)
     stacked = torch.empty((len(pictures), *pictures[0].shape), dtype=torch.uint8, pin_memory=device.type == "cuda")
     np.stack(list(pictures), out=stacked.numpy())
     return stacked.to(device, non_blocking=device.type == "cuda")
@@ -52,7 +71,7 @@ class Batches:
                 start += count
             except torch.OutOfMemoryError as error:
                 if count == 1:
-                    raise ModelError("the GPU has no memory left even for one picture; use --device cpu") from error
+                    raise DeviceMemoryError(NO_MEMORY) from error
                 self.size = count // 2
                 log.warning("the GPU ran out of memory, so batches go down to %d", self.size)
         return results

@@ -18,6 +18,7 @@ class BackboneShape:
     snippet: int = 9  # k
     dilations: tuple[int, ...] = ()
     dropout: float = 0.0
+    linear_cues: int = 0  # the last ones, from which a linear model gives a second opinion; not in the paper
 
 
 @dataclass(frozen=True)
@@ -187,10 +188,11 @@ SCENE_V1 = Preset(
 SCENE = replace(
     SCENE_V1,
     name="scene",
-    cue_width=154,
+    cue_width=162,
     extractor="shot-similarity/2",
-    backbone=replace(SCENE_V1.backbone, width=48, dropout=0.4),
-    threshold=0.45,
+    backbone=replace(SCENE_V1.backbone, width=48, dropout=0.4, linear_cues=8),
+    perceiver_schedule=replace(SCENE_V1.perceiver_schedule, learning_rate=1e-4),
+    threshold=0.4,
     generated=1200,
 )
 

@@ -22,7 +22,7 @@ from tpcli.video.probe import Header
 T = TypeVar("T")
 
 SHORTEST, LONGEST = 256, 2048  # frames; a chunk is held whole until its turn comes
-MOST_DECODERS = 4  # more would outrun the models
+MOST_DECODERS = 16  # each holds a chunk, and more would outrun a GPU
 LARGEST_FRAME = 250_000  # bytes on average; past this, reading the file once more for its index is too dear
 
 

@@ -73,6 +73,9 @@ class Display:
         upright = picture.swapaxes(0, 1) if self._sideways else picture
         return np.ascontiguousarray(upright[:: self._down, :: self._across])
 
+    def only_scales(self, frame: av.VideoFrame) -> bool:
+        return not (frame.interlaced_frame or self._crop or self._turned or frame.color_trc in HDR)
+
     def _stored(self, window: Window) -> str:
         """The crop filter's arguments for the same part of the picture as it is stored."""
         across = (window.left if self._across > 0 else 1 - window.left - window.width, window.width)

@@ -1,5 +1,6 @@
 """A video in a file, or in numbered pictures: its header, its index, its clock and its frames."""
 
+import logging
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from fractions import Fraction
@@ -19,11 +20,14 @@ from tpcli.video.audio import read_audio, with_audio
 from tpcli.video.decode import FAITHFUL, Decoder, Image, decode
 from tpcli.video.display import Display
 from tpcli.video.frames import WHOLE, Excerpt, Frame, Needs, scaled
-from tpcli.video.hardware import hardware_for
+from tpcli.video.hardware import NVDEC, hardware_for
 from tpcli.video.index import Index, decode_parts, read_index
 from tpcli.video.packets import Irregular
+from tpcli.video.playlists import is_playlist
 from tpcli.video.probe import displayed_size, fingerprint, open_video, probe
 from tpcli.video.timeline import Timeline
+
+log = logging.getLogger(__name__)
 
 
 class VideoFile:
@@ -89,7 +93,7 @@ class VideoFile:
     def frames(self, needs: Needs, excerpt: Excerpt = WHOLE) -> Generator[Frame]:
         header, number = self.header, -1
         decoder = Decoder(needs.deblocks(header, excerpt), available(), self.hardware)
-        frames = self._read(needs, excerpt, decoder)
+        frames = self._on_gpu(needs, excerpt) if self.hardware == NVDEC else self._read(needs, excerpt, decoder)
         if (heard := needs.audio_stream(header)) is not None:
             frames = with_audio(frames, read_audio(self.path, heard))
         with closing(frames):
@@ -98,6 +102,20 @@ class VideoFile:
                 yield frame._replace(number=number, picture=None if is_early else frame.picture)
         if number < 0:
             raise VideoError(f"{self.path}: no frame of the part asked for could be decoded")
+
+    def _on_gpu(self, needs: Needs, excerpt: Excerpt) -> Generator[Frame]:
+        """What only `Display` can show rightly is decoded in software, with a warning."""
+        from tpcli.video.nvdec import device_frames  # late, as it imports torch
+
+        with closing(decode(self.path, self.header)) as images:
+            is_plain = Display(self.header, excerpt.window).only_scales(next(images).frame)
+        if not (is_plain and self.path.is_file() and not is_playlist(self.path) and self.index):
+            cause = "it covers only whole, upright, progressive, SDR pictures in a file with regular timestamps"
+            log.warning("%s: decoded in software in spite of --hwaccel nvdec: %s", self.path, cause)
+            return self._read(needs, excerpt, Decoder(needs.deblocks(self.header, excerpt), available()))
+        wanted = excerpt.frames or range(len(self.index))
+        origin = wanted.start if excerpt.pictures_from is None else 0
+        return device_frames(self.path, self.header, self.index, needs, wanted, origin)
 
     def _read(self, needs: Needs, excerpt: Excerpt, decoder: Decoder) -> Generator[Frame]:
         """In chunks where that is quicker. One pass, which can cope with damage, takes over if they meet any."""

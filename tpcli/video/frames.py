@@ -4,13 +4,18 @@ from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
 from tpcli.video.decode import Image
 from tpcli.video.display import Display, Size, Window
 from tpcli.video.probe import Header
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Picture: TypeAlias = "np.ndarray | Tensor"  # [height, width, RGB], uint8; a tensor stays on the GPU that decoded it
 
 THUMBNAIL: Size = (64, 36)
 
@@ -19,10 +24,10 @@ class Frame(NamedTuple):
     number: int
     time: float  # seconds on the file's own clock, which need not start at zero
     duration: float
-    thumbnail: np.ndarray  # [height, width, RGB], uint8
-    picture: np.ndarray | None = None  # a larger copy, on a few frames a second, if asked for
+    thumbnail: Picture
+    picture: "Picture | None" = None  # a larger copy, on a few frames a second, if asked for
     jumped: bool = False  # whether the file's clock was reset before this frame
-    square: np.ndarray | None = None  # for a model with its own image encoder, if asked for
+    square: "Picture | None" = None  # for a model with its own image encoder, if asked for
     audio: np.ndarray | None = None  # mono samples from the end of the frame before to this one's, if asked for
 
 
@@ -79,13 +84,13 @@ def scaled(
         for number, time, duration, image, jumped in images:
             origin = time if origin is None else origin
             picture = None
-            if needs.pictures and _is_sampled(time, previous, origin, needs.pictures.per_second):
+            if needs.pictures and is_sampled(time, previous, origin, needs.pictures.per_second):
                 picture = large(image, needs.pictures.size)
             square = squared(image, (needs.square, needs.square)) if needs.square else None
             yield Frame(number, float(time), float(duration), small(image, needs.thumbnail), picture, jumped, square)
             previous = time
 
 
-def _is_sampled(time: Fraction, previous: Fraction | None, origin: Fraction, per_second: int) -> bool:
+def is_sampled(time: Fraction, previous: Fraction | None, origin: Fraction, per_second: int) -> bool:
     """Time is divided into even slots, and the first frame of each gives a picture."""
     return previous is None or int((time - origin) * per_second) > int((previous - origin) * per_second)

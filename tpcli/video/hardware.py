@@ -9,19 +9,25 @@ from av.video.stream import VideoStream
 
 from tpcli.core.errors import SettingError
 
+NVDEC = "nvdec"  # besides ffmpeg's kinds of device, whose frames come back to be scaled
+
 log = logging.getLogger(__name__)
 
 
 def check_hardware(hardware: str | None) -> None:
-    if hardware is not None and not _opens(hardware):
+    if hardware == NVDEC:
+        from tpcli.video.nvdec import decoder_class  # late, as it imports torch
+
+        decoder_class()
+    elif hardware is not None and not _opens(hardware):
         offered = ", ".join(filter(_opens, hwdevices_available())) or "none"
         raise SettingError(f"--hwaccel {hardware}: no such decoder can be opened; this machine offers {offered}")
 
 
 def hardware_for(path: Path, picture: VideoStream, hardware: str | None) -> str | None:
     """None, with a warning, if PyAV's decoder for this video cannot use that device. Its AV1 decoder can use none."""
-    if hardware is None:
-        return None
+    if hardware is None or hardware == NVDEC:
+        return hardware
     codec = picture.codec_context.codec
     if any(config.is_supported and config.device_type.name == hardware for config in codec.hardware_configs):
         return hardware

@@ -11,13 +11,13 @@ from typing import IO
 import av
 
 from tpcli.core.cores import available
-from tpcli.core.errors import VideoError
+from tpcli.core.errors import SettingError, VideoError
 from tpcli.core.files import writing_to
 from tpcli.core.record import PIPE
 from tpcli.video.audio import with_demuxed_audio
 from tpcli.video.decode import Decoder, decode_packets, faults_of
 from tpcli.video.frames import Excerpt, Frame, Needs, scaled
-from tpcli.video.hardware import hardware_for
+from tpcli.video.hardware import NVDEC, hardware_for
 from tpcli.video.packets import read_packets
 from tpcli.video.playlists import SIGNATURES
 from tpcli.video.probe import Opened, open_container, read_header
@@ -32,6 +32,8 @@ class Pipe(Streamed):
     def __init__(self, pipe: IO[bytes], head: IO[bytes], hardware: str | None) -> None:
         super().__init__(PIPE)
         self.cut_short, self._pipe, self._head = False, pipe, head
+        if hardware == NVDEC:
+            raise SettingError(f"{self.path}: --hwaccel nvdec needs a file; --hwaccel cuda can read a pipe")
         start = pipe.read(32)
         if not start:
             raise VideoError(f"{self.path}: the pipe is empty")

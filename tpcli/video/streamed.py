@@ -7,6 +7,8 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from tpcli.core.record import Video
 from tpcli.video.frames import WHOLE, Excerpt, Frame, Needs
 from tpcli.video.probe import Header
@@ -27,7 +29,7 @@ class Streamed(ABC):
         assert excerpt.frames is None, "which frames a time means is not known before the end"
         with closing(self._read(needs, excerpt)) as frames:
             for frame in frames:
-                self._digest.update(frame.thumbnail.tobytes())
+                self._digest.update(np.asarray(frame.thumbnail).tobytes())
                 yield frame
 
     def describe(self, timeline: Timeline) -> Video:

@@ -123,11 +123,6 @@ for (const [id, open] of Object.entries({ record: openRecord, choose: chooseVide
     if (file) attempt(() => open(file));
   };
 }
-window.onstorage = ({ key }) => {
-  if (key !== OWN_DRAFT) return;
-  work.drafted = false;
-  say("This page is being edited in another tab too, which has replaced this tab's draft.", true);
-};
 window.onbeforeunload = event => {
   element("title").blur();
   warnOfLoss(event);

@@ -10,14 +10,16 @@ function storedDrafts(prefix) {
   return keys.map(key => ({ ...JSON.parse(localStorage.getItem(key)), key })).sort((a, b) => b.time - a.time);
 }
 
-/** When storage is full, drafts that have been downloaded make room, oldest first. It throws if none is left. */
+/** When storage is full, drafts that have been downloaded make room, oldest first. It throws if none is left.
+ * It returns the stored text. */
 function storeDraft(cuts, facts) {
   const record = recordOf(cuts, null);
   for (const level of Object.values(record.levels)) level.segments = level.segments.filter(segment => segment.title);
   const text = JSON.stringify({ ...facts, record, time: Date.now() });
   for (;;) {
     try {
-      return localStorage.setItem(OWN_DRAFT, text);
+      localStorage.setItem(OWN_DRAFT, text);
+      return text;
     } catch (error) {
       const spare = storedDrafts(DRAFTS).findLast(draft => draft.downloaded && draft.key !== OWN_DRAFT);
       if (!spare) throw error;

@@ -1,7 +1,8 @@
 // What comes into the page and what leaves it: the record, its draft and the video.
 
 const DRAFT_DELAY = 300; // milliseconds, so that a run of keys is stored once
-const work = { changed: false, downloaded: false, drafted: true, timer: null };
+const DRAFT_CHECK = 1000; // milliseconds between looks at the stored draft
+const work = { changed: false, downloaded: false, drafted: true, timer: null, draftText: null };
 
 function noteChange(remark) {
   Object.assign(work, { changed: true, downloaded: false });
@@ -14,7 +15,7 @@ function keepDraft() {
   clearTimeout(work.timer);
   work.timer = null;
   try {
-    storeDraft(cuts, { firstLevel, asked: view.asked, downloaded: work.downloaded });
+    work.draftText = storeDraft(cuts, { firstLevel, asked: view.asked, downloaded: work.downloaded });
     work.drafted = true;
   } catch (error) {
     work.drafted = false;
@@ -22,11 +23,21 @@ function keepDraft() {
   }
 }
 
+/** A browser does not always send its storage event between pages that are files. */
+function checkDraft() {
+  const stored = localStorage.getItem(OWN_DRAFT);
+  if (stored === work.draftText) return;
+  Object.assign(work, { draftText: stored, drafted: false });
+  if (stored) say("This page is being edited in another tab too, which has replaced this tab's draft.", true);
+}
+
 /** Take up this page's draft, and offer one from another page of the same video. */
 function resumeDraft() {
   let drafts;
   try {
     drafts = storedDrafts(VIDEO_DRAFTS);
+    work.draftText = localStorage.getItem(OWN_DRAFT);
+    setInterval(checkDraft, DRAFT_CHECK);
   } catch (error) {
     return say(`This browser keeps no draft (${error.name}). Save before you close the page.`, true);
   }

@@ -7,6 +7,7 @@ from pathlib import Path
 from sys import maxsize
 
 import av
+import numpy as np
 from av.container import OutputContainer
 from av.video.reformatter import ColorRange, Colorspace
 
@@ -72,7 +73,7 @@ class _Encoder:
     def push(self, frame: Frame) -> None:
         if frame.number == 0:
             self._origin = frame.time
-        picture = av.VideoFrame.from_ndarray(frame.thumbnail, "rgb24")
+        picture = av.VideoFrame.from_ndarray(np.asarray(frame.thumbnail), "rgb24")
         picture = picture.reformat(format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG)
         picture.pts, picture.time_base = round((frame.time - self._origin) / TIME_BASE), TIME_BASE
         self._durations[picture.pts] = round(frame.duration / TIME_BASE)
