@@ -13,6 +13,7 @@ from random import Random
 from speed import BIN, FILMS, RUNS, make_film, measure
 
 from tpcli.core import cores
+from tpcli.video.probe import probe
 
 POOL = """import multiprocessing, pathlib, sys
 from scenedetect import AdaptiveDetector, detect
@@ -30,7 +31,8 @@ def make_clips(source: Path, name: str, count: int) -> Path:
         for number in range(count):
             start, seconds = random.uniform(0, FILMS[name].seconds - 30), random.uniform(10, 30)
             # The clip starts at the keyframe before, so its length is given in frames.
-            part = ["-ss", str(start), "-i", film, "-frames:v", str(round(seconds * 24)), "-c", "copy", "-shortest"]
+            frames = round(seconds * probe(film).rate)
+            part = ["-ss", str(start), "-i", film, "-frames:v", str(frames), "-c", "copy", "-shortest"]
             clip = ["-avoid_negative_ts", "make_zero", unfinished / f"{number:03}.mp4"]
             subprocess.run(["ffmpeg", "-v", "error", "-y", *part, *clip], check=True)
         unfinished.rename(folder)

@@ -149,7 +149,7 @@ def real_clips(shared, numbers, frames):
 
 
 def test_a_tape_of_unrelated_recordings_is_a_scene_for_each(shared, encoder):
-    assert len(boundaries(*real_clips(shared, (1, 4, 40, 95, 150, 205, 260, 315), 100), level="scene")) >= 6
+    assert len(boundaries(*real_clips(shared, (1, 4, 40, 95, 150, 205, 260, 315), 100), level="scene")) >= 7
 
 
 @pytest.mark.parametrize("order", ["0", "01010101", "0120210120"])

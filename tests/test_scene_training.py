@@ -2,6 +2,7 @@
 
 import json
 import tarfile
+from itertools import pairwise, product
 from pathlib import Path
 
 import films
@@ -13,9 +14,12 @@ import torch
 import tpcli
 from tpcli.datasets.generated.scenes.soundtrack import soundtrack
 from tpcli.features.audio_cues import Track, audio_cues
+from tpcli.features.grouping_cues import _chance_of_a_start, grouping_cues
 from tpcli.features.keyframes import EndKeyframes
+from tpcli.features.shot_similarity import Shots
 from tpcli.features.spectrogram import BANDS, TICKS_A_SECOND
 from tpcli.model import zoo
+from tpcli.model.backbones import LINEAR_SHARE, SecondOpinion
 
 SECONDS = torch.full((10,), 4.0)
 TINY = ["--epochs=1", "--generate=20", "--set=backbone_schedule.steps=20", "--set=perceiver_schedule.steps=5"]
@@ -42,6 +46,39 @@ def test_a_pause_shows_at_its_own_cut_whatever_the_volume():
 def test_a_silent_or_steady_track_counts_as_none(level):
     steady = level + torch.randn(40 * TICKS_A_SECOND, BANDS, generator=torch.Generator().manual_seed(0))
     assert not audio_cues(steady, SECONDS).any() and not audio_cues(None, SECONDS).any()
+
+
+def test_a_track_whose_pauses_ignore_the_cuts_counts_as_none():
+    decibels = torch.from_numpy(speech(40))
+    for second in (2, 9.5, 18, 26, 34):
+        decibels[int((second - 0.6) * TICKS_A_SECOND) : int((second + 0.3) * TICKS_A_SECOND)] -= 25
+    assert not audio_cues(decibels, SECONDS).any()
+    assert audio_cues(decibels, torch.tensor([2, 7.5, 8.5, 8, 8, 6])).any()
+
+
+def test_grouping_sums_over_every_division_of_the_film():
+    shots = 7
+    scores, weights = np.random.default_rng(0).normal(size=(shots, shots, 1)), np.zeros(shots)
+    for chosen in product((False, True), repeat=shots - 1):
+        starts = np.flatnonzero([True, *chosen])
+        weights[starts] += np.exp(sum(scores[first, end - first - 1, 0] for first, end in pairwise([*starts, shots])))
+    np.testing.assert_allclose(_chance_of_a_start(scores)[:, 0], weights / weights[0])
+
+
+def test_grouping_parts_runs_of_like_shots():
+    random = torch.Generator().manual_seed(0)
+    scenes = torch.repeat_interleave(torch.tensor([6, 9, 5, 10]))
+    features = torch.randn(4, 32, generator=random)[scenes] + 0.5 * torch.randn(30, 32, generator=random)
+    odds = grouping_cues(Shots(features, None, torch.full((30,), 4.0), torch.zeros(30, dtype=torch.bool)))
+    assert sorted(odds.mean(1).topk(4).indices.tolist()) == [0, 6, 15, 20]
+
+
+def test_the_second_opinion_learns_alone_and_is_then_averaged():
+    torch.manual_seed(0)
+    opinion, cues, network = SecondOpinion(2), torch.zeros(200, 3, 5), torch.ones(200, 3)
+    linear = opinion.bias.item()
+    assert {tuple(row) for row in opinion(cues, network).tolist()} == {(linear,) * 3, (1,) * 3}
+    torch.testing.assert_close(opinion.eval()(cues, network), network.lerp(torch.tensor(linear), LINEAR_SHARE))
 
 
 def test_a_soundtrack_favours_scene_starts_without_giving_them_away():
@@ -72,8 +109,9 @@ def test_the_audio_track_reaches_the_scene_model(encoder):
 def test_a_model_that_never_heard_audio_ignores_it(run, movie, encoder):
     golden.write_shot_features(Path("films"))
     run("train", "--dataset", "shot-features", "--root", "films", *TINY)
-    backbone, cues = zoo.load_model(zoo.find_model("runs/scene")).backbone, torch.zeros(1, 8, 154)
-    loud = torch.cat([cues[..., :102], torch.full((1, 8, 52), 5.0)], -1)
+    backbone, cues = zoo.load_model(zoo.find_model("runs/scene")).backbone, torch.zeros(1, 8, 162)
+    loud = cues.clone()
+    loud[..., 102:154] = 5  # the cues of pixels and audio
     torch.testing.assert_close(backbone(loud).coherence, backbone(cues).coherence, atol=0.01, rtol=0)
 
 
