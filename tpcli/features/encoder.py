@@ -33,7 +33,7 @@ class ImageEncoder:
     def __call__(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """The feature maps of the second and third stages, for [B, 3, H, W] images from 0 to 1."""
         x, maps = standardise(images.to(self.device)).to(self.dtype), []
-        x = F.max_pool2d(self._convolve("conv1", x, 2), 3, 2, 1).relu_()
+        x = _max_pool(self._convolve("conv1", x, 2)).relu_()
         for stage in STAGES:
             x = self._block(f"{stage}.1", self._block(f"{stage}.0", x))
             maps.append(x)
@@ -54,6 +54,16 @@ class ImageEncoder:
         kernel = weights[f"{name}.weight"] * scale[:, None, None, None]
         bias = weights[f"{norm}.bias"] - weights[f"{norm}.running_mean"] * scale
         return kernel.to(self.device, self.dtype, memory_format=torch.channels_last), bias.to(self.device, self.dtype)
+
+
+def _max_pool(x: Tensor) -> Tensor:
+    """ResNet's 3x3 pooling with a stride of two, for even sides. torch's own also finds each maximum's place."""
+    for _ in range(2):
+        even, odd = x[:, :, ::2], x[:, :, 1::2]
+        x = torch.maximum(even, odd)
+        x[:, :, 1:].clamp_(min=odd[:, :, :-1])
+        x = x.mT
+    return x
 
 
 def _quickest_type(device: torch.device) -> torch.dtype:

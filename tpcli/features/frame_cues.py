@@ -32,7 +32,7 @@ class FrameCues:
 
     @staticmethod
     def cues(thumbnails: Tensor, own: slice = slice(None)) -> Tensor:
-        return frame_cues(thumbnails, own)
+        return frame_cues(*with_context(thumbnails, own))
 
     def push(self, frames: list[Frame]) -> list[Tensor]:
         new = [upload([frame.thumbnail for frame in frames], self.device)] if frames else []
@@ -43,13 +43,20 @@ class FrameCues:
         return np.arange(frames)
 
 
-def frame_cues(thumbnails: Tensor, own: slice = slice(None)) -> Tensor:
-    """Turn uint8 [T, 36, 64, 3] frames into 199 cues for each of those in `own`. Past the ends, time stands still."""
+def with_context(thumbnails: Tensor, own: slice) -> tuple[Tensor, Tensor]:
+    """The uint8 [T, 36, 64, 3] frames in `own` and CONTEXT on each side: in grey, and in colour at half the size.
+
+    Past the ends, time stands still.
+    """
     start, stop, _ = own.indices(len(thumbnails))
-    count = stop - start
-    padded = torch.arange(start - CONTEXT, stop + CONTEXT).clamp(0, len(thumbnails) - 1)
-    colour = thumbnails[padded].permute(0, 3, 1, 2).contiguous().float().div_(255)
-    grey, small = _grey(colour), halve(colour)
+    padded = torch.arange(start - CONTEXT, stop + CONTEXT, device=thumbnails.device).clamp(0, len(thumbnails) - 1)
+    colour = thumbnails.index_select(0, padded).permute(0, 3, 1, 2).contiguous().float().div_(255)
+    return _grey(colour), halve(colour)
+
+
+def frame_cues(grey: Tensor, small: Tensor) -> Tensor:
+    """199 cues for each frame that has its context."""
+    count = len(grey) - 2 * CONTEXT
     looks, phase = _Looks(small), PhaseCorrelation(_grey(small))
 
     def at(offset: int) -> slice:

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from tpcli.features.blocks import Block, Blocks
 from tpcli.features.encoder import ImageEncoder
-from tpcli.features.measures import halved_images, log_level, mean_square, summary
+from tpcli.features.measures import halve, halved_images, log_level, summary
 from tpcli.features.motion import local_flow
 from tpcli.features.streams import Setup
 from tpcli.model.devices import Batches, batch_size, upload
@@ -57,9 +57,9 @@ def describe(encoder: ImageEncoder, pictures: list[Picture]) -> Tensor:
     stacked = upload(pictures, encoder.device)
     words = stacked.flatten(1).view(torch.int64)
     is_new = F.pad((words[1:] != words[:-1]).any(1), (1, 0), value=True)
-    images = halved_images(stacked[is_new])
+    images = halved_images(stacked if is_new.all() else stacked[is_new])
     layout, objects = encoder(images)
-    rows = torch.cat([part.flatten(1) for part in (F.avg_pool2d(layout, 2), objects, F.avg_pool2d(images, 4))], 1)
+    rows = torch.cat([part.flatten(1) for part in (F.avg_pool2d(layout, 2), objects, halve(halve(images)))], 1)
     return rows[is_new.cumsum(0) - 1]
 
 
@@ -78,20 +78,34 @@ def sample_cues(block: Block) -> Tensor:
 
     looks = [F.normalize(space.flatten(1)) for space in (layout, objects, objects.mean((2, 3)))]
     spaces = [*(look * look.shape[1] ** 0.5 for look in looks), colour, *motions]
-    columns = [_contrasts(space.flatten(1)) for space in spaces]
+    near, shares = _windows(len(colour), colour.device)
+    columns = [_contrasts(space.flatten(1), near, shares) for space in spaces]
     columns += [log_level(summary(activity)), log_level(summary(unexplained))]
     return torch.cat(columns, 1)[block.own]
 
 
-def _contrasts(space: Tensor) -> Tensor:
-    """At each reach: the distance between the mean before and the mean after, and the spread on each side."""
-    space = space - space.mean(0)  # small sums stay exact
-    sums, powers = F.pad(space.cumsum(0), (0, 0, 1, 0)), F.pad(mean_square(space).cumsum(0), (1, 0))
-    gap, columns = torch.arange(len(space), device=space.device), []
-    for reach in REACHES:
-        sides = [((gap - reach).clamp(min=0), gap.clamp(min=1)), (gap, (gap + reach).clamp(max=len(space)))]
-        means = [(sums[end] - sums[start]) / (end - start)[:, None] for start, end in sides]
-        columns.append(mean_square(means[0] - means[1]))
-        for (start, end), mean in zip(sides, means, strict=True):
-            columns.append(((powers[end] - powers[start]) / (end - start) - mean_square(mean)).clamp(min=0))
-    return (torch.stack(columns, 1) + 1e-3).log()
+def _windows(count: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """The samples near each gap [T, near], and their shares in the mean before and after it [T, reach, 2, near]."""
+    gap, reach = torch.arange(count, device=device)[:, None, None], torch.tensor(REACHES, device=device)[:, None]
+    near = gap + torch.arange(-max(REACHES), max(REACHES), device=device)
+    before = (near >= (gap - reach).clamp(min=0)) & (near < gap.clamp(min=1))
+    after = (near >= gap) & (near < (gap + reach).clamp(max=count))
+    sides = torch.stack([before, after], 2).float()
+    return near[:, 0].clamp(0, count - 1), sides / sides.sum(-1, keepdim=True)
+
+
+def _contrasts(space: Tensor, near: Tensor, shares: Tensor) -> Tensor:
+    """At each reach: the distance between the mean before and the mean after, and the spread on each side.
+
+    All follow from the products of pairs of samples, which cost far less than the means would.
+    """
+    space = space - space.mean(0)  # small products stay exact
+    products = (space @ space.T)[near[:, :, None], near[:, None]] / space.shape[1]  # [T, near, near]
+
+    def power(weights: Tensor) -> Tensor:
+        return ((weights @ products) * weights).sum(-1)
+
+    before, after = shares.unbind(2)
+    own = products.diagonal(dim1=1, dim2=2)[:, None]
+    spreads = [(side * own).sum(-1) - power(side) for side in (before, after)]
+    return (torch.stack([power(before - after), *spreads], 2).flatten(1).clamp(min=0) + 1e-3).log()

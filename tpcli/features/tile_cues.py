@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from tpcli.features.frame_cues import CONTEXT, FrameCues, frame_cues
+from tpcli.features.frame_cues import CONTEXT, FrameCues, frame_cues, with_context
 from tpcli.features.measures import halve, log_level
 from tpcli.features.motion import cell_means, cells
 
@@ -21,15 +21,13 @@ FAINT = 1e-4  # the power of detail that may be only noise
 class TileCues(FrameCues):
     @staticmethod
     def cues(thumbnails: Tensor, own: slice = slice(None)) -> Tensor:
-        return torch.cat([frame_cues(thumbnails, own), tile_cues(thumbnails, own)], 1)
+        grey, small = with_context(thumbnails, own)
+        return torch.cat([frame_cues(grey, small), tile_cues(grey)], 1)
 
 
-def tile_cues(thumbnails: Tensor, own: slice) -> Tensor:
-    """Turn uint8 [T, 36, 64, 3] frames into 42 cues for each of those in `own`."""
-    start, stop, _ = own.indices(len(thumbnails))
-    padded = torch.arange(start - CONTEXT, stop + CONTEXT).clamp(0, len(thumbnails) - 1)
-    grey = thumbnails[padded].float() @ torch.tensor([0.3, 0.59, 0.11], device=thumbnails.device).div(255)
-    tiles = _Tiles(grey, stop - start)
+def tile_cues(grey: Tensor) -> Tensor:
+    """42 cues for each of the [T, 36, 64] frames that has its context."""
+    tiles = _Tiles(grey, len(grey) - 2 * CONTEXT)
     cues = tiles.levels() | tiles.changed_pixels() | tiles.returns() | tiles.moving_edge()
     for lag in DETAIL_LAGS:
         cues |= tiles.detail_change(lag)

@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 
 import av
 import numpy as np
+from av.stream import Discard
 
 from tpcli.video.decode import STEP_BACK, STEP_FORWARD
 from tpcli.video.frames import Frame
@@ -71,18 +72,20 @@ def _arrived(packets: deque[av.Packet]) -> Iterator[av.AudioFrame | None]:
 def read_audio(path: Path, stream: int) -> Generator[Block | None]:
     """What cannot be decoded is left out; the picture's reader reports damage."""
     with open_video(path) as (container, _):
+        for other in container.streams:
+            other.discard = Discard.default if other.index == stream else Discard.all
         yield from mono_blocks(_decoded(container, stream), resets=container.format.name.startswith("mpeg"))
 
 
 def mono_blocks(frames: Iterable[av.AudioFrame | None], resets: bool) -> Generator[Block | None]:
     """The clock is mended as the picture's is. `resets` says that a long step forward is a reset too."""
     form, shift, end = None, 0.0, None
-    for frame in frames:
+    for frame in _joined(frames):
         if frame is None:
             yield None
             continue
-        if (new_form := (frame.format.name, frame.layout.name, frame.sample_rate)) != form:
-            form, resampler = new_form, av.AudioResampler("flt", rate=SAMPLE_RATE)
+        if _form(frame) != form:
+            form, resampler = _form(frame), av.AudioResampler("flt", rate=SAMPLE_RATE)
         if end is None:
             end = round((frame.time or 0) * SAMPLE_RATE)
         gap = 0 if frame.time is None else frame.time + shift - end / SAMPLE_RATE
@@ -91,9 +94,46 @@ def mono_blocks(frames: Iterable[av.AudioFrame | None], resets: bool) -> Generat
         elif abs(gap) > JITTER:
             end += round(gap * SAMPLE_RATE)
         for resampled in resampler.resample(frame):
-            samples = resampled.to_ndarray().reshape(resampled.samples, -1).mean(1)
-            yield Block(end, samples)
-            end += len(samples)
+            channels = resampled.to_ndarray().reshape(resampled.samples, -1).T
+            yield Block(end, np.ascontiguousarray(channels).mean(0))
+            end += resampled.samples
+
+
+def _joined(frames: Iterable[av.AudioFrame | None]) -> Iterator[av.AudioFrame | None]:
+    """Join frames that follow on, up to a second of them, since each call of the resampler is dear."""
+    run: list[av.AudioFrame] = []
+    samples = 0
+    for frame in frames:
+        if run and (frame is None or samples >= frame.sample_rate or not _follows(frame, run[0], samples)):
+            yield _concatenated(run)
+            run, samples = [], 0
+        if frame is None:
+            yield None
+        else:
+            run.append(frame)
+            samples += frame.samples
+    if run:
+        yield _concatenated(run)
+
+
+def _follows(frame: av.AudioFrame, first: av.AudioFrame, samples: int) -> bool:
+    if frame.time is None or first.time is None or _form(frame) != _form(first):
+        return False
+    return abs(frame.time - first.time - samples / frame.sample_rate) < JITTER / 10
+
+
+def _concatenated(run: list[av.AudioFrame]) -> av.AudioFrame:
+    fifo, pts, time_base = av.AudioFifo(), run[0].pts, run[0].time_base
+    for frame in run:
+        frame.pts = None  # which the queue would hold to a clock that starts at zero
+        fifo.write(frame)
+    joined = fifo.read() or run[0]  # which has no samples either
+    joined.pts, joined.time_base = pts, time_base
+    return joined
+
+
+def _form(frame: av.AudioFrame) -> tuple[str, str, int]:
+    return frame.format.name, frame.layout.name, frame.sample_rate
 
 
 def _decoded(container: av.container.InputContainer, stream: int) -> Iterator[av.AudioFrame]:
