@@ -1,6 +1,6 @@
 """Cross-validate the event preset by source, and print what `segment` finds in each clip as JSON Lines.
 
-    python benchmarks/events.py FOLDER > found.jsonl
+    python benchmarks/events.py FOLDER [PRESET [SEED]] > found.jsonl
 
 FOLDER holds the clips, events.json and sources.csv. A clip is segmented by a model that saw no label from its source,
 at the threshold that is best on the other folds. Scores go to standard error.
@@ -22,7 +22,7 @@ from tpcli.datasets.example import Mark, Split
 from tpcli.datasets.folder import read_event_times
 from tpcli.datasets.source import Source
 from tpcli.detection.windows import detect
-from tpcli.model.presets import EVENT
+from tpcli.model.presets import PRESETS, Preset
 from tpcli.model.zoo import TRAINED_FILE, save_model
 from tpcli.training import Recipe
 from tpcli.training.loop import Run
@@ -45,17 +45,17 @@ def assign_folds(folder: Path, scored: dict) -> dict[str, int | None]:
     return {name: folds.get(source) for name, source in sources.items()}
 
 
-def main(folder: Path, work: Path) -> None:
+def main(folder: Path, work: Path, preset: Preset, seed: int) -> None:
     labels = read_event_times(folder / "events.json")
-    folds, clips = assign_folds(folder, labels), read_clips(Source((folder,), labels=(MORE_LABELS,)), EVENT, silent)
-    examples = training_examples(clips, EVENT, np.random.default_rng(0))
+    folds, clips = assign_folds(folder, labels), read_clips(Source((folder,), labels=(MORE_LABELS,)), preset, silent)
+    examples = training_examples(clips, preset, np.random.default_rng(seed))
     unseen = {find: {} for find in (detect, detect_peaks)}
     for fold in range(FOLDS):
-        detector, out = Recipe().start(EVENT), work / f"fold-{fold}"
+        detector, out = Recipe().start(preset, seed), work / f"fold-{fold}"
         out.mkdir()
-        fit(Run(detector, out, 0, silent), Split([e for e in examples if folds[e.name] != fold]))
+        fit(Run(detector, out, seed, silent), Split([e for e in examples if folds[e.name] != fold]))
         save_model(detector, out / TRAINED_FILE)
-        for example in (clip.example(EVENT) for clip in clips if clip.name in labels and folds[clip.name] == fold):
+        for example in (clip.example(preset) for clip in clips if clip.name in labels and folds[clip.name] == fold):
             for find, films in unseen.items():
                 films[example.name] = (find(detector, example.cues), example.marks)
 
@@ -83,5 +83,6 @@ def main(folder: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
+    name, seed = sys.argv[2] if sys.argv[2:] else "event", int(sys.argv[3]) if sys.argv[3:] else 0
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(sys.argv[1]), Path(temporary))
+        main(Path(sys.argv[1]), Path(temporary), PRESETS[name], seed)

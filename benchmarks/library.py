@@ -1,4 +1,4 @@
-"""Check that a killed batch, run again, ends as a clean one does, and measure a batch's memory over its files.
+"""Check that a killed batch, run again, ends as a clean one does, and measure how a batch scales with its files.
 
     python benchmarks/library.py [FOLDER]
 
@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 
 FILES = 200
-FEW, MANY = 20, 2000
+FEW, MANY = 100, 10_000
 SOURCES = ("testsrc2", "mandelbrot", "smptebars", "rgbtestsrc", "yuvtestsrc")
 SUFFIXES = (".mp4", ".mkv", ".mov")
 
@@ -85,19 +85,22 @@ def interrupt(videos: Path, out: Path, options: list[str]) -> str:
     return f"killed with {finished()} finished, {len(orphans)} orphans; then {summary(start(videos, out, *options))}"
 
 
-def peak_memory(video: Path, count: int, folder: Path) -> tuple[float, float]:
-    """Megabytes of the command and of its worker, for so many copies of a video in folders of 100."""
+def scaling(video: Path, count: int, folder: Path) -> str:
+    """The time for each file and the peak memory, for so many copies of a video in one folder."""
+    (folder / "videos").mkdir(parents=True)
     for number in range(count):
-        (shelf := folder / "videos" / str(number // 100)).mkdir(parents=True, exist_ok=True)
-        os.link(video, shelf / f"{number}{video.suffix}")
-    batch, command, worker = start(folder / "videos", folder / "out"), 0, 0
+        os.link(video, folder / "videos" / f"{number}{video.suffix}")
+    batch, command, worker = start(folder / "videos", folder / "out", "--jobs", "2"), 0, 0
     while batch.poll() is None:
         with suppress(psutil.NoSuchProcess):
             command, worker = max(command, size(batch)), max([worker, *map(size, batch.children())])
-        time.sleep(0.02)
+        time.sleep(0.5)
     if batch.returncode:
         sys.exit(f"the batch of {count} failed")
-    return command / 1e6, worker / 1e6
+    ends = sorted(path.stat().st_mtime for path in (folder / "out").glob("*.tpcli.json"))
+    whole, last = (1000 * (part[-1] - part[0]) / (len(part) - 1) for part in (ends, ends[-FEW:]))
+    memory = f"command {command / 1e6:.0f} MB, worker {worker / 1e6:.0f} MB"
+    return f"{whole:.1f} ms a file, {last:.1f} for the last {FEW}; peak memory: {memory}"
 
 
 def main(folder: Path) -> None:
@@ -111,9 +114,8 @@ def main(folder: Path) -> None:
         story = interrupt(videos, runs / name, options)
         agreed &= (same := results(runs / name) == clean)
         print(f"{name:12} {story}; {len(clean)} files {'the same' if same else 'DIFFERENT'}", flush=True)
-    for count in (FEW, FILES, MANY):
-        command, worker = peak_memory(videos / "shelf-0" / "000.mp4", count, runs / f"memory-{count}")
-        print(f"{f'{count} files':12} peak memory: command {command:.0f} MB, worker {worker:.0f} MB", flush=True)
+    for count in (FEW, MANY):
+        print(f"{f'{count} files':12}", scaling(videos / "shelf-0" / "000.mp4", count, runs / str(count)), flush=True)
     sys.exit(not agreed)
 
 

@@ -15,11 +15,11 @@ from torchvision.models import resnet18
 import tpcli
 from tpcli.detection.background import in_background
 from tpcli.features import tile_cues
-from tpcli.features.sample_cues import describe
+from tpcli.features.sample_cues import SmallSampleCues
 from tpcli.model.devices import Batches
 from tpcli.model.pretrained import RESNET_50, find_encoder
 from tpcli.model.resnet import standardise
-from tpcli.video import chunks, frames
+from tpcli.video import audio, chunks, frames
 from tpcli.video.file import VideoFile
 
 NEEDS = frames.Needs(pictures=frames.Sampling((32, 18), 8), deblock_below=0)
@@ -100,9 +100,10 @@ def test_a_picture_that_has_not_changed_is_not_encoded_again(encoder):
     almost = second.copy()
     almost[-1, -1, -1] ^= 1
     pictures, counting = [first, first, second, second, almost, first], Mock(wraps=encoder, device=encoder.device)
-    rows = describe(counting, pictures)
+    rows = SmallSampleCues.describe(counting, pictures)
     assert len(counting.call_args.args[0]) == 4
-    torch.testing.assert_close(rows, torch.cat([describe(encoder, [one]) for one in pictures]), atol=0.05, rtol=0.05)
+    one_by_one = torch.cat([SmallSampleCues.describe(encoder, [one]) for one in pictures])
+    torch.testing.assert_close(rows, one_by_one, atol=0.05, rtol=0.05)
 
 
 def test_work_in_the_background_is_done_in_order_and_its_errors_are_raised():
@@ -151,3 +152,13 @@ def test_cuda_finds_the_cpus_shots_in_a_long_film(hwaccel):
     video = films.encode(Path("long.mp4"), films.cut_together(*range(30, 100)))
     on_cuda = tpcli.segment(video, device="cuda", hwaccel=hwaccel)
     assert on_cuda.segments("shot") == tpcli.segment(video, device="cpu").segments("shot")
+
+
+def test_joining_audio_frames_changes_no_sample(monkeypatch):
+    stereo = "aevalsrc='sin(2000*t)|sin(900*t*t)':d=4"
+    video = films.encode(Path("a.mp4"), films.cut_together(100), sound=stereo)
+    joined = list(audio.read_audio(video, 1))
+    monkeypatch.setattr(audio, "_joined", iter)
+    single = list(audio.read_audio(video, 1))
+    assert len(joined) < len(single) / 10 and joined[0].start == single[0].start
+    np.testing.assert_allclose(*(np.concatenate([b.samples for b in own]) for own in (joined, single)), atol=1e-6)

@@ -46,15 +46,17 @@ def test_a_version_1_record_opens_whole():
     assert [len(record.segments(level)) for level in record.asked_levels] == [3, 4, 2]
 
 
-def test_a_version_1_model_finds_what_it_found():
-    found = detect(zoo.load_model(STORED / "model-v1.safetensors"), PULSES)
-    assert [(round(p.position), round(p.score, 3)) for p in found] == [(5, 0.996), (16, 0.996)]
+@pytest.mark.parametrize(("version", "score"), [(1, 0.996), (2, 0.997)])
+def test_a_stored_model_finds_what_it_found(version, score):
+    found = detect(zoo.load_model(STORED / f"model-v{version}.safetensors"), PULSES)
+    assert [(round(p.position), round(p.score, 3)) for p in found] == [(5, score), (16, score)]
 
 
-def test_a_version_1_checkpoint_resumes():
-    shutil.copy(STORED / "checkpoint-v1.pt", "checkpoint.pt")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_checkpoint_resumes(version):
+    shutil.copy(STORED / f"checkpoint-v{version}.pt", "checkpoint.pt")
     tasks, film = set(), Example("film", PULSES, [[Mark(5), Mark(16)]])
-    run = Run(Detector(zoo.read_preset(STORED / "model-v1.safetensors"), "sample"), Path(), 0, silent)
+    run = Run(Detector(zoo.read_preset(STORED / f"model-v{version}.safetensors"), "sample"), Path(), 0, silent)
     run.progress = lambda task, done, total: tasks.add(task)
     run.resume()
     assert len(run.log) == 3

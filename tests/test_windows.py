@@ -13,7 +13,7 @@ from tpcli.features.blocks import Block, Blocks
 from tpcli.features.extractors import stream_class
 from tpcli.features.keyframes import CANDIDATES, Keyframes
 from tpcli.model.detector import Detector
-from tpcli.model.presets import EVENT, SCENE_V1, SHOT, SHOT_V1
+from tpcli.model.presets import EVENT, EVENT_V1, SCENE_V1, SHOT, SHOT_V1
 
 
 def in_pieces(rows, random):
@@ -67,12 +67,14 @@ def test_frame_cues_do_not_depend_on_where_blocks_fall(preset):
     torch.testing.assert_close(torch.cat(pieces), whole, atol=0.02, rtol=0)
 
 
-def test_sample_cues_do_not_depend_on_where_blocks_fall(encoder):
+@pytest.mark.parametrize("preset", [EVENT_V1, EVENT], ids=lambda preset: preset.extractor)
+def test_sample_cues_do_not_depend_on_where_blocks_fall(encoder, preset):
     pictures = [np.pad(picture, [(0, 20), (0, 32), (0, 0)]) for picture in films.cut_together(90, 90)[::3]]
-    rows = sample_cues.describe(encoder, pictures)
-    whole = sample_cues.sample_cues(Block(rows, slice(None), 0))
-    pieces = [sample_cues.sample_cues(block) for block in Blocks(16, sample_cues.CONTEXT).push(rows, last=True)]
-    assert whole.shape == (60, EVENT.cue_width)
+    stream = stream_class(preset)
+    rows = stream.describe(encoder, pictures)
+    whole = stream.cues(Block(rows, slice(None), 0))
+    pieces = [stream.cues(block) for block in Blocks(16, sample_cues.CONTEXT).push(rows, last=True)]
+    assert whole.shape == (60, preset.cue_width)
     torch.testing.assert_close(torch.cat(pieces), whole, atol=0.02, rtol=0)
 
 

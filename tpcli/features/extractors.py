@@ -34,6 +34,7 @@ EXTRACTORS = {
     "frame-cues/1": Extractor("frame_cues.FrameCues"),
     "frame-cues/2": Extractor("tile_cues.TileCues", extends="frame-cues/1"),
     "sample-cues/1": Extractor("sample_cues.SampleCues", PICTURES, encoder=True),
+    "sample-cues/2": Extractor("sample_cues.SmallSampleCues", PICTURES, encoder=True),
     "shot-similarity/1": Extractor("shot_similarity.ShotSimilarity", PICTURES, encoder=True),
     "shot-similarity/2": Extractor("scene_cues.SceneCues", PICTURES, audio=True, encoder=True),
     "resnet-frames/1": Extractor("resnet.ResNetFrames", squares=True),

@@ -1,9 +1,11 @@
-"""`sample-cues/1`, for events: how the seconds before each sampled picture differ from those after, in look and motion.
+"""`sample-cues`, for events: how the seconds before each sampled picture differ from those after, in look and motion.
 
-Row t describes the gap just before sample t. Samples come eight a second.
+Row t describes the gap just before sample t. Samples come eight a second. The two versions differ in the size at which
+the image encoder sees them.
 """
 
 from array import array
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -20,10 +22,23 @@ from tpcli.video.frames import Frame, Picture
 
 REACHES = (1, 2, 4, 7, 12)  # samples on each side of the gap
 CONTEXT = max(REACHES) + 1
-LAYOUT_MAP, OBJECT_MAP, COLOUR = (128, 4, 7), (256, 4, 7), (3, 16, 28)  # the parts of a description
+Shape = tuple[int, int, int]
+
+
+class Description(NamedTuple):
+    """The shapes of the parts of a picture's row."""
+
+    layout: Shape
+    objects: Shape
+    colour: Shape = (3, 16, 28)
 
 
 class SampleCues:
+    """`sample-cues/1`."""
+
+    encoded_size = (64, 112)  # height and width
+    parts = Description(layout=(128, 4, 7), objects=(256, 4, 7))
+
     def __init__(self, setup: Setup) -> None:
         assert setup.encoder
         self.encoder, self._batches = setup.encoder, Batches(batch_size(32, setup.encoder.device))
@@ -31,13 +46,13 @@ class SampleCues:
         self._waiting: list[Picture] = []  # for a full batch
         self._descriptions = Blocks(batch_size(128, self.encoder.device), CONTEXT)
 
-    @staticmethod
-    def describe(encoder: ImageEncoder, pictures: list[Picture]) -> Tensor:
-        return describe(encoder, pictures)
+    @classmethod
+    def describe(cls, encoder: ImageEncoder, pictures: list[Picture]) -> Tensor:
+        return describe(encoder, pictures, cls.encoded_size)
 
-    @staticmethod
-    def cues(descriptions: Block) -> Tensor:
-        return sample_cues(descriptions)
+    @classmethod
+    def cues(cls, descriptions: Block) -> Tensor:
+        return sample_cues(descriptions, cls.parts)
 
     def push(self, frames: list[Frame]) -> list[Tensor]:
         self._sampled.extend(frame.number for frame in frames if frame.picture is not None)
@@ -52,20 +67,26 @@ class SampleCues:
         return np.append(0, (sampled[:-1] + sampled[1:] + 1) / 2)
 
 
-def describe(encoder: ImageEncoder, pictures: list[Picture]) -> Tensor:
+class SmallSampleCues(SampleCues):
+    """`sample-cues/2`, which halves the encoder's work. A smaller size still would lose boundaries."""
+
+    encoded_size = (48, 80)
+    parts = Description(layout=(128, 3, 5), objects=(256, 3, 5))
+
+
+def describe(encoder: ImageEncoder, pictures: list[Picture], size: tuple[int, int]) -> Tensor:
     """One flat row for each uint8 [128, 224, 3] picture. One that has not changed takes the row of that before it."""
     stacked = upload(pictures, encoder.device)
     words = stacked.flatten(1).view(torch.int64)
     is_new = F.pad((words[1:] != words[:-1]).any(1), (1, 0), value=True)
     images = halved_images(stacked if is_new.all() else stacked[is_new])
-    layout, objects = encoder(images)
+    layout, objects = encoder(images if images.shape[2:] == size else F.interpolate(images, size, mode="bilinear"))
     rows = torch.cat([part.flatten(1) for part in (F.avg_pool2d(layout, 2), objects, halve(halve(images)))], 1)
     return rows[is_new.cumsum(0) - 1]
 
 
-def sample_cues(block: Block) -> Tensor:
+def sample_cues(block: Block, shapes: Description) -> Tensor:
     """[own rows, 113] from a block of descriptions."""
-    shapes = (LAYOUT_MAP, OBJECT_MAP, COLOUR)
     parts = block.rows.split([int(np.prod(shape)) for shape in shapes], 1)
     layout, objects, colour = (part.unflatten(1, shape) for part, shape in zip(parts, shapes, strict=True))
     previous = (torch.arange(len(colour)) - 1).clamp(min=0)

@@ -147,8 +147,8 @@ SHOT = replace(
     generated=3200,
 )
 
-EVENT = Preset(
-    name="event",
+EVENT_V1 = Preset(
+    name="event-v1",
     level="event",
     cue_width=113,
     extractor="sample-cues/1",
@@ -165,6 +165,8 @@ EVENT = Preset(
     label_spread=2,
     threshold=0.6,
 )
+
+EVENT = replace(EVENT_V1, name="event", extractor="sample-cues/2")
 
 SCENE_V1 = Preset(
     name="scene-v1",
@@ -191,6 +193,7 @@ SCENE = replace(
     cue_width=162,
     extractor="shot-similarity/2",
     backbone=replace(SCENE_V1.backbone, width=48, dropout=0.4, linear_cues=8),
+    backbone_schedule=replace(SCENE_V1.backbone_schedule, steps=450),
     perceiver_schedule=replace(SCENE_V1.perceiver_schedule, learning_rate=1e-4),
     threshold=0.4,
     generated=1200,
@@ -225,7 +228,7 @@ def _with_paper_head(preset: Preset, snippet: int, latents: int, boundary: int) 
 
 SCENE_PAPER_HEAD = _with_paper_head(SCENE_V1, snippet=12, latents=15, boundary=10)
 
-LEVELS_OF_ALL = {"shot": SHOT, "event": EVENT, "scene": SCENE_V1}  # whose cues a model for all levels reads
+LEVELS_OF_ALL = {"shot": SHOT, "event": EVENT_V1, "scene": SCENE_V1}  # whose cues a model for all levels reads
 ALL_LEVELS = replace(
     SCENE_PAPER_HEAD,
     name="all-levels",
@@ -283,10 +286,11 @@ PRESETS = {
         SHOT,
         SHOT_V1,
         EVENT,
+        EVENT_V1,
         SCENE,
         SCENE_V1,
         _with_paper_head(SHOT_V1, snippet=9, latents=32, boundary=20),
-        _with_paper_head(EVENT, snippet=10, latents=24, boundary=20),
+        _with_paper_head(EVENT_V1, snippet=10, latents=24, boundary=20),
         SCENE_PAPER_HEAD,
         ALL_LEVELS,
         _paper("soccernet", "shot", stride=1, k=9, n=100, m=32, boundary=20, layers=3, gamma=0.9),
