@@ -166,7 +166,7 @@ EVENT_V1 = Preset(
     threshold=0.6,
 )
 
-EVENT = replace(EVENT_V1, name="event", extractor="sample-cues/2")
+EVENT = replace(EVENT_V1, name="event", extractor="sample-cues/2", threshold=0.5)
 
 SCENE_V1 = Preset(
     name="scene-v1",
