@@ -48,12 +48,12 @@ def test_a_silent_or_steady_track_counts_as_none(level):
     assert not audio_cues(steady, SECONDS).any() and not audio_cues(None, SECONDS).any()
 
 
-def test_a_track_whose_pauses_ignore_the_cuts_counts_as_none():
+@pytest.mark.parametrize(("depth", "at_cuts", "is_heard"), [(9, False, False), (9, True, True), (25, False, True)])
+def test_only_shallow_dips_that_ignore_the_cuts_are_taken_for_music(depth, at_cuts, is_heard):
     decibels = torch.from_numpy(speech(40))
     for second in (2, 9.5, 18, 26, 34):
-        decibels[int((second - 0.6) * TICKS_A_SECOND) : int((second + 0.3) * TICKS_A_SECOND)] -= 25
-    assert not audio_cues(decibels, SECONDS).any()
-    assert audio_cues(decibels, torch.tensor([2, 7.5, 8.5, 8, 8, 6])).any()
+        decibels[int((second - 0.6) * TICKS_A_SECOND) : int((second + 0.3) * TICKS_A_SECOND)] -= depth
+    assert audio_cues(decibels, torch.tensor([2, 7.5, 8.5, 8, 8, 6]) if at_cuts else SECONDS).any() == is_heard
 
 
 def test_grouping_sums_over_every_division_of_the_film():
@@ -109,9 +109,9 @@ def test_the_audio_track_reaches_the_scene_model(encoder):
 def test_a_model_that_never_heard_audio_ignores_it(run, movie, encoder):
     golden.write_shot_features(Path("films"))
     run("train", "--dataset", "shot-features", "--root", "films", *TINY)
-    backbone, cues = zoo.load_model(zoo.find_model("runs/scene")).backbone, torch.zeros(1, 8, 162)
+    backbone, cues = zoo.load_model(zoo.find_model("runs/scene")).backbone, torch.zeros(1, 8, 161)
     loud = cues.clone()
-    loud[..., 102:154] = 5  # the cues of pixels and audio
+    loud[..., 102:153] = 5  # the cues of pixels and audio
     torch.testing.assert_close(backbone(loud).coherence, backbone(cues).coherence, atol=0.01, rtol=0)
 
 

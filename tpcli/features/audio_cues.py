@@ -9,14 +9,15 @@ from torch import Tensor
 
 from tpcli.features.spectrogram import TICKS_A_SECOND
 
-COLUMNS = 25
+COLUMNS = 24
 RANGE = 55  # decibels below the film's loud moments, under which all is equally silent
 PAUSES = ((-0.4, 0.2), (-0.12, 0.12), (-1.0, 0.4), (-1.6, -0.2), (0.1, 1.2))  # seconds from the cut
 CHANGE_REACHES = (1, 2.5, 8)  # seconds on each side
 USUAL_REACH = 5  # seconds on each side, over which the usual loudness is taken
 QUIETEST = -85  # decibels; a track whose loud moments lie below this is silent
 STEADY = 5.0  # decibels; a track that never dips by this much is a bed of music or noise, and says nothing of scenes
-HEEDLESS = 0.2  # deviations; a track whose pauses are no deeper than this at cuts than anywhere was laid over the film
+MUSIC = 14.0  # decibels; a track that never dips by this much may be music laid over the film
+HEEDLESS = 0.2  # deviations; it is, if its pauses are no deeper than this at cuts than anywhere
 
 
 def audio_cues(decibels: Tensor | None, seconds: Tensor) -> Tensor:
@@ -25,19 +26,14 @@ def audio_cues(decibels: Tensor | None, seconds: Tensor) -> Tensor:
     if decibels is None or len(decibels) < TICKS_A_SECOND:
         return nothing
     track = Track(decibels)
-    if track.top < QUIETEST or track.deepest_pause() < STEADY:
-        return nothing
     cuts = ((seconds.double().cumsum(0) - seconds) * TICKS_A_SECOND).round().long()
-    anywhere, at_cuts = track.pause(track.grid, *PAUSES[0]), track.pause(cuts[min(1, len(cuts) - 1) :], *PAUSES[0])
-    spread = (anywhere.std() / 5 + 0.05).log()
-    heeds_cuts = (at_cuts.quantile(0.93) - anywhere.quantile(0.93)) / (anywhere.std() + 0.3)
-    if heeds_cuts < HEEDLESS:
+    if track.top < QUIETEST or track.is_laid_over(cuts[min(1, len(cuts) - 1) :]):
         return nothing
     columns = [torch.ones(len(cuts))]
     for at_cuts, anywhere in zip(track.measures(cuts).values(), track.measures(track.grid).values(), strict=True):
         columns += [at_cuts / 10, ((at_cuts - anywhere.mean()) / (anywhere.std() + 0.3)).clamp(-4, 6)]
-    columns += [spread.expand(len(cuts)), heeds_cuts.clamp(max=4).expand(len(cuts))]
-    return torch.stack(columns, 1)
+    spread = (track.pause(track.grid, *PAUSES[0]).std() / 5 + 0.05).log()
+    return torch.stack([*columns, spread.expand(len(cuts))], 1)
 
 
 class Track:
@@ -69,6 +65,12 @@ class Track:
         """How much quieter than usual it is from `start` to `end` seconds after each moment."""
         usual = self._usual[(ticks / TICKS_A_SECOND).round().long().clamp(0, len(self._usual) - 1)]
         return (usual - _mean(self._loudness_sums, ticks, start, end)).clamp(-15, 35)
+
+    def is_laid_over(self, cuts: Tensor) -> bool:
+        """Pauses that ignore the cuts are not enough: a drama cuts on action, and falls silent inside long shots."""
+        anywhere, at_cuts = self.pause(self.grid, *PAUSES[0]), self.pause(cuts, *PAUSES[0])
+        heed = (at_cuts.quantile(0.93) - anywhere.quantile(0.93)) / (anywhere.std() + 0.3)
+        return bool(self.deepest_pause() < (MUSIC if heed < HEEDLESS else STEADY))
 
     def deepest_pause(self) -> Tensor:
         """Away from the ends, where music fades, and apart from the few deepest."""

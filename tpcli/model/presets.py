@@ -190,7 +190,7 @@ SCENE_V1 = Preset(
 SCENE = replace(
     SCENE_V1,
     name="scene",
-    cue_width=162,
+    cue_width=161,
     extractor="shot-similarity/2",
     backbone=replace(SCENE_V1.backbone, width=48, dropout=0.4, linear_cues=8),
     backbone_schedule=replace(SCENE_V1.backbone_schedule, steps=450),
