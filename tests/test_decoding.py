@@ -122,14 +122,14 @@ def test_another_resnet_is_refused_as_the_encoder(refused, movie, resnet_50):
 
 
 def test_running_out_of_memory_halves_the_batch_and_changes_nothing(monkeypatch, caplog, movie):
-    expected, real = tpcli.segment(movie), tile_cues.frame_cues
+    expected, real = tpcli.segment(movie), tile_cues.with_context
 
     def cramped(thumbnails, own):
         if own.stop - own.start > 40:
             raise torch.OutOfMemoryError
         return real(thumbnails, own)
 
-    monkeypatch.setattr(tile_cues, "frame_cues", cramped)
+    monkeypatch.setattr(tile_cues, "with_context", cramped)
     assert tpcli.segment(movie).segments("shot") == expected.segments("shot")
     assert "batches go down to 37" in caplog.text
 

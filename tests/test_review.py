@@ -387,7 +387,7 @@ def test_a_tab_says_when_another_has_replaced_its_draft(review, record):
     first, second = review(record), review(None)
     press(second, "x")
     expect(second.locator("#status")).to_contain_text("Not saved")
-    second.wait_for_function("localStorage.length > 0")
+    second.wait_for_function("() => localStorage.length > 0")
     expect(first.locator("#status")).to_contain_text("another tab")
 
 

@@ -48,7 +48,7 @@ def test_a_silent_or_steady_track_counts_as_none(level):
     assert not audio_cues(steady, SECONDS).any() and not audio_cues(None, SECONDS).any()
 
 
-@pytest.mark.parametrize(("depth", "at_cuts", "is_heard"), [(9, False, False), (9, True, True), (25, False, True)])
+@pytest.mark.parametrize(("depth", "at_cuts", "is_heard"), [(15, False, False), (15, True, True), (25, False, True)])
 def test_only_shallow_dips_that_ignore_the_cuts_are_taken_for_music(depth, at_cuts, is_heard):
     decibels = torch.from_numpy(speech(40))
     for second in (2, 9.5, 18, 26, 34):

@@ -78,6 +78,13 @@ def test_sample_cues_do_not_depend_on_where_blocks_fall(encoder, preset):
     torch.testing.assert_close(torch.cat(pieces), whole, atol=0.02, rtol=0)
 
 
+def test_the_spread_of_one_sample_holds_no_rounding_noise():
+    """Standardising would magnify it, and the boundaries would depend on the CPU."""
+    space = 30 * torch.randn(50, 700, generator=torch.Generator().manual_seed(0))
+    contrasts = sample_cues._contrasts(space, *sample_cues._windows(50, space.device))
+    assert len(contrasts[:, 1:3].unique()) == 1 and len(contrasts[:, 4:6].unique()) > 40
+
+
 @pytest.mark.parametrize("count", [1, 2, 5, 300])
 def test_shot_cues_ignore_the_encoders_scale_and_axes(count):
     torch.manual_seed(count)

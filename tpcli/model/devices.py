@@ -44,7 +44,9 @@ def watching_memory() -> Iterator[None]:
 
 def on_host(pictures: Sequence[np.ndarray | Tensor]) -> np.ndarray:
     """Stack pictures, of which a GPU's decoder gives tensors."""
-    return upload(pictures, torch.device("cpu")).numpy()
+    if isinstance(pictures[0], Tensor):
+        return upload(pictures, torch.device("cpu")).numpy()
+    return np.stack(pictures)
 
 
 def upload(pictures: Sequence[np.ndarray | Tensor] | np.ndarray, device: torch.device) -> Tensor:
