@@ -1,7 +1,7 @@
 """One pass over a video's frames, through the models of every level asked for."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -42,10 +42,9 @@ def find_levels(
     heavy = any(choice.preset.sees == "pictures" for choice in choices.values())
 
     with torch.inference_mode(), _threads(cores if heavy else max(1, cores // 4) if encoder else 1):
-        with in_background(torch.inference_mode()(events.push)) if events else nullcontext() as push_events:
+        with _feeding(events, cores) as push_events:
             for frames in chain(batches, [[]]):  # the empty batch flushes every stage
-                if push_events:
-                    push_events(frames)
+                push_events(frames)
                 cuts = shots.push(frames)
                 if scenes:
                     scenes.push(frames, cuts, shots.detection.settled)
@@ -59,6 +58,13 @@ def find_levels(
             if finder:
                 found[level] = finder.level(timeline, found["shot"].boundaries)
     return timeline, found, meter.content()
+
+
+def _feeding(events: EventFinder | None, cores: int) -> AbstractContextManager[Callable[[list[Frame]], object]]:
+    """A thread for events pays only where the decoders leave it a core."""
+    if events is None:
+        return nullcontext(lambda frames: None)
+    return in_background(torch.inference_mode()(events.push)) if cores > 2 else nullcontext(events.push)
 
 
 @lru_cache(3)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, dropwhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import av
 from av.video.stream import VideoStream
@@ -19,6 +19,8 @@ from tpcli.video.probe import LARGEST_SIDE, Header, exact, open_video, stored_si
 # Seconds. A longer step back is a reset of the clock. So is a longer step forward, in an MPEG stream.
 STEP_BACK, STEP_FORWARD = Fraction(1, 2), 10
 MOST_THREADS = 16  # as in ffmpeg
+
+Unfiltered = Literal["none", "noref", "all"]  # the frames that are not deblocked; no other is predicted from a "noref"
 
 
 class Image(NamedTuple):
@@ -37,7 +39,7 @@ class Entry(NamedTuple):
 
 
 class Decoder(NamedTuple):
-    deblock: bool = True
+    unfiltered: Unfiltered = "none"
     cores: int | None = None  # by default, all
     hardware: str | None = None  # one of ffmpeg's kinds of device
     strict: bool = False  # raise `Irregular` at a fault, in place of passing over it with a warning
@@ -94,8 +96,8 @@ def _prepare(stream: VideoStream, decoder: Decoder) -> None:
     context.thread_type = "AUTO"
     context.thread_count = min(cores + 1, MOST_THREADS) if cores > 1 else 1
     context.options = {"max_pixels": str(2 * LARGEST_SIDE**2)}  # with room for the decoder's own margins
-    if not decoder.deblock:
-        context.options["skip_loop_filter"] = "all"
+    if decoder.unfiltered != "none":
+        context.options["skip_loop_filter"] = decoder.unfiltered
 
 
 def _every_picture(

@@ -67,7 +67,7 @@ class VideoFile:
 
     def decoded_timeline(self) -> Timeline:
         timeline = Timeline()
-        for image in decode(self.path, self.header, decoder=Decoder(deblock=False)):
+        for image in decode(self.path, self.header, decoder=Decoder(unfiltered="all")):
             timeline.add(float(image.time), float(image.duration), image.jumped)
         return timeline
 
@@ -92,7 +92,7 @@ class VideoFile:
 
     def frames(self, needs: Needs, excerpt: Excerpt = WHOLE) -> Generator[Frame]:
         header, number = self.header, -1
-        decoder = Decoder(needs.deblocks(header, excerpt), available(), self.hardware)
+        decoder = Decoder(needs.unfiltered(header, excerpt), available(), self.hardware)
         frames = self._on_gpu(needs, excerpt) if self.hardware == NVDEC else self._read(needs, excerpt, decoder)
         if (heard := needs.audio_stream(header)) is not None:
             frames = with_audio(frames, read_audio(self.path, heard))
@@ -112,7 +112,7 @@ class VideoFile:
         if not (is_plain and self.path.is_file() and not is_playlist(self.path) and self.index):
             cause = "it covers only whole, upright, progressive, SDR pictures in a file with regular timestamps"
             log.warning("%s: decoded in software in spite of --hwaccel nvdec: %s", self.path, cause)
-            return self._read(needs, excerpt, Decoder(needs.deblocks(self.header, excerpt), available()))
+            return self._read(needs, excerpt, Decoder(needs.unfiltered(self.header, excerpt), available()))
         wanted = excerpt.frames or range(len(self.index))
         origin = wanted.start if excerpt.pictures_from is None else 0
         return device_frames(self.path, self.header, self.index, needs, wanted, origin)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tpcli.video.decode import Image
+from tpcli.video.decode import Image, Unfiltered
 from tpcli.video.display import Display, Size, Window
 from tpcli.video.probe import Header
 
@@ -45,12 +45,15 @@ class Needs:
     square: int | None = None  # pixels each way
     audio_track: int | None = None  # counted from 0 among the audio streams that can be decoded
     # Deblocking is a quarter of the decoding time. Without it errors build up until each keyframe, which is
-    # faint in the thumbnail of a large picture and looks like a jump cut in that of a small one.
-    deblock_below: int = 900_000  # pixels
+    # faint in the thumbnail of a large picture and looks like a jump cut in that of a small one. So a small one
+    # goes without it only on frames from which none is predicted.
+    deblock_below: int | None = 900_000  # pixels; None takes no shortcut
 
-    def deblocks(self, header: Header, excerpt: "Excerpt") -> bool:
-        small = header.width * header.height / header.pixel_aspect < self.deblock_below
-        return small or bool(excerpt.window or self.square)
+    def unfiltered(self, header: Header, excerpt: "Excerpt") -> Unfiltered:
+        if excerpt.window or self.square or self.deblock_below is None:
+            return "none"
+        is_small = header.width * header.height / header.pixel_aspect < self.deblock_below
+        return "noref" if is_small else "all"
 
     def audio_stream(self, header: Header) -> int | None:
         if self.audio_track is None or not header.audio_streams:

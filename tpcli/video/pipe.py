@@ -50,7 +50,7 @@ class Pipe(Streamed):
 
     def _read(self, needs: Needs, excerpt: Excerpt) -> Generator[Frame]:
         header, reader = self.header, _Reader(self._head, self._pipe, keep=False)
-        decoder = Decoder(needs.deblocks(header, excerpt), available(), self._hardware)
+        decoder = Decoder(needs.unfiltered(header, excerpt), available(), self._hardware)
         heard = needs.audio_stream(header)
         audio: deque[av.Packet] = deque()
 

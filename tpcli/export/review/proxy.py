@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
-from sys import maxsize
 
 import av
 import numpy as np
@@ -33,7 +32,7 @@ def write_proxy(video: Video, path: Path, progress: Progress = silent) -> None:
     file = VideoFile.of(video)
     if path.exists() and path.samefile(video.path):
         raise OutputError(f"{path}: a proxy cannot take the place of its own video")
-    needs = Needs(thumbnail=_size(file.header), audio_track=0, deblock_below=maxsize)
+    needs = Needs(thumbnail=_size(file.header), audio_track=0, deblock_below=None)
     with (
         replacing(path) as temporary,
         av.open(ffmpeg_url(temporary), "w", "mp4", {"movflags": "+faststart"}) as output,
