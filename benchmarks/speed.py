@@ -33,7 +33,7 @@ class Film(NamedTuple):
 
 
 FILMS = {
-    "360p": Film("640:360", 600),
+    "360p": Film("640:360", 600, rounds=3),
     "720p": Film("1280:720", 600, rounds=3),
     "1080p": Film("1920:1080", 180),
     "4K": Film("3840:2160", 20, "libx265"),

@@ -41,10 +41,11 @@ class SceneCues(ShotStream):
 
     def describe(self, pictures: np.ndarray) -> Tensor:
         """Version 1's features at half the size, hues, how plain the picture is, and whether it is blank."""
-        small = pictures.reshape(len(pictures), -1, 8, pictures.shape[2] // 8, 8, 3).mean((2, 4), np.float32)
+        strips = pictures.reshape(len(pictures), -1, 8, pictures.shape[2] // 8, 8, 3).sum(2, np.uint16)
+        small = strips.sum(3, np.float32) / 64
         _, blank = flatness(small.transpose(0, 3, 1, 2))
-        pixels = pictures[:, ::4, ::4].reshape(len(pictures), -1, 3).astype(np.float32)
-        plain = (np.abs(pixels - np.median(pixels, 1, keepdims=True)).max(2) < PLAIN).mean(1)
+        pixels = pictures[:, ::4, ::4].transpose(0, 3, 1, 2).astype(np.float32, order="C").reshape(len(pictures), 3, -1)
+        plain = (np.abs(pixels - np.median(pixels, 2, keepdims=True)).max(1) < PLAIN).mean(1)
         looks = torch.from_numpy(np.stack([plain, blank], 1)).float()
         return torch.cat([describe_pictures(self.encoder, pictures, halved=True), looks], 1)
 

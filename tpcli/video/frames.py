@@ -96,4 +96,10 @@ def scaled(
 
 def is_sampled(time: Fraction, previous: Fraction | None, origin: Fraction, per_second: int) -> bool:
     """Time is divided into even slots, and the first frame of each gives a picture."""
-    return previous is None or int((time - origin) * per_second) > int((previous - origin) * per_second)
+    return previous is None or _slot(time, origin, per_second) > _slot(previous, origin, per_second)
+
+
+def _slot(time: Fraction, origin: Fraction, per_second: int) -> int:
+    """In whole numbers, as fractions are slow."""
+    elapsed = time.numerator * origin.denominator - origin.numerator * time.denominator
+    return elapsed * per_second // (time.denominator * origin.denominator)

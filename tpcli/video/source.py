@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from typing import Protocol
 
+from tpcli.core.cores import available
 from tpcli.video.frames import WHOLE, Excerpt, Frame, Needs
 
 BATCH_SIZE = 128  # frames
@@ -22,7 +23,18 @@ class FrameSource(Protocol):
 
 @contextmanager
 def decoding(source: FrameSource, needs: Needs, excerpt: Excerpt = WHOLE) -> Iterator[Iterator[list[Frame]]]:
-    """Start decoding at once in another thread, a bounded way ahead, and yield the frames in batches."""
+    """Yield the frames in batches. On one core a second thread would only push the first out of the cache."""
+    if available() > 1:
+        with _decoding_ahead(source, needs, excerpt) as batches:
+            yield batches
+    else:
+        with closing(source.frames(needs, excerpt)) as frames:
+            yield iter(lambda: list(islice(frames, BATCH_SIZE)), [])
+
+
+@contextmanager
+def _decoding_ahead(source: FrameSource, needs: Needs, excerpt: Excerpt) -> Iterator[Iterator[list[Frame]]]:
+    """Start decoding at once in another thread, a bounded way ahead."""
     ahead = WITH_SQUARES_AHEAD if needs.square else WITH_PICTURES_AHEAD if needs.pictures else BATCHES_AHEAD
     ready: queue.Queue[list[Frame] | Exception] = queue.Queue(ahead)
     stop = threading.Event()
