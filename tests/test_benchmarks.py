@@ -159,8 +159,8 @@ def test_moviescenes_is_cross_validated(run, refused, random, movie):
 
 def test_movienets_real_labels(run, random, shared):
     shutil.copytree(shared / "data/annotations/movienet", "data/movienet", copy_function=shutil.copyfile)
-    trained, chance = train_and_score(run, "movienet", "ap", *give_features("movienet", random))
-    assert trained > 2 * chance
+    trained, chance = train_and_score(run, "movienet", "ap", *give_features("movienet", random), steps=400)
+    assert trained > 3 * chance
 
 
 def test_taposs_real_labels(run, random, shared):

@@ -573,6 +573,14 @@ def test_an_old_name_forwards_to_the_one_page_at_its_level(review, record):
     assert saved(page).asked == "scene"
 
 
+def test_a_frame_number_that_is_being_typed_survives_the_video_loading(review, record):
+    page = review(record)
+    page.fill("#frame", "95")
+    page.evaluate("() => player.go(player.frame)")
+    page.locator("#frame").blur()
+    expect(page.locator(".card[aria-current=true]")).to_have_attribute("data-frame", "90")
+
+
 def test_three_thousand_shots_make_few_cards_and_the_exports_timecodes(review):
     source = ["-f", "lavfi", "-i", "testsrc=s=64x36:r=30000/1001", "-frames:v", 20_000, "-preset", "ultrafast"]
     films.ffmpeg(*source, "-pix_fmt", "yuv420p", "-timecode", "00:58:00;02", "long.mp4")

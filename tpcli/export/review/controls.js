@@ -115,7 +115,13 @@ element("asked").onchange = ({ target }) => {
   target.blur();
   noteChange("");
 };
-element("frame").onchange = ({ target }) => select(clamp(Math.round(target.value), 0, film.frames - 1));
+// The video may become ready while a number is half typed, and must not replace it.
+element("frame").oninput = ({ target }) => (target.dataset.typing = true);
+element("frame").onblur = ({ target }) => delete target.dataset.typing;
+element("frame").onchange = ({ target }) => {
+  delete target.dataset.typing;
+  select(clamp(Math.round(target.value), 0, film.frames - 1));
+};
 for (const [id, open] of Object.entries({ record: openRecord, choose: chooseVideo })) {
   element(id).onchange = ({ target }) => {
     const [file] = target.files;

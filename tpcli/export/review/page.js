@@ -39,7 +39,7 @@ function followPlayhead() {
     view.current = current;
     show();
   }
-  element("frame").value = player.frame;
+  if (!element("frame").dataset.typing) element("frame").value = player.frame;
   element("clock").textContent = film.timecode(player.frame);
   element("add").disabled = cuts.isOn(cuts.markAt(cuts.snapped(player.frame, view.level)), view.level);
   element("play").disabled = !player.ready;
