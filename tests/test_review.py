@@ -576,7 +576,9 @@ def test_an_old_name_forwards_to_the_one_page_at_its_level(review, record):
 def test_a_frame_number_that_is_being_typed_survives_the_video_loading(review, record):
     page = review(record)
     page.fill("#frame", "95")
-    page.evaluate("() => player.go(player.frame)")
+    page.set_input_files("#choose", record.video.path)
+    page.wait_for_function("() => document.querySelector('#video').currentSrc.startsWith('blob:')")
+    page.wait_for_function("() => document.querySelector('#video').currentTime > 0")
     page.locator("#frame").blur()
     expect(page.locator(".card[aria-current=true]")).to_have_attribute("data-frame", "90")
 
