@@ -46,14 +46,15 @@ STEPS = {
     "+ programmes and assembled films": (scenes.SHARES, ["version 1"]),
     "+ the new picture cues": (scenes.SHARES, ["version 1", "returns", "pixels"]),
     "+ grouping": (scenes.SHARES, ["version 1", "returns", "pixels", "grouping"]),
-    "+ audio: scene-v2": (scenes.SHARES, ["version 1", "returns", "pixels", "grouping", "audio"]),
+    "+ audio: scene-v2": (scenes.SHARES, ["version 1", "returns", "pixels", "grouping", "audio", "heard grouping"]),
 }
 THRESHOLDS = (0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55)
 
 
 def trained(examples: list[Example], seen: torch.Tensor) -> Detector:
-    """A column that is zero throughout training counts for nothing afterwards. The last are the grouping cues."""
-    backbone = SCENE.backbone if seen[-1] else replace(SCENE.backbone, linear_cues=0)
+    """A column that is zero throughout training counts for nothing afterwards."""
+    has_grouping = seen[-SCENE.backbone.linear_cues :].any()
+    backbone = SCENE.backbone if has_grouping else replace(SCENE.backbone, linear_cues=0)
     detector = Recipe().start(replace(SCENE, backbone=backbone))
     with tempfile.TemporaryDirectory() as folder:
         fit(Run(detector, Path(folder), 0, silent), Split([replace(e, cues=e.cues[:] * seen) for e in examples]))

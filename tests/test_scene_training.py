@@ -13,8 +13,8 @@ import torch
 
 import tpcli
 from tpcli.datasets.generated.scenes.soundtrack import soundtrack
-from tpcli.features.audio_cues import Track, audio_cues
-from tpcli.features.grouping_cues import _chance_of_a_start, grouping_cues
+from tpcli.features.audio_cues import Track, audio_cues, pause_evidence
+from tpcli.features.grouping_cues import _chance_of_a_start, grouping_cues, heard_grouping_cues
 from tpcli.features.keyframes import EndKeyframes
 from tpcli.features.shot_similarity import Shots
 from tpcli.features.spectrogram import BANDS, TICKS_A_SECOND
@@ -73,6 +73,19 @@ def test_grouping_parts_runs_of_like_shots():
     assert sorted(odds.mean(1).topk(4).indices.tolist()) == [0, 6, 15, 20]
 
 
+def test_a_pause_decides_between_two_cuts_that_part_the_pictures_equally():
+    one, other = torch.eye(2)
+    features = torch.stack([one] * 5 + [one + other] + [other] * 5)  # the middle shot could go with either side
+    shots = Shots(features, None, torch.full((11,), 3.0), torch.zeros(11, dtype=torch.bool))
+    for cut, rival in ((5, 6), (6, 5)):
+        decibels = torch.from_numpy(speech(34))
+        decibels[(3 * cut - 1) * TICKS_A_SECOND : 3 * cut * TICKS_A_SECOND + 10] -= 25
+        heard = heard_grouping_cues(shots, pause_evidence(audio_cues(decibels, shots.seconds)))
+        deaf = heard_grouping_cues(shots, pause_evidence(audio_cues(None, shots.seconds)))
+        torch.testing.assert_close(deaf[cut, :8], deaf[rival, :8], atol=1e-3, rtol=0)
+        assert (heard[cut] > deaf[cut]).all() and (heard[rival] < deaf[rival]).all()
+
+
 def test_the_second_opinion_learns_alone_and_is_then_averaged():
     torch.manual_seed(0)
     opinion, cues, network = SecondOpinion(2), torch.zeros(200, 3, 5), torch.ones(200, 3)
@@ -109,7 +122,7 @@ def test_the_audio_track_reaches_the_scene_model(encoder):
 def test_a_model_that_never_heard_audio_ignores_it(run, movie, encoder):
     golden.write_shot_features(Path("films"))
     run("train", "--dataset", "shot-features", "--root", "films", *TINY)
-    backbone, cues = zoo.load_model(zoo.find_model("runs/scene")).backbone, torch.zeros(1, 8, 161)
+    backbone, cues = zoo.load_model(zoo.find_model("runs/scene")).backbone, torch.zeros(1, 8, 171)
     loud = cues.clone()
     loud[..., 102:153] = 5  # the cues of pixels and audio
     torch.testing.assert_close(backbone(loud).coherence, backbone(cues).coherence, atol=0.01, rtol=0)

@@ -12,6 +12,7 @@ from tpcli.features.spectrogram import TICKS_A_SECOND
 COLUMNS = 24
 RANGE = 55  # decibels below the film's loud moments, under which all is equally silent
 PAUSES = ((-0.4, 0.2), (-0.12, 0.12), (-1.0, 0.4), (-1.6, -0.2), (0.1, 1.2))  # seconds from the cut
+EVEN_PAUSE = 0.7  # deviations
 CHANGE_REACHES = (1, 2.5, 8)  # seconds on each side
 USUAL_REACH = 5  # seconds on each side, over which the usual loudness is taken
 QUIETEST = -85  # decibels; a track whose loud moments lie below this is silent
@@ -34,6 +35,12 @@ def audio_cues(decibels: Tensor | None, seconds: Tensor) -> Tensor:
         columns += [at_cuts / 10, ((at_cuts - anywhere.mean()) / (anywhere.std() + 0.3)).clamp(-4, 6)]
     spread = (track.pause(track.grid, *PAUSES[0]).std() / 5 + 0.05).log()
     return torch.stack([*columns, spread.expand(len(cuts))], 1)
+
+
+def pause_evidence(cues: Tensor) -> Tensor:
+    """From `audio_cues`: by how many deviations each cut's pause passes the one that speaks neither way."""
+    heard, short, long = cues[:, 0], cues[:, 2], cues[:, 6]  # the first and third of PAUSES
+    return heard * (((short + long) / 2).clamp(-1, 4) - EVEN_PAUSE)
 
 
 class Track:

@@ -2,11 +2,14 @@
 
 A run scores by how alike its shots are, long shots counting more, and pays a price for being one more run. Summing over
 every possible division (the forward-backward algorithm) gives each cut's odds. Unlike a comparison of the two sides of
-a cut, this lets a clear boundary explain away a weaker one beside it.
+a cut, this lets a clear boundary explain away a weaker one beside it. Where there is audio, a pause lowers the price.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from tpcli.features.shot_similarity import Shots, centred, usual_similarity
@@ -16,20 +19,53 @@ USUAL_SHOT = 4  # seconds
 HUE_SHARES = (0, 0.3)  # of the similarity
 # The power of a shot's length that is its weight, the gain on a run's similarity, and a run's price.
 SETTINGS = ((0.5, 2, 1), (0.5, 4, 1), (0.5, 4, 3), (1, 3, 2))
-IMPOSSIBLE = -1e9
+HEARD_HUE_SHARE, PAUSE_GAINS = 0.15, (0.7, 1.4)
+SURROUNDINGS, BESIDE = 60, 4  # seconds on each side
+MOST_BESIDE = 8  # cuts on each side
+LEAST_CHANCE, IMPOSSIBLE = 1e-3, -1e9
 
 
 def grouping_cues(shots: Shots) -> Tensor:
     """[shots, 8]: the log odds that a run starts with each shot."""
+    return _log_odds(_run_scores(shots, HUE_SHARES))
+
+
+def heard_grouping_cues(shots: Shots, pauses: Tensor) -> Tensor:
+    """[shots, 10]: the same given each cut's pause; then its lead over the cuts around it, and over those beside it."""
+    scores = _run_scores(shots, [HEARD_HUE_SHARE])
+    odds = _log_odds([score + gain * pauses[:, None] for score in scores for gain in PAUSE_GAINS])
+    mean, times = odds.mean(1), shots.seconds.double().cumsum(0) - shots.seconds
+    return torch.column_stack([odds, mean - _mean_around(mean, times), mean - _best_beside(mean, times)])
+
+
+def _run_scores(shots: Shots, hue_shares: Sequence[float]) -> list[Tensor]:
     looks = _similarity_back(shots.features)
     hues = looks if shots.hues is None else _similarity_back(shots.hues.sqrt())
     lengths = (shots.seconds.double() / USUAL_SHOT).clamp(0.05, 8)
-    scores = [
+    return [
         gain * _run_similarity(looks.lerp(hues, share), lengths**power) - price
-        for share in HUE_SHARES
+        for share in hue_shares
         for power, gain, price in SETTINGS
     ]
-    return torch.from_numpy(_chance_of_a_start(torch.stack(scores, 2).numpy())).clamp(1e-3, 0.999).logit().float()
+
+
+def _log_odds(scores: list[Tensor]) -> Tensor:
+    return torch.from_numpy(_chance_of_a_start(torch.stack(scores, 2).numpy())).logit(LEAST_CHANCE).float()
+
+
+def _mean_around(odds: Tensor, times: Tensor) -> Tensor:
+    """Of the other cuts within SURROUNDINGS, and drawn towards even odds where they are few."""
+    first = torch.searchsorted(times, times - SURROUNDINGS).clamp(min=1)  # the film's start is no cut
+    end = torch.searchsorted(times, times + SURROUNDINGS)
+    sums = F.pad(odds.cumsum(0), (1, 0))
+    return (sums[end] - sums[first] - odds) / (end - first - 1).clamp(min=0).add(0.5)
+
+
+def _best_beside(odds: Tensor, times: Tensor) -> Tensor:
+    own, offsets = torch.arange(len(odds))[:, None], torch.arange(-MOST_BESIDE, MOST_BESIDE + 1)
+    others = (own + offsets).clamp(0, len(odds) - 1)
+    is_rival = (others != own) & (others > 0) & ((times[others] - times[own]).abs() < BESIDE)
+    return odds[others].where(is_rival, np.log(LEAST_CHANCE)).amax(1)
 
 
 def _similarity_back(features: Tensor) -> Tensor:

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tpcli.features.audio_cues import audio_cues
+from tpcli.features.audio_cues import audio_cues, pause_evidence
 from tpcli.features.content import flatness
-from tpcli.features.grouping_cues import grouping_cues
+from tpcli.features.grouping_cues import grouping_cues, heard_grouping_cues
 from tpcli.features.keyframes import EndKeyframes
 from tpcli.features.picture_cues import pixel_cues, return_cues
 from tpcli.features.shot_similarity import HUES, Pixels, Shots, describe_pictures, shot_cues
@@ -63,10 +63,12 @@ class SceneCues(ShotStream):
 
 
 def cue_groups(shots: Shots) -> dict[str, Tensor]:
+    audio = audio_cues(shots.audio, shots.seconds)
     return {
         "version 1": shot_cues(shots),
         "returns": return_cues(shots),
         "pixels": pixel_cues(shots),
-        "audio": audio_cues(shots.audio, shots.seconds),
+        "audio": audio,
         "grouping": grouping_cues(shots),
+        "heard grouping": heard_grouping_cues(shots, pause_evidence(audio)),
     }

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from tpcli.model.presets import BackboneShape, Preset
 
 UNSEEN = 1e4  # a deviation that silences a channel
-LINEAR_SHARE = 0.4  # of the coherence score, where there is a second opinion
+LINEAR_SHARE = 0.6  # of the coherence score, where there is a second opinion
 
 
 class Dense(NamedTuple):

@@ -190,12 +190,12 @@ SCENE_V1 = Preset(
 SCENE = replace(
     SCENE_V1,
     name="scene",
-    cue_width=161,
+    cue_width=171,
     extractor="shot-similarity/2",
-    backbone=replace(SCENE_V1.backbone, width=48, dropout=0.4, linear_cues=8),
-    backbone_schedule=replace(SCENE_V1.backbone_schedule, steps=450),
+    backbone=replace(SCENE_V1.backbone, width=48, dropout=0.4, linear_cues=18),
+    backbone_schedule=replace(SCENE_V1.backbone_schedule, steps=450, batch=24),
     perceiver_schedule=replace(SCENE_V1.perceiver_schedule, learning_rate=1e-4),
-    threshold=0.4,
+    threshold=0.45,
     generated=1200,
 )
 
