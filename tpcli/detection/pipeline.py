@@ -15,7 +15,7 @@ from tpcli.detection.background import in_background
 from tpcli.detection.choices import Choice
 from tpcli.detection.levels import EventFinder, SceneFinder, ShotFinder
 from tpcli.features.content import ContentMeter
-from tpcli.features.encoder import load_encoder
+from tpcli.features.encoder import ImageEncoder, load_encoder
 from tpcli.model.detector import Detector
 from tpcli.model.devices import choose_device, watching_memory
 from tpcli.model.zoo import load_model
@@ -42,7 +42,7 @@ def find_levels(
     heavy = any(choice.preset.sees == "pictures" for choice in choices.values())
 
     with torch.inference_mode(), _threads(cores if heavy else max(1, cores // 4) if encoder else 1):
-        with _feeding(events, cores) as push_events:
+        with _feeding(events, _worth_a_thread(encoder, cores)) as push_events:
             for frames in chain(batches, [[]]):  # the empty batch flushes every stage
                 push_events(frames)
                 cuts = shots.push(frames)
@@ -60,11 +60,16 @@ def find_levels(
     return timeline, found, meter.content()
 
 
-def _feeding(events: EventFinder | None, cores: int) -> AbstractContextManager[Callable[[list[Frame]], object]]:
-    """A thread for events pays only where the decoders leave it a core."""
+def _worth_a_thread(encoder: ImageEncoder | None, cores: int) -> bool:
+    """Events gain by one where the decoders leave it a core, or where a slow encoder would keep them waiting."""
+    is_slow = encoder is not None and encoder.dtype == torch.float32
+    return cores > (1 if is_slow else 2)
+
+
+def _feeding(events: EventFinder | None, apart: bool) -> AbstractContextManager[Callable[[list[Frame]], object]]:
     if events is None:
         return nullcontext(lambda frames: None)
-    return in_background(torch.inference_mode()(events.push)) if cores > 2 else nullcontext(events.push)
+    return in_background(torch.inference_mode()(events.push)) if apart else nullcontext(events.push)
 
 
 @lru_cache(3)
