@@ -130,11 +130,14 @@ def test_something_entering_a_long_still_shot_is_an_event(encoder):
     assert found and all(abs(b.time - 32.2) < 1 for b in found)
 
 
-def test_scenes_part_where_the_set_ups_change(encoder):
-    """Three dialogues, each between its own two set-ups in its own light."""
+@pytest.mark.parametrize("older", [[], ["event-v1"], ["scene-v1"]])
+def test_scenes_part_where_the_set_ups_change(encoder, older):
+    """Three dialogues, each between its own two set-ups in its own light. An older model asks for larger pictures."""
     tints = np.array([(1, 0.6, 0.3), (0.3, 0.6, 1), (0.4, 1, 0.4)])
     shots = [shot(2 * (index // 10) + index % 2, 75, 0.2) * tints[index // 10] for index in range(30)]
-    assert [b.frame for b in boundaries(*(s.astype(np.uint8) for s in shots), level="scene")] == [750, 1500]
+    video = films.encode(Path("film.mp4"), np.concatenate(shots).astype(np.uint8))
+    record = tpcli.segment(video, "all", model=older)
+    assert [b.frame for b in record.levels["scene"].boundaries] == [750, 1500]
 
 
 def test_five_shots_of_one_dialogue_are_one_scene(encoder):

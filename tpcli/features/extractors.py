@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tpcli.model.detector import Detector
 
 PICTURES = Sampling((224, 128), per_second=8)
+SMALL_PICTURES = PICTURES._replace(size=(112, 64))  # a stream that asks for these takes the large ones too
 
 
 class Extractor(NamedTuple):
@@ -34,9 +35,9 @@ EXTRACTORS = {
     "frame-cues/1": Extractor("frame_cues.FrameCues"),
     "frame-cues/2": Extractor("tile_cues.TileCues", extends="frame-cues/1"),
     "sample-cues/1": Extractor("sample_cues.SampleCues", PICTURES, encoder=True),
-    "sample-cues/2": Extractor("sample_cues.SmallSampleCues", PICTURES, encoder=True),
+    "sample-cues/2": Extractor("sample_cues.SmallSampleCues", SMALL_PICTURES, encoder=True),
     "shot-similarity/1": Extractor("shot_similarity.ShotSimilarity", PICTURES, encoder=True),
-    "shot-similarity/2": Extractor("scene_cues.SceneCues", PICTURES, audio=True, encoder=True),
+    "shot-similarity/2": Extractor("scene_cues.SceneCues", SMALL_PICTURES, audio=True, encoder=True),
     "resnet-frames/1": Extractor("resnet.ResNetFrames", squares=True),
     "resnet-keyframes/1": Extractor("resnet.ResNetKeyframes", PICTURES, squares=True),
 }
@@ -65,10 +66,10 @@ def needs_of(presets: Iterable[Preset], audio_track: int | None = 0) -> Needs:
     used = [(preset, extractor_of(preset)) for preset in presets]
     samplings = {extractor.pictures for _, extractor in used if extractor.pictures}
     squares = {preset.picture_size for preset, extractor in used if extractor.squares}
-    if len(samplings) > 1 or len(squares) > 1:
+    if len(squares) > 1:
         raise ModelError("these models see pictures of different sizes; run them one level at a time")
     return Needs(
-        pictures=min(samplings, default=None),
+        pictures=max(samplings, default=None),
         square=min(squares, default=None),
         audio_track=audio_track if any(extractor.audio for _, extractor in used) else None,
     )

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from tpcli.features.extractors import SMALL_PICTURES
+
 
 def halve(images: Tensor) -> Tensor:
     """Average each 2x2 square of [..., H, W]."""
@@ -10,8 +12,10 @@ def halve(images: Tensor) -> Tensor:
     return (rows[..., ::2] + rows[..., 1::2]).div_(4)
 
 
-def halved_images(pictures: Tensor) -> Tensor:
-    """From uint8 [B, H, W, RGB] to [B, RGB, H / 2, W / 2], from 0 to 1."""
+def small_images(pictures: Tensor) -> Tensor:
+    """From uint8 [B, H, W, RGB] pictures, small or of twice that size, to small [B, RGB, H, W] images from 0 to 1."""
+    if pictures.shape[1] == SMALL_PICTURES.size[1]:
+        return pictures.permute(0, 3, 1, 2) / 255
     rows = pictures[:, ::2].short().add_(pictures[:, 1::2]).permute(0, 3, 1, 2)
     return (rows[..., ::2] + rows[..., 1::2]) / (4 * 255)
 

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from tpcli.features.blocks import Block, Blocks
 from tpcli.features.encoder import ImageEncoder
-from tpcli.features.measures import halve, halved_images, log_level, summary
+from tpcli.features.measures import halve, log_level, small_images, summary
 from tpcli.features.motion import local_flow
 from tpcli.features.streams import Setup
 from tpcli.model.devices import Batches, batch_size, upload
@@ -75,11 +75,11 @@ class SmallSampleCues(SampleCues):
 
 
 def describe(encoder: ImageEncoder, pictures: list[Picture], size: tuple[int, int]) -> Tensor:
-    """One flat row for each uint8 [128, 224, 3] picture. One that has not changed takes the row of that before it."""
+    """One flat row for each uint8 [H, W, RGB] picture. One that has not changed takes the row of that before it."""
     stacked = upload(pictures, encoder.device)
     words = stacked.flatten(1).view(torch.int64)
     is_new = F.pad((words[1:] != words[:-1]).any(1), (1, 0), value=True)
-    images = halved_images(stacked if is_new.all() else stacked[is_new])
+    images = small_images(stacked if is_new.all() else stacked[is_new])
     layout, objects = encoder(images if images.shape[2:] == size else F.interpolate(images, size, mode="bilinear"))
     rows = torch.cat([part.flatten(1) for part in (F.avg_pool2d(layout, 2), objects, halve(halve(images)))], 1)
     return rows[is_new.cumsum(0) - 1]

@@ -5,12 +5,14 @@ Row t describes the cut just before shot t. Where pixels or audio are lacking, t
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from tpcli.features.audio_cues import audio_cues, pause_evidence
 from tpcli.features.content import flatness
+from tpcli.features.extractors import SMALL_PICTURES
 from tpcli.features.grouping_cues import grouping_cues, heard_grouping_cues
 from tpcli.features.keyframes import EndKeyframes
 from tpcli.features.picture_cues import pixel_cues, return_cues
@@ -41,13 +43,14 @@ class SceneCues(ShotStream):
 
     def describe(self, pictures: np.ndarray) -> Tensor:
         """Version 1's features at half the size, hues, how plain the picture is, and whether it is blank."""
-        strips = pictures.reshape(len(pictures), -1, 8, pictures.shape[2] // 8, 8, 3).sum(2, np.uint16)
-        small = strips.sum(3, np.float32) / 64
-        _, blank = flatness(small.transpose(0, 3, 1, 2))
-        pixels = pictures[:, ::4, ::4].transpose(0, 3, 1, 2).astype(np.float32, order="C").reshape(len(pictures), 3, -1)
+        pictures = np.stack([cv2.resize(one, SMALL_PICTURES.size, interpolation=cv2.INTER_AREA) for one in pictures])
+        strips = pictures.reshape(len(pictures), -1, 4, pictures.shape[2] // 4, 4, 3).sum(2, np.uint16)
+        coarse = strips.sum(3, np.float32) / 16
+        _, blank = flatness(coarse.transpose(0, 3, 1, 2))
+        pixels = pictures[:, ::2, ::2].transpose(0, 3, 1, 2).astype(np.float32, order="C").reshape(len(pictures), 3, -1)
         plain = (np.abs(pixels - np.median(pixels, 2, keepdims=True)).max(1) < PLAIN).mean(1)
         looks = torch.from_numpy(np.stack([plain, blank], 1)).float()
-        return torch.cat([describe_pictures(self.encoder, pictures, halved=True), looks], 1)
+        return torch.cat([describe_pictures(self.encoder, pictures), looks], 1)
 
     def shots(self, described: Sequence[Tensor], listed: ShotList) -> Shots:
         width = described[0].shape[1] - HUES - 2

@@ -15,7 +15,6 @@ from torch import Tensor
 
 from tpcli.features.encoder import ImageEncoder
 from tpcli.features.keyframes import Keyframes
-from tpcli.features.measures import halved_images
 from tpcli.features.streams import Setup, ShotList, ShotStream
 from tpcli.model.devices import upload
 
@@ -64,13 +63,12 @@ class ShotSimilarity(ShotStream):
         return self.cues(Shots(means[:, :-HUES], means[:, -HUES:], seconds, shots.gradual))
 
 
-def describe_pictures(encoder: ImageEncoder, pictures: np.ndarray, halved: bool = False) -> Tensor:
+def describe_pictures(encoder: ImageEncoder, pictures: np.ndarray) -> Tensor:
     """For uint8 [B, H, W, 3]: the encoder's third stage, pooled, then HUES counts.
 
     The fourth stage names the objects, which change from shot to shot; the third says more of the place.
     """
-    stacked = upload(pictures, encoder.device)
-    _, maps = encoder(halved_images(stacked) if halved else stacked.permute(0, 3, 1, 2) / 255)
+    _, maps = encoder(upload(pictures, encoder.device).permute(0, 3, 1, 2) / 255)
     features = F.normalize(maps.mean((2, 3))).cpu()
     hues = [cv2.cvtColor(picture, cv2.COLOR_RGB2HSV)[..., 0] for picture in pictures]
     counts = np.stack([np.bincount(hue.ravel(), minlength=HUES) for hue in hues])

@@ -12,7 +12,7 @@ from tpcli.video.frames import WHOLE, Excerpt, Frame, Needs
 
 BATCH_SIZE = 128  # frames
 BATCHES_AHEAD = 24  # enough to keep the decoder busy while torch is imported
-WITH_PICTURES_AHEAD = 20  # they take five times the room
+WITH_PICTURES_AHEAD = 20  # they take two to five times the room
 WITH_SQUARES_AHEAD = 2  # ResNet-50 is far slower than the decoder anyway
 
 
