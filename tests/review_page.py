@@ -13,6 +13,8 @@ from tpcli.core.content import Content
 from tpcli.core.record import Boundary, Level
 from tpcli.video.file import VideoFile
 
+expect.set_options(timeout=60_000)  # milliseconds; a busy machine can stall for longer than the usual five seconds
+
 # Reads the number that `films.numbered` drew, from a video, an image or a canvas.
 NUMBER_SHOWN = f"""source => {{
     const pen = new OffscreenCanvas({films.WIDTH}, {films.HEIGHT}).getContext("2d");

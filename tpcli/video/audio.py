@@ -8,11 +8,10 @@ from typing import NamedTuple, cast
 
 import av
 import numpy as np
-from av.stream import Discard
 
 from tpcli.video.decode import STEP_BACK, STEP_FORWARD
 from tpcli.video.frames import Frame
-from tpcli.video.packets import MOST_FAILED_READS
+from tpcli.video.packets import MOST_FAILED_READS, keep_only
 from tpcli.video.probe import open_video
 
 SAMPLE_RATE = 16_000
@@ -72,8 +71,7 @@ def _arrived(packets: deque[av.Packet]) -> Iterator[av.AudioFrame | None]:
 def read_audio(path: Path, stream: int) -> Generator[Block | None]:
     """What cannot be decoded is left out; the picture's reader reports damage."""
     with open_video(path) as (container, _):
-        for other in container.streams:
-            other.discard = Discard.default if other.index == stream else Discard.all
+        keep_only(container, stream)
         yield from mono_blocks(_decoded(container, stream), resets=container.format.name.startswith("mpeg"))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer
+from av.stream import Discard
 from av.video.stream import VideoStream
 
 from tpcli.video.probe import stated_frames
@@ -60,6 +61,12 @@ class Faults:
             named = ", ".join(f"{max(0, moment - self.origin):.1f} s" for moment in self._places[:PLACES_NAMED])
             more = f" and {len(self._places) - PLACES_NAMED} more places" if self._places[PLACES_NAMED:] else ""
             log.warning("%s: damaged near %s%s; what cannot be decoded is passed over", self.path, named, more)
+
+
+def keep_only(container: InputContainer, index: int) -> None:
+    """Have the demuxer pass over every other stream's packets."""
+    for stream in container.streams:
+        stream.discard = Discard.default if stream.index == index else Discard.all
 
 
 def read_packets(

@@ -34,7 +34,11 @@ def decoding(source: FrameSource, needs: Needs, excerpt: Excerpt = WHOLE) -> Ite
 
 @contextmanager
 def _decoding_ahead(source: FrameSource, needs: Needs, excerpt: Excerpt) -> Iterator[Iterator[list[Frame]]]:
-    """Start decoding at once in another thread, a bounded way ahead."""
+    """Decode in another thread, a bounded way ahead.
+
+    The caller waits for the first batch. Were it to import torch meanwhile, reading the index would take six times as
+    long, as each packet would wait for the interpreter, and no decoder could start.
+    """
     ahead = WITH_SQUARES_AHEAD if needs.square else WITH_PICTURES_AHEAD if needs.pictures else BATCHES_AHEAD
     ready: queue.Queue[list[Frame] | Exception] = queue.Queue(ahead)
     stop = threading.Event()
@@ -50,16 +54,17 @@ def _decoding_ahead(source: FrameSource, needs: Needs, excerpt: Excerpt) -> Iter
         except Exception as error:
             ready.put(error)
 
-    def consume() -> Iterator[list[Frame]]:
-        while batch := ready.get():
+    def consume(batch: list[Frame] | Exception) -> Iterator[list[Frame]]:
+        while batch:
             if isinstance(batch, Exception):
                 raise batch
             yield batch
+            batch = ready.get()
 
     thread = threading.Thread(target=produce, daemon=True)
     thread.start()
     try:
-        yield consume()
+        yield consume(ready.get())
     finally:
         stop.set()
         with suppress(queue.Empty):
