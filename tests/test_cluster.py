@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from batches import alive, completed, eventually, family, library, records, reports, started
+from batches import REPORTS, alive, completed, eventually, family, library, records, reports, started
 
 from tpcli.batch import local_ray
 from tpcli.batch.cluster import Share, divide
@@ -54,7 +54,7 @@ def test_a_killed_worker_is_retried_and_a_killed_batch_ends_with_a_clean_runs_re
     assert records("out") == records("clean") and Path("all.csv").read_text() == Path("clean.csv").read_text()
 
 
-def test_a_running_cluster_is_joined_and_outlives_ctrl_c(movie):
+def test_a_running_cluster_is_joined_and_neither_ctrl_c_nor_a_killed_worker_leaves_a_partial_file(movie):
     library(movie, "a.mp4", "b-stalled.mp4")
     shared = local_ray.environment()
     with started(2, program=("-m", local_ray.__name__), **shared) as host:
@@ -65,7 +65,15 @@ def test_a_running_cluster_is_joined_and_outlives_ctrl_c(movie):
             errors = batch.communicate(timeout=600)[1]
         assert "Stopped with 1 of 2 finished" in errors and "Traceback" not in errors
         assert not list(Path("out").glob("*.part"))
-        assert "1 done, 1 skipped" in completed(*options, **shared)[0]
+
+        (REPORTS / "stalled").unlink()
+        with started(*options, **shared) as batch:
+            assert eventually(lambda: reports("stalled") or batch.poll() is not None)
+            assert list(Path("out").glob("*.part"))
+            os.kill(int(reports("stalled")[0]), signal.SIGKILL)
+            out, errors = batch.communicate(timeout=600)
+        assert "its worker died" in errors and "1 done, 1 skipped" in out
+        assert not list(Path("out").glob("*.part"))
         host.communicate(timeout=600)
     assert not reports("outside")
 

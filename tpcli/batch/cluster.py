@@ -6,6 +6,7 @@ from collections.abc import Generator, Sequence
 from itertools import islice
 from math import ceil
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 from tpcli.batch.connection import ClusterError, connected
 from tpcli.batch.jobs import Job
@@ -13,6 +14,7 @@ from tpcli.batch.plan import Plan
 from tpcli.batch.pool import GRACE
 from tpcli.batch.work import Outcome, attempt
 from tpcli.core.errors import TpcliError
+from tpcli.core.files import WRITER, remove_unfinished
 
 TRIES = 3  # for a video whose worker or machine dies
 CORES_EACH = 2  # one to decode and one for the models
@@ -32,12 +34,12 @@ def run_on_ray(jobs: Sequence[Job], plan: Plan, address: str, count: int | None)
     with connected(address, count) as ray:
         # A worker lives on between videos, with its models. Ray's own retries are silent, and endless for memory.
         task, plan = ray.remote(max_calls=0, max_retries=0)(_attempt), plan.absolute()
-        waiting, running = enumerate(jobs), dict[Any, tuple[int, int]]()
+        waiting, running = enumerate(jobs), dict[Any, tuple[int, int, str]]()
 
         def submit(position: int, tries: int) -> None:
-            job = jobs[position].absolute()
+            job, writer = jobs[position].absolute(), uuid4().hex
             sized = task.options(num_cpus=share.cores, num_gpus=share.gpus)
-            running[sized.remote(job, plan, share.cores)] = position, tries
+            running[sized.remote(job, plan, share.cores, writer)] = position, tries, writer
 
         try:
             while True:
@@ -47,10 +49,12 @@ def run_on_ray(jobs: Sequence[Job], plan: Plan, address: str, count: int | None)
                 if not running:
                     return
                 for finished in ray.wait(list(running), timeout=RECOUNT)[0]:
-                    position, tries = running.pop(finished)
+                    position, tries, writer = running.pop(finished)
                     try:
                         outcome = ray.get(finished)
                     except ray.exceptions.RayError as error:
+                        if plan.out:
+                            remove_unfinished(plan.out / jobs[position].folder, writer)
                         failure = _failure(ray, error, jobs[position], address)
                         if tries < TRIES:
                             log.warning("%s; trying again", failure)
@@ -83,8 +87,8 @@ def divide(machines: Sequence[dict[str, float]], count: int | None, device: str)
     return Share(cores, gpus, count or 2 * slots)
 
 
-def _attempt(job: Job, plan: Plan, cores: int) -> Outcome:
-    os.environ["TPCLI_CORES"] = str(cores)
+def _attempt(job: Job, plan: Plan, cores: int, writer: str) -> Outcome:
+    os.environ.update({"TPCLI_CORES": str(cores), WRITER: writer})
     return attempt(job, plan)
 
 

@@ -13,6 +13,7 @@ from tpcli.core.errors import OutputError, TpcliError
 from tpcli.core.locks import locked
 
 DISK_FULL = tuple(map(os.strerror, (errno.ENOSPC, errno.EDQUOT)))
+WRITER = "TPCLI_WRITER"  # names a process's unfinished files in place of its ID, which another machine cannot know
 
 
 def prepare_folder(folder: Path) -> None:
@@ -42,7 +43,7 @@ def writing_to(place: Path | str) -> Iterator[None]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary name beside `path`, which takes its place if the block succeeds."""
-    temporary = path.with_name(f".tpcli-{_digest(path.name)}-{os.getpid()}.part")
+    temporary = path.with_name(f".tpcli-{_digest(path.name)}-{_writer()}.part")
     try:
         yield temporary
         temporary.replace(path)
@@ -62,19 +63,19 @@ def scratch_folder(folder: Path, job: str) -> Iterator[Path]:
     with writing_to(folder), locked(parent.with_suffix(".lock"), job):
         shutil.rmtree(parent, ignore_errors=True)
         try:
-            (scratch := parent / str(os.getpid())).mkdir(parents=True)
+            (scratch := parent / _writer()).mkdir(parents=True)
             yield scratch
         finally:
             shutil.rmtree(parent, ignore_errors=True)
 
 
-def remove_unfinished(folder: Path, pid: int) -> None:
+def remove_unfinished(folder: Path, writer: int | str) -> None:
     """Remove what `replacing` and `scratch_folder` left in or below `folder`, for a process that was killed."""
     with suppress(OSError):
         for path in list(folder.rglob(".tpcli-*.part")):
-            if path.name.endswith(f"-{pid}.part"):
+            if path.name.endswith(f"-{writer}.part"):
                 path.unlink()
-            elif (path / str(pid)).is_dir():
+            elif (path / str(writer)).is_dir():
                 shutil.rmtree(path, ignore_errors=True)
                 path.with_suffix(".lock").unlink(missing_ok=True)
 
@@ -91,6 +92,10 @@ def encoded(text: str) -> bytes:
 
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, encoded(text))
+
+
+def _writer() -> str:
+    return os.environ.get(WRITER) or str(os.getpid())
 
 
 def _digest(name: str) -> str:
