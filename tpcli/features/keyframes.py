@@ -12,6 +12,7 @@ from tpcli.model.presets import KEYFRAMES_A_SHOT
 from tpcli.video.frames import Picture
 
 CANDIDATES = 16  # pictures held for the shot in progress
+BATCH = 16  # keyframes that are described at once
 
 Numbered = tuple[int, "Picture"]
 Describe = Callable[[np.ndarray], Tensor]  # from uint8 [B, H, W, RGB] to a row for each picture
@@ -24,6 +25,7 @@ class Keyframes:
         self._shot: list[Numbered] = []
         self._seen, self._every = 0, 1
         self._frames: list[int] = []
+        self._undescribed: list[Picture] = []
         self._descriptions: list[Tensor] = []
 
     def add(self, pictures: list[Numbered]) -> None:
@@ -39,6 +41,7 @@ class Keyframes:
     def by_shot(self, edges: list[int]) -> list[Tensor]:
         """The described keyframes of each shot between `edges`. One too short to have a picture takes the next's."""
         self.advance(edges[-1:], edges[-1])
+        self._describe_batches(least=1)
         descriptions, firsts = torch.cat(self._descriptions), np.searchsorted(self._frames, edges)
         starts = np.minimum(firsts[:-1], len(descriptions) - 1)
         return [descriptions[a : max(b, a + 1)] for a, b in zip(starts, firsts[1:], strict=True)]
@@ -63,8 +66,14 @@ class Keyframes:
         if self._shot:
             chosen = self._chosen()
             self._frames += [frame for frame, _ in chosen]
-            self._descriptions.append(self.describe(on_host([picture for _, picture in chosen])))
+            self._undescribed += [picture for _, picture in chosen]
+            self._describe_batches(least=BATCH)
         self._shot, self._seen, self._every = [], 0, 1
+
+    def _describe_batches(self, least: int) -> None:
+        while len(self._undescribed) >= least:
+            self._descriptions.append(self.describe(on_host(self._undescribed[:BATCH])))
+            del self._undescribed[:BATCH]
 
 
 class EndKeyframes(Keyframes):
@@ -80,7 +89,7 @@ class EndKeyframes(Keyframes):
 
     def _take(self, picture: Numbered) -> None:
         in_transition = any(start <= picture[0] < end for start, end in self._transitions)
-        if not in_transition or not (self._descriptions or self._shot):  # a film must have some picture
+        if not in_transition or not (self._frames or self._shot):  # a film must have some picture
             self._last = picture
             super()._take(picture)
 
