@@ -1,3 +1,3 @@
-from tpcli.cli import main
+from tpcli.cli import run
 
-main(prog_name="tpcli")
+run()

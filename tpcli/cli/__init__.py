@@ -1,7 +1,7 @@
 """The command line. It parses, calls and prints; heavy imports wait until a command needs them."""
 
 import atexit
-import gc
+import os
 import sys
 from typing import Any
 
@@ -44,4 +44,20 @@ class Commands(click.Group):
 @click.version_option(package_name="tpcli")
 def main() -> None:
     """Cut video into shots, events and story scenes with the Temporal Perceiver."""
-    atexit.register(gc.freeze)  # or Python spends half a second searching torch's modules for garbage as it ends
+
+
+def run() -> None:
+    """The program. After a success it ends without unloading torch, which takes up to a second."""
+    atexit.register(_end_at_once)  # first, so that it runs last
+    try:
+        main(prog_name="tpcli")
+    except BaseException as end:
+        if not (isinstance(end, SystemExit) and end.code == 0):
+            atexit.unregister(_end_at_once)
+        raise
+
+
+def _end_at_once() -> None:
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    os._exit(0)
