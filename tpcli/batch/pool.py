@@ -21,7 +21,7 @@ from tpcli.batch.plan import Plan
 from tpcli.batch.time_limit import STUCK_STATUS, overdue
 from tpcli.batch.work import Outcome, attempt
 from tpcli.core import cores
-from tpcli.core.errors import TpcliError
+from tpcli.core.errors import TpcliError, exit_cause
 from tpcli.core.files import remove_unfinished
 
 GRACE = 10  # seconds for a worker to remove its unfinished files
@@ -107,8 +107,7 @@ class _Worker:
                 remove_unfinished(self._plan.out / job.folder, pid)
             if status == STUCK_STATUS and self._plan.timeout:
                 return Outcome(overdue(job.video, self._plan.timeout))
-            cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-            return Outcome(TpcliError(f"{job.video}: its worker died ({cause})"))
+            return Outcome(TpcliError(f"{job.video}: its worker died ({exit_cause(status)})"))
 
     def dismiss(self) -> None:
         if self._process:

@@ -151,6 +151,7 @@ def _segment(video: Path | str | Download, plan: Plan, progress: Progress) -> Fi
             controls=plan.controls,
             crop=plan.crop,
             audio_track=plan.audio_track,
+            decode_process=True,
             progress=progress,
         )
     return Finished(record, cut_short=isinstance(source, Pipe) and source.cut_short)

@@ -32,5 +32,5 @@ def split(source: Path | None, out: Path, level: str | None, **settings: Any) ->
     INPUT is a video, a record, or an edited CSV or EDL. Without it, the newest record in the current folder is used.
     """
     with progress_bar() as progress:
-        paths = tpcli.split(source, out, level, progress=progress, **settings)
+        paths = tpcli.split(source, out, level, decode_process=True, progress=progress, **settings)
     say(wrote(paths))

@@ -1,5 +1,7 @@
 """The errors that tpcli raises on purpose. Each message is one line that names the file and the cause."""
 
+import signal
+
 
 class TpcliError(Exception):
     """Base of every error that a user can mend."""
@@ -31,3 +33,8 @@ class OutputError(TpcliError):
 
 class SettingError(TpcliError):
     """A time, a crop or another setting is malformed, or does not fit the video."""
+
+
+def exit_cause(status: int) -> str:
+    """Why a process ended, in words. A negative status is a signal."""
+    return str(signal.strsignal(-status)) if status < 0 else f"exit status {status}"

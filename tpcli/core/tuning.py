@@ -2,14 +2,19 @@
 
 import ctypes
 import gc
+import os
 import platform
 import sys
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
 
 TRIM_THRESHOLD, TOP_PAD, MMAP_THRESHOLD, ARENA_MAX = -1, -2, -3, -8  # from glibc's malloc.h
 MEGABYTE = 2**20
+# The models have one thread, which must not fall behind, or it ends the film alone. Much more would let other programs
+# starve the decoders.
+DECODER_NICENESS = 4
 
 
 @cache
@@ -19,6 +24,17 @@ def tune_process() -> None:
     gc.set_threshold(50_000)  # or torch's import is searched for garbage hundreds of times
     if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
         _tune_heap()
+
+
+def tune_decoder_process() -> None:
+    """For a process that writes frames to its standard output, a pipe."""
+    tune_process()
+    if sys.platform == "linux":
+        import fcntl
+
+        os.nice(DECODER_NICENESS)
+        with suppress(PermissionError):  # a user may have only so many large pipes
+            fcntl.fcntl(sys.stdout, fcntl.F_SETPIPE_SZ, MEGABYTE)
 
 
 def _tune_heap() -> None:

@@ -1,6 +1,7 @@
 """From a video to its record."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -18,12 +19,13 @@ from tpcli.detection.shaping import shape, start_timecode, wanted_frames
 from tpcli.features.extractors import encoder_for, needs_of
 from tpcli.video.display import Window
 from tpcli.video.file import VideoFile
-from tpcli.video.frames import WHOLE, Excerpt, Needs
+from tpcli.video.frames import WHOLE, Excerpt, Frame, Needs
 from tpcli.video.hardware import check_hardware
 from tpcli.video.inputs import Input, Source, open_input
 from tpcli.video.probe import Header
 from tpcli.video.source import decoding
 from tpcli.video.timeline import Timeline
+from tpcli.video.worker import decoding_in_worker, worth_a_process
 
 
 def segment(
@@ -39,6 +41,7 @@ def segment(
     crop: str | None = None,
     hwaccel: str | None = None,
     audio_track: AudioTrack = "first",
+    decode_process: bool = False,
     progress: Progress = silent,
 ) -> Record:
     """Find a video's shots, events or scenes ("all" finds the three) in one decode. Nothing is written.
@@ -50,6 +53,7 @@ def segment(
     `crop`, as WIDTH:HEIGHT:LEFT:TOP, is the part of the picture that the models see.
     `hwaccel` names a kind of device to decode on, such as "cuda".
     `audio_track` counts from 0 among the audio tracks; with None the models hear nothing.
+    With `decode_process`, a second Python decodes a long file, as for the commands. The record is the same.
     """
     check_hardware(hwaccel)
     controls.check_threshold(threshold)
@@ -61,7 +65,7 @@ def segment(
         timecode = start_timecode(controls, path, header.rate) or header.timecode
         window = None if crop is None else _window(Crop.parse(crop), path, header)
         encoder_file = encoder_for(presets, None if encoder is None else Path(encoder))
-        run = _Run(source, choices, needs, window, device, encoder_file, progress)
+        run = _Run(source, choices, needs, window, device, encoder_file, decode_process, progress)
         record, ruler = run.record(level, controls, timecode)
     return shape(record, controls, ruler)
 
@@ -74,6 +78,7 @@ class _Run:
     window: Window | None
     device: str
     encoder_file: Path | None
+    decode_process: bool
     progress: Progress
 
     def record(self, asked: str, controls: Controls, timecode: str | None) -> tuple[Record, Ruler]:
@@ -98,7 +103,7 @@ class _Run:
 
     def _find(self, excerpt: Excerpt) -> tuple[Timeline, dict[str, Level], Content]:
         expected = len(excerpt.frames) if excerpt.frames else self.source.header.expected_frames
-        with decoding(self.source, self.needs, replace(excerpt, window=self.window)) as batches:
+        with self._decoding(replace(excerpt, window=self.window)) as batches:
             from tpcli.detection.pipeline import find_levels  # imports torch, while the decoder is already at work
 
             timeline, levels, content = find_levels(
@@ -106,6 +111,12 @@ class _Run:
             )
         self._report(len(timeline), len(timeline))
         return timeline, levels, content
+
+    def _decoding(self, excerpt: Excerpt) -> AbstractContextManager[Iterator[list[Frame]]]:
+        source = self.source
+        if self.decode_process and isinstance(source, VideoFile) and worth_a_process(source, excerpt):
+            return decoding_in_worker(source, self.needs, excerpt)
+        return decoding(source, self.needs, excerpt)
 
     def _ruler(self, timeline: Timeline, timecode: str | None) -> Ruler:
         return Ruler(replace(self.source.describe(timeline), timecode=timecode), timeline.time)

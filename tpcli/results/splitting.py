@@ -36,6 +36,7 @@ def split(
     device: str = "auto",
     encoder: str | PathLike[str] | None = None,
     audio_track: AudioTrack = "first",
+    decode_process: bool = False,
     progress: Progress = silent,
 ) -> list[Path]:
     """Write a clip for each segment into the folder `out`, and return their paths in film order.
@@ -62,6 +63,7 @@ def split(
             device=device,
             encoder=encoder,
             audio_track=audio_track,
+            decode_process=decode_process,
             controls=controls,
             progress=progress,
         )
