@@ -14,9 +14,12 @@ from torchvision.models import resnet18
 
 import tpcli
 from tpcli.detection.background import in_background
+from tpcli.detection.windows import encode
 from tpcli.features import tile_cues
 from tpcli.features.sample_cues import SmallSampleCues
+from tpcli.model.detector import Detector
 from tpcli.model.devices import Batches
+from tpcli.model.presets import PRESETS
 from tpcli.model.pretrained import RESNET_50, find_encoder
 from tpcli.model.resnet import standardise
 from tpcli.video import audio, chunks, frames
@@ -86,6 +89,28 @@ def test_a_film_with_rare_keyframes_is_not_held_in_memory(monkeypatch, short_chu
     video = films.encode(Path("a.mp4"), films.shot(0, 150), "-g", "999")
     found, threads = read(monkeypatch, 8, video)
     assert (len(found), threads) == (150, 0)
+
+
+def test_an_mp4_that_lacks_only_the_end_of_its_audio_is_reported(monkeypatch, caplog):
+    video = films.encode(Path("a.mp4"), films.shot(0, 50), "-movflags", "+faststart", sound="sine=d=3")
+    assert len(read(monkeypatch, 1, video)[0]) == 50 and not caplog.messages
+    video.write_bytes(video.read_bytes()[:-3])
+    assert len(read(monkeypatch, 1, video)[0]) == 50 and "cut short" in caplog.text
+
+
+@pytest.mark.parametrize(("size", "unfiltered"), [("426x240", "noref"), ("640x272", "noref"), ("640x360", "all")])
+def test_pictures_below_360p_keep_the_deblocking_that_others_depend_on(size, unfiltered):
+    header = VideoFile(films.encode(Path("a.mp4"), films.shot(0, 3), "-vf", f"scale={size},setsar=1")).header
+    assert frames.Needs().unfiltered(header, frames.WHOLE) == unfiltered
+
+
+@pytest.mark.parametrize("preset", ["shot", "scene", "scene-paper-head"])
+def test_padding_to_a_usual_length_changes_no_feature(preset):
+    torch.manual_seed(0)
+    detector = Detector(PRESETS[preset], preset).eval()
+    cues = torch.randn(70, detector.preset.cue_width)
+    dense = detector.backbone(cues[None])
+    torch.testing.assert_close(encode(detector, cues)[:, :-1], dense.features[0], rtol=1e-4, atol=1e-4)
 
 
 def test_the_folded_encoder_is_torchvisions_resnet(encoder):

@@ -13,6 +13,7 @@ from tpcli.features.rows import Rows, in_pieces
 from tpcli.model.detector import Detector
 
 BLOCK = 1024  # positions that go through a model at once
+LENGTH_STEP = 64  # kernels are compiled for each new length, which on a short video takes longer than running them
 NO_BOUNDARY = -12.0  # the coherence logit of padding, which therefore ranks last
 LOWEST_SCORE = 0.005  # weaker proposals are dropped at once
 
@@ -26,8 +27,10 @@ class Proposal(NamedTuple):
 
 def encode(detector: Detector, cues: Tensor) -> Tensor:
     """Run the backbone on [T, channels]. Each row of the result is a position's features, then its coherence logit."""
-    dense = detector.backbone(cues[None].to(detector.device, torch.float32))
-    return torch.cat([dense.features[0], dense.coherence[0, :, None]], 1)
+    padded = F.pad(cues.to(detector.device, torch.float32), (0, 0, 0, -len(cues) % LENGTH_STEP))
+    real = torch.arange(len(padded), device=padded.device) < len(cues)
+    dense = detector.backbone(padded[None], real[None].float())
+    return torch.cat([dense.features[0], dense.coherence[0, :, None]], 1)[: len(cues)]
 
 
 @torch.no_grad()

@@ -27,7 +27,7 @@ CONTEXT = max(LAGS) // 2  # frames on each side that a row depends on
 class FrameCues:
     def __init__(self, setup: Setup) -> None:
         self.device = setup.detector.device
-        self._batches = Batches(batch_size(256, self.device))
+        self._batches = Batches(batch_size(512, self.device))
         self._thumbnails = Blocks(self._batches.size, CONTEXT)
 
     @staticmethod

@@ -13,7 +13,7 @@ from av.video.stream import VideoStream
 from tpcli.core.cores import available
 from tpcli.core.errors import VideoError
 from tpcli.core.sequences import ImageSequence
-from tpcli.video.packets import Faults, keep_only, read_packets
+from tpcli.video.packets import Faults, holds_its_index, keep_only, read_packets
 from tpcli.video.probe import LARGEST_SIDE, Header, exact, open_video, stored_size
 
 # Seconds. A longer step back is a reset of the clock. So is a longer step forward, in an MPEG stream.
@@ -52,7 +52,7 @@ def decode(path: Path, header: Header, entry: Entry | None = None, decoder: Deco
     """Yield every frame in presentation order, numbered from the first one yielded. Damage is passed over."""
     with open_video(path, decoder.hardware, header.rate) as (container, stream):
         faults = faults_of(path, stream, decoder.strict)
-        if decoder.strict and header.container.startswith("mov"):  # elsewhere, other streams help to show damage
+        if header.container.startswith("mov") and holds_its_index(container):  # or other streams help to show damage
             keep_only(container, stream.index)
         packets = read_packets(container, stream, faults)
         if entry:

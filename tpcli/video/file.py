@@ -99,7 +99,8 @@ class VideoFile:
         with closing(frames):
             for number, frame in enumerate(frames):
                 is_early = frame.number < (excerpt.pictures_from or 0)
-                yield frame._replace(number=number, picture=None if is_early else frame.picture)
+                is_right = frame.number == number and not is_early
+                yield frame if is_right else frame._replace(number=number, picture=None if is_early else frame.picture)
         if number < 0:
             raise VideoError(f"{self.path}: no frame of the part asked for could be decoded")
 

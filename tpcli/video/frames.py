@@ -44,10 +44,10 @@ class Needs:
     pictures: Sampling | None = None
     square: int | None = None  # pixels each way
     audio_track: int | None = None  # counted from 0 among the audio streams that can be decoded
-    # Deblocking is a quarter of the decoding time. Without it errors build up until each keyframe, which is
+    # Deblocking is up to a quarter of the decoding time. Without it errors build up until each keyframe, which is
     # faint in the thumbnail of a large picture and looks like a jump cut in that of a small one. So a small one
     # goes without it only on frames from which none is predicted.
-    deblock_below: int | None = 900_000  # pixels; None takes no shortcut
+    deblock_below: int | None = 640 * 360  # pixels; None takes no shortcut
 
     def unfiltered(self, header: Header, excerpt: "Excerpt") -> Unfiltered:
         if excerpt.window or self.square or self.deblock_below is None:

@@ -69,6 +69,12 @@ def keep_only(container: InputContainer, index: int) -> None:
         stream.discard = Discard.default if stream.index == index else Discard.all
 
 
+def holds_its_index(container: InputContainer) -> bool:
+    """Whether the file reaches as far as the last packet that each stream lists."""
+    lasts = [stream.index_entries[-1] for stream in container.streams if len(stream.index_entries)]
+    return all(last.pos + last.size <= (container.size or 0) for last in lasts)
+
+
 def read_packets(
     container: InputContainer,
     stream: VideoStream,
