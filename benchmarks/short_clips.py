@@ -5,6 +5,7 @@
 The clips are copied out of one of speed.py's films, 360p unless FILM names another. Run nothing else meanwhile.
 """
 
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ from speed import BIN, FILMS, RUNS, make_film, measure
 from tpcli.core import cores
 from tpcli.video.probe import probe
 
+ROUNDS = 3
 POOL = """import multiprocessing, pathlib, sys
 from scenedetect import AdaptiveDetector, detect
 def cuts(path):
@@ -39,12 +41,19 @@ def make_clips(source: Path, name: str, count: int) -> Path:
     return folder
 
 
-def main(source: str, name: str = "360p", count: str = "300") -> None:
-    clips = make_clips(Path(source), name, int(count))
+def time_both(clips: Path) -> tuple[float, float]:
     theirs, _ = measure([sys.executable, "-c", POOL, clips, str(cores.available())])
     ours, _ = measure([BIN / "tpcli", "segment", clips, "--device", "cpu", "--out", "results", "--quiet"])
+    print(f"PySceneDetect {theirs:.1f} s, tpcli {ours:.1f} s", flush=True)
+    return theirs, ours
+
+
+def main(source: str, name: str = "360p", count: str = "300") -> None:
+    clips = make_clips(Path(source), name, int(count))
     print(f"{count} clips of {name} on {cores.available()} cores")
-    print(f"PySceneDetect {theirs:.1f} s, tpcli {ours:.1f} s: {ours / theirs:.2f} of its time")
+    rounds = [time_both(clips) for _ in range(ROUNDS)]
+    theirs, ours = map(statistics.median, zip(*rounds, strict=True))
+    print(f"Medians: PySceneDetect {theirs:.1f} s, tpcli {ours:.1f} s: {ours / theirs:.2f} of its time")
 
 
 if __name__ == "__main__":
