@@ -35,7 +35,7 @@ def worth_a_process(video: VideoFile, excerpt: Excerpt) -> bool:
 @contextmanager
 def decoding_in_worker(video: VideoFile, needs: Needs, excerpt: Excerpt) -> Iterator[Iterator[list[Frame]]]:
     """As `decoding`, with the same warnings and errors."""
-    # The worker imports from where this process does, never from the current folder. Ctrl-C does not reach its group.
+    # The worker imports only from where this process does: -P adds no current folder. Ctrl-C does not reach its group.
     command = [sys.executable, "-P", "-m", __name__]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"}
     with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, env=environment, process_group=0) as worker:
