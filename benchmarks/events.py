@@ -27,8 +27,7 @@ from tpcli.model.zoo import TRAINED_FILE, save_model
 from tpcli.training import Recipe
 from tpcli.training.loop import Run
 from tpcli.training.stages import fit
-from tpcli.training.thresholds import Counts, best_threshold, count_hits, f1_at
-from tpcli.training.validation import detect_peaks
+from tpcli.training.validation import Counts, best_threshold, count_hits, detect_peaks, f1_at
 
 FOLDS = 4
 MORE_LABELS = Path(__file__).parents[1] / "labels" / "footage-events.json"  # for training only

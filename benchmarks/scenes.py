@@ -22,7 +22,7 @@ from tpcli.datasets.generated import scenes
 from tpcli.datasets.shot_features import Film, read_films
 from tpcli.datasets.source import Source
 from tpcli.detection.windows import detect
-from tpcli.features.scene_cues import cue_groups
+from tpcli.features.shot_similarity_2 import cue_groups
 from tpcli.metrics.scenes import average_precision, spread
 from tpcli.model.detector import Detector
 from tpcli.model.presets import SCENE
@@ -30,7 +30,7 @@ from tpcli.model.zoo import save_model
 from tpcli.training.loop import Run
 from tpcli.training.recipe import Recipe
 from tpcli.training.stages import fit
-from tpcli.training.thresholds import count_hits, f1_at
+from tpcli.training.validation import count_hits, f1_at
 
 LABELS = Path(__file__).parents[1] / "labels"
 FOLDS = {

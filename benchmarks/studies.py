@@ -26,7 +26,7 @@ from tpcli.datasets.generated import shots as synthetic
 from tpcli.datasets.shot_features import Film
 from tpcli.datasets.source import Source
 from tpcli.model.perceiver import TemporalPerceiver
-from tpcli.model.presets import PRESETS, SCENE_PAPER_HEAD, Preset
+from tpcli.model.presets import PRESETS, SCENE_PAPER_HEAD, STUDIED_SCENE, Preset
 from tpcli.training import Recipe
 from tpcli.training.all_levels import at_level, fit_levels
 from tpcli.training.loop import Run
@@ -85,7 +85,7 @@ def accuracy(data: Path) -> None:
     backbones = {seed: trained(SCENE_PAPER_HEAD, seed, fit_dense).backbone for seed in SEEDS}
     presets = {name: preset_of("scene-paper-head", *changes) for name, changes in STUDIES.items()}
     print(f"Chance: {np.concatenate([film.starts[0, 1:] for film in test]).mean():.3f}")
-    for name, preset in {"The anchored head": PRESETS["scene-v1"], **presets}.items():
+    for name, preset in {"The anchored head": STUDIED_SCENE, **presets}.items():
         show(name, [pooled_ap(trained(preset, seed, fit_sparse, backbones[seed]), test, SPREAD) for seed in SEEDS])
 
 

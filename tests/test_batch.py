@@ -116,7 +116,7 @@ class TestWorkers:
         for typed in ("0", "100f", "00:00:01:00"):
             assert "give a length of time above zero" in refused("segment", movie, "--timeout", typed)
 
-    @pytest.mark.parametrize("place", ["tpcli.features.tile_cues.frame_cues", "tpcli.detection.windows.encode"])
+    @pytest.mark.parametrize("place", ["tpcli.features.frame_cues_2.frame_cues", "tpcli.detection.windows.encode"])
     def test_a_gpu_out_of_memory_fails_one_video_and_not_the_batch(self, movie, monkeypatch, place):
         def full(*_):
             raise torch.OutOfMemoryError

@@ -4,7 +4,7 @@ from pytest import approx
 from tpcli.datasets.example import Mark
 from tpcli.detection.windows import Proposal
 from tpcli.metrics.scenes import average_precision, spread
-from tpcli.training.thresholds import Counts, best_threshold, coherence_peaks, count_hits
+from tpcli.training.validation import Counts, best_threshold, coherence_peaks, count_hits
 
 
 def test_each_mark_and_each_boundary_counts_once():

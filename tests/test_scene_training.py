@@ -13,11 +13,10 @@ import torch
 
 import tpcli
 from tpcli.datasets.generated.scenes.soundtrack import soundtrack
-from tpcli.features.audio_cues import Track, audio_cues, pause_evidence
+from tpcli.features.audio_cues import BANDS, TICKS_A_SECOND, Track, audio_cues, pause_evidence
 from tpcli.features.grouping_cues import _chance_of_a_start, grouping_cues, heard_grouping_cues
 from tpcli.features.keyframes import EndKeyframes
 from tpcli.features.shot_similarity import Shots
-from tpcli.features.spectrogram import BANDS, TICKS_A_SECOND
 from tpcli.model import zoo
 from tpcli.model.backbones import LINEAR_SHARE, SecondOpinion
 

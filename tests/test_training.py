@@ -19,8 +19,7 @@ from tpcli.training.batches import loader
 from tpcli.training.dense import BackboneStage
 from tpcli.training.recipe import Recipe, changed
 from tpcli.training.stages import fit
-from tpcli.training.thresholds import best_threshold
-from tpcli.training.validation import validate
+from tpcli.training.validation import best_threshold, validate
 
 PAPER_HEAD = PRESETS["scene-paper-head"]
 TINY_PAPER = replace(

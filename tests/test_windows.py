@@ -9,11 +9,11 @@ import torch
 
 from tpcli.detection.windows import Detection, Proposal, distinct, encode, span
 from tpcli.features import frame_cues, sample_cues, shot_similarity
-from tpcli.features.blocks import Block, Blocks
 from tpcli.features.extractors import stream_class
 from tpcli.features.keyframes import CANDIDATES, Keyframes
+from tpcli.features.rows import Block, Blocks
 from tpcli.model.detector import Detector
-from tpcli.model.presets import EVENT, EVENT_V1, SCENE_V1, SHOT, SHOT_V1
+from tpcli.model.presets import EVENT, SHOT, STUDIED_EVENT, STUDIED_SCENE, STUDIED_SHOT
 
 
 def in_pieces(rows, random):
@@ -58,7 +58,7 @@ def test_one_transition_is_one_boundary():
     assert (span(fade), span(cut)) == ((35, 65), (80, 80))
 
 
-@pytest.mark.parametrize("preset", [SHOT_V1, SHOT], ids=lambda preset: preset.extractor)
+@pytest.mark.parametrize("preset", [STUDIED_SHOT, SHOT], ids=lambda preset: preset.extractor)
 def test_frame_cues_do_not_depend_on_where_blocks_fall(preset):
     thumbnails, cues = torch.from_numpy(films.cut_together(70, 80)[:, ::3, ::3].copy()), stream_class(preset).cues
     whole = cues(thumbnails)
@@ -67,7 +67,7 @@ def test_frame_cues_do_not_depend_on_where_blocks_fall(preset):
     torch.testing.assert_close(torch.cat(pieces), whole, atol=0.02, rtol=0)
 
 
-@pytest.mark.parametrize("preset", [EVENT_V1, EVENT], ids=lambda preset: preset.extractor)
+@pytest.mark.parametrize("preset", [STUDIED_EVENT, EVENT], ids=lambda preset: preset.extractor)
 def test_sample_cues_do_not_depend_on_where_blocks_fall(encoder, preset):
     pictures = [np.pad(picture, [(0, 20), (0, 32), (0, 0)]) for picture in films.cut_together(90, 90)[::3]]
     stream = stream_class(preset)
@@ -92,7 +92,7 @@ def test_shot_cues_ignore_the_encoders_scale_and_axes(count):
         torch.rand(count, 16), torch.rand(count, 180), torch.rand(count) * 9, torch.rand(count) < 0.2
     )
     turned = film._replace(features=7 * film.features @ torch.linalg.qr(torch.randn(16, 16)).Q)
-    assert shot_similarity.shot_cues(film).shape == (count, SCENE_V1.cue_width)
+    assert shot_similarity.shot_cues(film).shape == (count, STUDIED_SCENE.cue_width)
     torch.testing.assert_close(shot_similarity.shot_cues(turned), shot_similarity.shot_cues(film), atol=1e-3, rtol=0)
 
 

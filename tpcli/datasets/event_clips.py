@@ -13,9 +13,9 @@ from tpcli.core.progress import Progress
 from tpcli.datasets.example import Example, Mark, Split
 from tpcli.datasets.folder import EXPECTED, event_files, read_event_times
 from tpcli.datasets.source import Source
-from tpcli.features.blocks import Block
 from tpcli.features.encoder import ImageEncoder, load_encoder
 from tpcli.features.extractors import needs_of, stream_class
+from tpcli.features.rows import Block
 from tpcli.model.presets import Preset
 from tpcli.model.pretrained import find_encoder
 from tpcli.video.file import VideoFile

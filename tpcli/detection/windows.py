@@ -8,8 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from tpcli.features.blocks import Block, Blocks
-from tpcli.features.rows import Rows, in_pieces
+from tpcli.features.rows import Block, Blocks, Rows, in_pieces
 from tpcli.model.detector import Detector
 
 BLOCK = 1024  # positions that go through a model at once

@@ -33,7 +33,7 @@ class ImageEncoder:
     def __call__(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """The feature maps of the second and third stages, for [B, 3, H, W] images from 0 to 1."""
         x, maps = standardise(images.to(self.device)).to(self.dtype), []
-        x = _pooled_and_rectified(self._convolve("conv1", x, 2))
+        x = F.max_pool2d(self._convolve("conv1", x, 2), 3, 2, 1).relu_()
         for stage in STAGES:
             x = self._block(f"{stage}.1", self._block(f"{stage}.0", x))
             maps.append(x)
@@ -56,20 +56,6 @@ class ImageEncoder:
         return kernel.to(self.device, self.dtype, memory_format=torch.channels_last), bias.to(self.device, self.dtype)
 
 
-def _pooled_and_rectified(maps: Tensor) -> Tensor:
-    """ResNet's 3x3 max pooling with a stride of two, for even sides, and its ReLU.
-
-    Floats above zero are ordered as their bits are, and a CPU compares integers several times as fast as half floats.
-    """
-    x = maps.view(torch.int16 if maps.itemsize == 2 else torch.int32)
-    for _ in range(2):
-        even, odd = x[:, :, ::2], x[:, :, 1::2]
-        x = torch.maximum(even, odd)
-        torch.maximum(x[:, :, 1:], odd[:, :, :-1], out=x[:, :, 1:])
-        x = x.mT
-    return x.clamp_(min=0).view(maps.dtype)
-
-
 def _quickest_type(device: torch.device) -> torch.dtype:
     """Half precision where the hardware has it, which halves the time."""
     if device.type == "cpu":
@@ -78,9 +64,8 @@ def _quickest_type(device: torch.device) -> torch.dtype:
 
 
 def _has_bfloat16() -> bool:
-    if hasattr(torch.cpu, "get_capabilities"):
-        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.cpu._is_avx512_bf16_supported()  # all that older releases of torch offer
+    """Older releases of torch have no public way to ask, and get float32."""
+    return hasattr(torch.cpu, "get_capabilities") and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @cache

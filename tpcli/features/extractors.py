@@ -33,11 +33,11 @@ class Extractor(NamedTuple):
 
 EXTRACTORS = {
     "frame-cues/1": Extractor("frame_cues.FrameCues"),
-    "frame-cues/2": Extractor("tile_cues.TileCues", extends="frame-cues/1"),
+    "frame-cues/2": Extractor("frame_cues_2.TileCues", extends="frame-cues/1"),
     "sample-cues/1": Extractor("sample_cues.SampleCues", PICTURES, encoder=True),
     "sample-cues/2": Extractor("sample_cues.SmallSampleCues", SMALL_PICTURES, encoder=True),
     "shot-similarity/1": Extractor("shot_similarity.ShotSimilarity", PICTURES, encoder=True),
-    "shot-similarity/2": Extractor("scene_cues.SceneCues", SMALL_PICTURES, audio=True, encoder=True),
+    "shot-similarity/2": Extractor("shot_similarity_2.SceneCues", SMALL_PICTURES, audio=True, encoder=True),
     "resnet-frames/1": Extractor("resnet.ResNetFrames", squares=True),
     "resnet-keyframes/1": Extractor("resnet.ResNetKeyframes", PICTURES, squares=True),
 }

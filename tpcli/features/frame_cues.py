@@ -10,9 +10,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tpcli.features.blocks import Blocks
-from tpcli.features.measures import halve, log_level, mean_square, summary
-from tpcli.features.motion import PhaseCorrelation, best_matches, cell_means, cells, local_flow
+from tpcli.features.measures import (
+    PhaseCorrelation,
+    best_matches,
+    cell_means,
+    cells,
+    halve,
+    local_flow,
+    log_level,
+    mean_square,
+    summary,
+)
+from tpcli.features.rows import Blocks
 from tpcli.features.streams import Setup
 from tpcli.model.devices import Batches, batch_size, upload
 from tpcli.video.frames import Frame

@@ -1,6 +1,7 @@
-"""Small measures of pictures that several extractors share."""
+"""Measures of pictures and of motion that several extractors share."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from tpcli.features.extractors import SMALL_PICTURES
@@ -33,3 +34,67 @@ def mean_square(values: Tensor) -> Tensor:
 
 def log_level(power: Tensor) -> Tensor:
     return (power + 4e-6).log()  # the floor is half a grey level, squared
+
+
+def cells(images: Tensor, rows: int, columns: int) -> Tensor:
+    """Tile [T, C, H, W] into [T, rows * columns, the values of one cell]."""
+    count, channels, height, width = images.shape
+    tiled = images.reshape(count, channels, rows, height // rows, columns, width // columns)
+    return tiled.permute(0, 2, 4, 1, 3, 5).reshape(count, rows * columns, -1)
+
+
+def cell_means(images: Tensor, side: int) -> Tensor:
+    """Average [T, H, W] over squares, into [T, cells]."""
+    count, height, width = images.shape
+    strips = images.reshape(count, height // side, side, width).sum(2)
+    return F.avg_pool1d(strips, side).flatten(1) / side
+
+
+def local_flow(grey: Tensor, side: int) -> tuple[Tensor, Tensor]:
+    """Small motion: fit a shift to each square of each neighbouring pair in [T, H, W] (Lucas-Kanade).
+
+    Returns the shift in pixels [T - 1, cells, 2] and the mean square change that it leaves [T - 1, cells].
+    """
+    both = F.pad(grey[:-1] + grey[1:], (1, 1, 1, 1), mode="replicate")
+    across, down = both[:, 1:-1, 2:] - both[:, 1:-1, :-2], both[:, 2:, 1:-1] - both[:, :-2, 1:-1]  # 4 x gradient
+    change = grey[:-1] - grey[1:]
+    pairs = [(across, across), (across, down), (down, down), (across, change), (down, change), (change, change)]
+    xx, xy, yy, xt, yt, tt = (cell_means(a * b, side) for a, b in pairs)
+    xx, yy = xx + 3e-4, yy + 3e-4  # flat squares get no motion rather than any
+    determinant = xx * yy - xy * xy
+    x, y = (yy * xt - xy * yt) / determinant, (xx * yt - xy * xt) / determinant
+    left = tt - x * xt - y * yt
+    return 4 * torch.stack([x, y], -1), left.clamp(min=0)
+
+
+def best_matches(sources: list[Tensor], targets: Tensor) -> Tensor:
+    """Large motion of parts: look for 15 patches of each source anywhere in its target, all [T, C, H, W].
+
+    Returns each patch's mean square distance to its best match, [T, sources, 15].
+    """
+    height, width = targets.shape[2:]
+    side = height // 3
+    left = (width - 5 * side) // 2
+    wanted = torch.cat([cells(source[..., left : left + 5 * side], 3, 5) for source in sources], 1)
+    nearest = []
+    piece = 32 if targets.is_cpu else len(targets)  # small enough to stay in a CPU's cache
+    for patches, images in zip(wanted.split(piece), targets.split(piece), strict=True):
+        places = images.unfold(2, height - side + 1, 1).unfold(3, width - side + 1, 1).flatten(4).flatten(1, 3)
+        # |patch - place|^2 = |place|^2 - 2 patch.place + |patch|^2
+        nearest.append(torch.baddbmm(places.square().sum(1, keepdim=True), patches, places, alpha=-2).amin(-1))
+    distance = (torch.cat(nearest) + wanted.square().sum(-1)).clamp(min=0) / wanted.shape[-1]
+    return distance.unflatten(1, (len(sources), -1))
+
+
+class PhaseCorrelation:
+    """Large motion of the whole picture: how well one frame matches another at the best shift, whatever the light."""
+
+    def __init__(self, grey: Tensor) -> None:
+        """Index [T, H, W] images."""
+        self.shape = height, width = grey.shape[1:]
+        taper = torch.outer(*(torch.hann_window(n + 2, periodic=False)[1:-1].sqrt() for n in (height, width)))
+        spectrum = torch.fft.rfft2((grey - grey.mean((1, 2), keepdim=True)) * taper.to(grey.device))
+        self.phase = spectrum * (spectrum.real.square() + spectrum.imag.square() + 1e-3).rsqrt()
+
+    def __call__(self, before: slice, after: slice) -> Tensor:
+        return torch.fft.irfft2(self.phase[before] * self.phase[after].conj(), self.shape).amax((1, 2))

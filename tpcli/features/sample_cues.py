@@ -12,10 +12,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from tpcli.features.blocks import Block, Blocks
 from tpcli.features.encoder import ImageEncoder
-from tpcli.features.measures import halve, log_level, small_images, summary
-from tpcli.features.motion import local_flow
+from tpcli.features.measures import halve, local_flow, log_level, small_images, summary
+from tpcli.features.rows import Block, Blocks
 from tpcli.features.streams import Setup
 from tpcli.model.devices import Batches, batch_size, upload
 from tpcli.video.frames import Frame, Picture

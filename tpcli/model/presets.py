@@ -118,40 +118,30 @@ def first_extractor(level: str, sees: str) -> str:
     return {"shot": "frame-cues/1", "event": "sample-cues/1", "scene": "shot-similarity/1"}[level]
 
 
-SHOT_V1 = Preset(
-    name="shot-v1",
+SHOT = Preset(
+    name="shot",
     level="shot",
-    cue_width=199,
-    extractor="frame-cues/1",
+    cue_width=241,
+    extractor="frame-cues/2",
     backbone=BackboneShape("dilated", width=96, dilations=(1, 2, 4, 8, 16, 32, 48, 2)),
     perceiver=PerceiverShape(
         "anchored", window=100, latents=32, boundary_queries=20, proposals=20, width=64, margin=20
     ),
     loss=LossWeights(location=20, reach=3),
-    backbone_schedule=Schedule(epochs=24, steps=250, batch=8, learning_rate=3e-3, weight_decay=0.05),
-    perceiver_schedule=Schedule(epochs=8, steps=300, batch=32, learning_rate=1.5e-3),
+    backbone_schedule=Schedule(epochs=3, steps=1500, batch=8, learning_rate=2e-3, weight_decay=0.05),
+    perceiver_schedule=Schedule(epochs=3, steps=900, batch=32, learning_rate=1.5e-3),
     crop=512,
     tolerance=2,
     peak_distance=6,
     kinds=TRANSITION_KINDS,
-    generated=4000,
-)
-
-SHOT = replace(
-    SHOT_V1,
-    name="shot",
-    cue_width=241,
-    extractor="frame-cues/2",
-    backbone_schedule=replace(SHOT_V1.backbone_schedule, epochs=3, steps=1500, learning_rate=2e-3),
-    perceiver_schedule=replace(SHOT_V1.perceiver_schedule, epochs=3, steps=900),
     generated=3200,
 )
 
-EVENT_V1 = Preset(
-    name="event-v1",
+EVENT = Preset(
+    name="event",
     level="event",
     cue_width=113,
-    extractor="sample-cues/1",
+    extractor="sample-cues/2",
     backbone=BackboneShape("dilated", width=32, dilations=(1, 2, 4), dropout=0.3),
     perceiver=PerceiverShape(
         "anchored", window=40, latents=24, boundary_queries=20, proposals=20, width=32, margin=10, dropout=0.1
@@ -163,42 +153,46 @@ EVENT_V1 = Preset(
     tolerance=4,
     peak_distance=5,
     label_spread=2,
-    threshold=0.6,
 )
 
-EVENT = replace(EVENT_V1, name="event", extractor="sample-cues/2", threshold=0.5)
-
-SCENE_V1 = Preset(
-    name="scene-v1",
+SCENE = Preset(
+    name="scene",
     level="scene",
-    cue_width=90,
-    extractor="shot-similarity/1",
-    backbone=BackboneShape("dilated", width=32, dilations=(1, 2), dropout=0.2),
+    cue_width=171,
+    extractor="shot-similarity/2",
+    backbone=BackboneShape("dilated", width=48, dilations=(1, 2), dropout=0.4, linear_cues=18),
     perceiver=PerceiverShape(
         "anchored", window=30, latents=24, boundary_queries=20, proposals=20, width=32, margin=8, dropout=0.1
     ),
     loss=LossWeights(location=20, reach=1.5),
-    backbone_schedule=Schedule(epochs=4, steps=150, batch=16, learning_rate=2e-3, weight_decay=0.1),
-    perceiver_schedule=Schedule(epochs=3, steps=100, batch=32, learning_rate=5e-4),
+    backbone_schedule=Schedule(epochs=4, steps=450, batch=24, learning_rate=2e-3, weight_decay=0.1),
+    perceiver_schedule=Schedule(epochs=3, steps=100, batch=32, learning_rate=1e-4),
     crop=64,
     tolerance=0.5,
     peak_distance=1,
-    threshold=0.4,
-    generated=2500,
-)
-
-SCENE = replace(
-    SCENE_V1,
-    name="scene",
-    cue_width=171,
-    extractor="shot-similarity/2",
-    backbone=replace(SCENE_V1.backbone, width=48, dropout=0.4, linear_cues=18),
-    backbone_schedule=replace(SCENE_V1.backbone_schedule, steps=450, batch=24),
-    perceiver_schedule=replace(SCENE_V1.perceiver_schedule, learning_rate=1e-4),
     threshold=0.45,
     generated=1200,
 )
 
+# The studies in docs/paper.md read the first version of each level's cues, which is the quickest to train on.
+STUDIED_SHOT = replace(
+    SHOT,
+    cue_width=199,
+    extractor="frame-cues/1",
+    backbone_schedule=replace(SHOT.backbone_schedule, epochs=24, steps=250, learning_rate=3e-3),
+    generated=4000,
+)
+STUDIED_EVENT = replace(EVENT, extractor="sample-cues/1", threshold=0.6)
+STUDIED_SCENE = replace(
+    SCENE,
+    cue_width=90,
+    extractor="shot-similarity/1",
+    backbone=BackboneShape("dilated", width=32, dilations=(1, 2), dropout=0.2),
+    backbone_schedule=replace(SCENE.backbone_schedule, steps=150, batch=16),
+    perceiver_schedule=replace(SCENE.perceiver_schedule, learning_rate=5e-4),
+    threshold=0.4,
+    generated=2500,
+)
 
 # The weights in the authors' code. With those that the paper prints, its head barely learns.
 AUTHORS_LOSS = LossWeights(location=5, classification=1)
@@ -226,17 +220,21 @@ def _with_paper_head(preset: Preset, snippet: int, latents: int, boundary: int) 
     )
 
 
-SCENE_PAPER_HEAD = _with_paper_head(SCENE_V1, snippet=12, latents=15, boundary=10)
+SCENE_PAPER_HEAD = _with_paper_head(STUDIED_SCENE, snippet=12, latents=15, boundary=10)
 
-LEVELS_OF_ALL = {"shot": SHOT, "event": EVENT_V1, "scene": SCENE_V1}  # whose cues a model for all levels reads
+LEVELS_OF_ALL = {
+    "shot": SHOT,
+    "event": STUDIED_EVENT,
+    "scene": STUDIED_SCENE,
+}  # whose cues `all-levels` reads
 ALL_LEVELS = replace(
     SCENE_PAPER_HEAD,
     name="all-levels",
     level="all",
     cue_width=sum(preset.cue_width for preset in LEVELS_OF_ALL.values()),
     extractor=" ".join(preset.extractor for preset in LEVELS_OF_ALL.values()),
-    backbone=replace(SCENE_V1.backbone, width=48),
-    backbone_schedule=replace(SCENE_V1.backbone_schedule, batch=48),
+    backbone=replace(STUDIED_SCENE.backbone, width=48),
+    backbone_schedule=replace(STUDIED_SCENE.backbone_schedule, batch=48),
 )
 
 
@@ -284,13 +282,10 @@ PRESETS = {
     preset.name: preset
     for preset in (
         SHOT,
-        SHOT_V1,
         EVENT,
-        EVENT_V1,
         SCENE,
-        SCENE_V1,
-        _with_paper_head(SHOT_V1, snippet=9, latents=32, boundary=20),
-        _with_paper_head(EVENT_V1, snippet=10, latents=24, boundary=20),
+        _with_paper_head(STUDIED_SHOT, snippet=9, latents=32, boundary=20),
+        _with_paper_head(STUDIED_EVENT, snippet=10, latents=24, boundary=20),
         SCENE_PAPER_HEAD,
         ALL_LEVELS,
         _paper("soccernet", "shot", stride=1, k=9, n=100, m=32, boundary=20, layers=3, gamma=0.9),

@@ -36,12 +36,9 @@ def find_encoder(folder: Path | None, wanted: Pretrained = RESNET_18) -> Path:
 def _fetch(wanted: Pretrained) -> Path:
     """Use the cached copy without asking the network, or else download it with a progress bar."""
     import huggingface_hub as hub
-    from huggingface_hub.constants import HF_HUB_CACHE
 
-    # The hub's own lookup imports its HTTP client, which would hold up every run for a third of a second.
-    repository = Path(HF_HUB_CACHE, "models--" + wanted.repository.replace("/", "--"))
-    if (cached := repository / "snapshots" / wanted.revision / FILE).is_file():
-        return cached
+    if isinstance(cached := hub.try_to_load_from_cache(wanted.repository, FILE, revision=wanted.revision), str):
+        return Path(cached)
     try:
         # Offline, this fails at once, where the download would try again for half a minute.
         url = hub.hf_hub_url(wanted.repository, FILE, revision=wanted.revision)

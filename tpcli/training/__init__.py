@@ -107,7 +107,7 @@ def _place(out: Path | None, preset: Preset, recipe: Recipe, resume: bool) -> tu
         raise OutputError(f"{folder}: it holds an earlier run; pass --resume, or another --out")
     if checkpoints:
         begun = Preset.from_dict(checkpoint.read_checkpoint(checkpoints[0]).settings["preset"])
-        preset = recipe.with_changes(begun) if begun.name == preset.name else preset
+        preset = recipe.with_changes(begun) if begun.name == preset.name or not recipe.preset else preset
     return folder, preset
 
 

@@ -5,6 +5,8 @@ import logging
 import math
 from collections.abc import Callable
 from dataclasses import asdict
+from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 from random import Random
 from typing import Any, Protocol
@@ -14,7 +16,7 @@ from torch import Tensor, nn
 
 from tpcli.core import distributed
 from tpcli.core.errors import ModelError
-from tpcli.core.files import write_text
+from tpcli.core.files import replacing, write_text
 from tpcli.core.progress import Progress
 from tpcli.model.detector import Detector
 from tpcli.model.presets import Schedule
@@ -22,9 +24,10 @@ from tpcli.training import checkpoint
 from tpcli.training.batches import Draw, Samples, loader
 from tpcli.training.checkpoint import Checkpoint, read_checkpoint
 
-log = logging.getLogger(__name__)
-
 Validate = Callable[[], tuple[str, float]]  # a figure's name, and its value for the model as it stands
+
+
+log = logging.getLogger(__name__)
 
 
 class Stage(Protocol):
@@ -134,8 +137,6 @@ class Run:
         return sum(losses) / len(losses)
 
     def _save(self) -> None:
-        from tpcli.training.curves import plot_curves, send_to_tensorboard
-
         if distributed.rank() == 0:
             self.state.weights = self.detector.state_dict()
             self.state.save(self.folder / checkpoint.FILE)
@@ -147,3 +148,35 @@ class Run:
 def warm_cosine(done: float) -> float:
     """The share of the full learning rate: up over the first 4% of a stage, then down along a cosine."""
     return min(done / 0.04, (1 + math.cos(math.pi * done)) / 2)
+
+
+def plot_curves(log: list[dict[str, Any]], path: Path) -> None:
+    """A column for each stage: its loss above, and its validation figure below."""
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import MaxNLocator
+
+    stages = {stage: list(entries) for stage, entries in groupby(log, lambda entry: entry["stage"])}
+    keys = ["loss", "validation"] if "validation" in log[0] else ["loss"]
+    figure = Figure((4 * len(stages), 2.6 * len(keys)), layout="constrained")
+    grid = figure.subplots(len(keys), len(stages), sharex="col", squeeze=False)
+    for column, (stage, entries) in zip(grid.T, stages.items(), strict=True):
+        column[0].set_title(stage.capitalize())
+        column[-1].set_xlabel("Epoch")
+        column[-1].xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        for axes, key in zip(column, keys, strict=True):
+            axes.plot([entry["epoch"] for entry in entries], [entry.get(key) for entry in entries], marker=".")
+            axes.set_ylabel("Loss" if key == "loss" else f"Validation {entries[0].get('measure')}")
+    with replacing(path) as temporary:
+        figure.savefig(temporary, format="png")
+
+
+def send_to_tensorboard(entry: dict[str, Any], folder: Path) -> None:
+    """Add an epoch's figures, if TensorBoard is installed."""
+    if not find_spec("tensorboard"):
+        return
+    from torch.utils.tensorboard import SummaryWriter
+
+    with SummaryWriter(str(folder.absolute())) as writer:  # a relative name could be taken for an address
+        writer.add_scalar(f"{entry['stage']}/loss", entry["loss"], entry["epoch"])
+        if "validation" in entry:
+            writer.add_scalar(f"{entry['stage']}/validation {entry['measure']}", entry["validation"], entry["epoch"])

@@ -10,7 +10,7 @@ from tpcli.datasets.generated.scenes.pool import Pool, rows_of
 from tpcli.datasets.generated.scenes.soundtrack import soundtrack
 from tpcli.datasets.generated.simulated_films import draw_gradual, plot_story
 from tpcli.datasets.shot_features import Film, excerpt
-from tpcli.features.spectrogram import TICKS_A_SECOND
+from tpcli.features.audio_cues import TICKS_A_SECOND
 
 LONGEST = 120  # shots
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tpcli.features.spectrogram import BANDS, TICKS_A_SECOND
+from tpcli.features.audio_cues import BANDS, TICKS_A_SECOND
 
 
 def soundtrack(

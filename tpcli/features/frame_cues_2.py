@@ -8,8 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from tpcli.features.frame_cues import CONTEXT, FrameCues, frame_cues, with_context
-from tpcli.features.measures import halve, log_level
-from tpcli.features.motion import cell_means, cells
+from tpcli.features.measures import cell_means, cells, halve, log_level
 
 TILES = (6, 8)  # rows and columns
 DETAIL_LAGS, BLEND_LAGS = (1, 4, 16), (8, 20, 48)  # frames between the two that are compared
