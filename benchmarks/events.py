@@ -24,8 +24,8 @@ from tpcli.datasets.source import Source
 from tpcli.detection.windows import detect
 from tpcli.model.presets import PRESETS, Preset
 from tpcli.model.zoo import TRAINED_FILE, save_model
-from tpcli.training import Recipe
 from tpcli.training.loop import Run
+from tpcli.training.recipe import Recipe
 from tpcli.training.stages import fit
 from tpcli.training.validation import Counts, best_threshold, count_hits, detect_peaks, f1_at
 

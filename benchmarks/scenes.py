@@ -18,7 +18,7 @@ import torch
 
 from tpcli.core.progress import silent
 from tpcli.datasets.example import Example, Mark, Split
-from tpcli.datasets.generated import scenes
+from tpcli.datasets.generated.scenes import dataset as scenes
 from tpcli.datasets.shot_features import Film, read_films
 from tpcli.datasets.source import Source
 from tpcli.detection.windows import detect

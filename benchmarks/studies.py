@@ -27,9 +27,9 @@ from tpcli.datasets.shot_features import Film
 from tpcli.datasets.source import Source
 from tpcli.model.perceiver import TemporalPerceiver
 from tpcli.model.presets import PRESETS, SCENE_PAPER_HEAD, STUDIED_SCENE, Preset
-from tpcli.training import Recipe
 from tpcli.training.all_levels import at_level, fit_levels
 from tpcli.training.loop import Run
+from tpcli.training.recipe import Recipe
 from tpcli.training.stages import fit_dense, fit_sparse
 from tpcli.training.validation import model_f1
 

@@ -32,7 +32,8 @@ def reports(name):
 def started(*arguments, program=("-m", "tpcli", "segment"), **environment):
     REPORTS.mkdir(exist_ok=True)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores Ctrl-C, and so would its child
-    environment |= {"PYTHONPATH": str(Path(__file__).with_name("mishaps")), "MISHAPS": str(REPORTS.absolute())}
+    places = os.pathsep.join(map(str, [Path(__file__).with_name("mishaps"), Path(__file__).parents[1]]))
+    environment |= {"PYTHONPATH": places, "MISHAPS": str(REPORTS.absolute())}
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     command = [sys.executable, *program, *map(str, arguments)]
     with subprocess.Popen(command, env=os.environ | environment, text=True, start_new_session=True, **pipes) as process:

@@ -8,7 +8,7 @@ import torch
 from click.testing import CliRunner
 from safetensors.torch import load_file
 
-from tpcli.cli import main
+from tpcli.cli.main import main
 from tpcli.core.errors import ModelError
 from tpcli.core.record import Boundary, Level, Record, Video
 from tpcli.features.encoder import load_encoder

@@ -11,11 +11,12 @@ import pytest
 import torch
 
 from tpcli.core.errors import DatasetError
-from tpcli.datasets.published import download, find_task
+from tpcli.datasets.published import download
 from tpcli.datasets.published.item import Item
 from tpcli.datasets.published.pickles import load_plain
 from tpcli.datasets.published.predictions import pair_up, read_predictions
 from tpcli.datasets.published.reading import LARGEST_FILE, read_spans
+from tpcli.datasets.published.tasks import find_task
 
 
 def saved(content):

@@ -13,12 +13,13 @@ import torch
 from pytest import approx
 
 from tpcli.core.errors import DatasetError
-from tpcli.datasets.published import LEVELS, find_task
+from tpcli.datasets.published import LEVELS
 from tpcli.datasets.published.item import Label
-from tpcli.datasets.published.kinetics_marks import derive_boundaries
+from tpcli.datasets.published.kinetics_gebd import derive_boundaries
 from tpcli.datasets.published.predictions import read_predictions
 from tpcli.datasets.published.scenes import with_shots
 from tpcli.datasets.published.splits import EmptySplitError
+from tpcli.datasets.published.tasks import find_task
 
 TASKS = [(name, level) for name, levels in LEVELS.items() for level in levels]
 GAME = "league/2020-2021/A 1 - 0 B"

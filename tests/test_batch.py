@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import signal
-from dataclasses import replace
 from pathlib import Path
 
 import films
@@ -13,18 +12,23 @@ import pytest
 import torch
 from batches import alive, completed, eventually, family, library, records, reports, started
 
-from tpcli.batch.jobs import Job, list_jobs
-from tpcli.batch.plan import Plan
+from tpcli.batch.inputs import list_inputs
 from tpcli.batch.pool import shares, usual_count
 from tpcli.batch.reorder_buffer import ReorderBuffer
-from tpcli.batch.work import attempt, process
+from tpcli.batch.worker import attempt
 from tpcli.core.errors import TpcliError
 from tpcli.core.files import remove_unfinished, replacing, scratch_folder
-from tpcli.core.settings import ClipSettings, Controls
+from tpcli.core.settings import DEFAULT_CLIPS, ClipSettings, Controls, DetectSettings
 from tpcli.model.zoo import find_model, load_model, save_model
+from tpcli.results.destination import Destination
+from tpcli.results.processing import Plan, process
+from tpcli.video.inputs import Input
 
-JOB = Job("in/a.mp4", ".", "a")
-PLAN = Plan("shot", (), None, "cpu", None, Controls(), None, None, Path("out"), ("csv",), ClipSettings(), False, False)
+INPUT = Input("in/a.mp4", "file", "a", named=False)
+
+
+def plan(out=Path("out"), formats=("csv",), clips=DEFAULT_CLIPS, redo=False, **settings):
+    return Plan(DetectSettings(**settings), Destination(out, formats, clips=clips), redo)
 
 
 def rows_of(path):
@@ -124,9 +128,9 @@ class TestWorkers:
         library(movie, "a.mp4")
         with monkeypatch.context() as patch:
             patch.setattr(place, full)
-            error = attempt(JOB, PLAN).result
+            error = attempt(INPUT, plan()).result
         assert type(error) is TpcliError and str(error).startswith("in/a.mp4: the GPU has no memory left")
-        assert len(attempt(JOB, PLAN).result.record.segments("shot")) == 3
+        assert len(attempt(INPUT, plan()).result.record.segments("shot")) == 3
 
     @pytest.mark.parametrize(
         ("videos", "count", "gigabytes", "workers"),
@@ -163,11 +167,11 @@ class TestReruns:
     @pytest.fixture(autouse=True)
     def first(self, movie, in_empty_folder):
         library(movie, "a.mp4")
-        return process(JOB, PLAN)
+        return process(INPUT, plan())
 
     def test_a_finished_video_is_skipped_and_an_edit_to_its_table_is_left(self, first):
         Path("out/a.shot.csv").write_text("mine")
-        again = process(JOB, replace(PLAN, device="auto", clips=ClipSettings(crf=30)))
+        again = process(INPUT, plan(device="auto", clips=ClipSettings(crf=30)))
         assert not first.skipped and again.skipped and again.record == first.record
         assert Path("out/a.shot.csv").read_text() == "mine"
 
@@ -183,47 +187,47 @@ class TestReruns:
         ids=lambda change: min(change),
     )
     def test_other_options_are_not_skipped_nor_is_the_way_back(self, change):
-        assert not process(JOB, replace(PLAN, **change)).skipped
-        assert process(JOB, PLAN).skipped == ("redo" in change)
+        assert not process(INPUT, plan(**change)).skipped
+        assert process(INPUT, plan()).skipped == ("redo" in change)
 
     def test_another_level_is_not_skipped(self, encoder):
-        assert [process(JOB, replace(PLAN, level="scene")).skipped for _ in range(2)] == [False, True]
+        assert [process(INPUT, plan(level="scene")).skipped for _ in range(2)] == [False, True]
 
     def test_other_clip_options_are_not_skipped(self):
-        plans = [replace(PLAN, formats=("clips",), clips=ClipSettings(copy=True, trim=trim)) for trim in "112"]
-        assert [process(JOB, plan).skipped for plan in plans] == [False, True, False]
+        plans = [plan(formats=("clips",), clips=ClipSettings(copy=True, trim=trim)) for trim in "112"]
+        assert [process(INPUT, each).skipped for each in plans] == [False, True, False]
 
     def test_a_model_retrained_under_the_same_name_is_not_skipped(self):
-        model, plan = load_model(find_model("shot-v1")), replace(PLAN, model=("mine.safetensors",))
+        model, mine = load_model(find_model("shot-v1")), plan(model=("mine.safetensors",))
         for _ in range(2):
             model.backbone.mean += 0.001
             save_model(model, Path("mine.safetensors"))
-            assert [process(JOB, plan).skipped for _ in range(2)] == [False, True]
+            assert [process(INPUT, mine).skipped for _ in range(2)] == [False, True]
 
     def test_a_changed_video_is_not_skipped(self):
         films.encode(Path("in/a.mp4"), films.shot(0, 10))
-        assert process(JOB, PLAN).record.video.frames == 10
+        assert process(INPUT, plan()).record.video.frames == 10
 
     @pytest.mark.parametrize("pattern", ["*.csv", "*.tpcli.json", "*.done"])
     def test_a_missing_file_is_made_again(self, pattern):
         (path,) = Path("out").glob(pattern)
         content = path.read_bytes()
         path.unlink()
-        assert not process(JOB, PLAN).skipped and path.read_bytes() == content
+        assert not process(INPUT, plan()).skipped and path.read_bytes() == content
 
     @pytest.mark.parametrize("content", ["", "[]", '{"recipe": 1}'])
     def test_a_damaged_done_marker_skips_nothing(self, content):
         next(Path("out").glob("*.done")).write_text(content)
-        assert not process(JOB, PLAN).skipped
+        assert not process(INPUT, plan()).skipped
 
     def test_a_video_that_is_named_alone_is_not_skipped(self, run):
         assert "Wrote out/a.shot.csv" in run("segment", "in/a.mp4", "--out", "out").stderr
 
     @pytest.mark.parametrize("out", [Path("in"), Path("in/clips")], ids=str)
     def test_clips_written_into_the_library_are_not_taken_for_videos(self, out):
-        clips = process(JOB, replace(PLAN, out=out, formats=("clips",))).clips["shot"]
-        assert list_jobs([Path("in")], clips_to=out) == [JOB]
-        assert len(list_jobs([Path("in")])) == 1 + len(clips)
+        clips = process(INPUT, plan(out=out, formats=("clips",))).clips["shot"]
+        assert list_inputs([Path("in")], clips_to=out) == [INPUT]
+        assert len(list_inputs([Path("in")])) == 1 + len(clips)
 
 
 class TestManifest:

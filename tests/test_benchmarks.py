@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 import tpcli
-from tpcli.datasets.published import find_task
 from tpcli.datasets.published.pickles import load_plain
+from tpcli.datasets.published.tasks import find_task
 from tpcli.model import zoo
 from tpcli.model.presets import PRESETS
 from tpcli.training import forecast

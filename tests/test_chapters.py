@@ -18,8 +18,8 @@ import tpcli
 from tpcli import Boundary, Controls, Level
 from tpcli.core.names import Named, Names
 from tpcli.core.settings import DEFAULT_NAME
-from tpcli.cutlists import read_cut_list
-from tpcli.export import WRITERS
+from tpcli.cutlists.reading import read_cut_list
+from tpcli.export.formats import WRITERS
 
 TITLE = '=1+1; #a <b>&amp; --> "../映画"\n002 AX V C \\'
 ON_ONE_LINE = TITLE.replace("\n", " ")

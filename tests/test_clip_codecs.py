@@ -10,7 +10,7 @@ import pytest
 
 import tpcli
 from tpcli import ClipSettings, TpcliError
-from tpcli.clips import require_ffmpeg
+from tpcli.clips.program import require_ffmpeg
 from tpcli.video.file import VideoFile
 
 RATE = 48_000

@@ -13,8 +13,8 @@ from films import frame_numbers, record_of
 
 import tpcli
 from tpcli import ClipSettings, Controls
-from tpcli.batch.done_marker import DoneMarker
-from tpcli.cutlists import read_cut_list
+from tpcli.cutlists.reading import read_cut_list
+from tpcli.results.destination import Destination
 from tpcli.results.saving import write_formats
 
 FIRST_COLUMNS = "number,start_frame,end_frame,frames,start,end,start_timecode,end_timecode,transition,"
@@ -141,7 +141,7 @@ def test_ffmpeg_s_options_keep_a_variable_rate_the_pixel_aspect_and_the_colour_t
 def test_the_report_tells_what_a_filter_made_of_the_clip(record):
     settings = ClipSettings(mute=True, ffmpeg_args="-vf crop=64:48,fps=5 -c:v mpeg4")
     shaped = tpcli.select(record, controls=Controls(start=90))
-    _, report = write_formats(shaped, Path(), ["clips"], "a", settings)
+    report = write_formats(shaped, Destination(Path(), ("clips",), clips=settings), "a").clips
     assert report["shot"] == [[("a.shot-001.mp4", 90, 150, 12, 64, 48, 5, 0, None)]]
 
 
@@ -155,17 +155,19 @@ def test_the_report_counts_the_frames_lost_at_an_open_gop_also_on_a_rerun():
     options = ["-c:v", "mpeg2video", "-bf", "2", "-g", "42", "-sc_threshold", "1000000000"]
     record = record_of(films.encode(Path("a.ts"), films.numbered(films.cut_together(90)), *options), (42,))
     for _ in range(2):
-        _, report = write_formats(record, Path("out"), ["clips"], "a", ClipSettings(copy=True))
+        report = write_formats(record, Destination(Path("out"), ("clips",), clips=ClipSettings(copy=True)), "a").clips
         assert report["shot"][0] == [("a.shot-001.ts", 0, 40, 40, 192, 108, 25, 2, None)]
-    paths, report = write_formats(
-        record, Path("long"), ["clips"], "a", ClipSettings(copy=True), Controls(min_length=41)
-    )
-    assert [own[0].no_clip for own in report["shot"]] == ["short", None] and len(paths) == 1
+    destination = Destination(Path("long"), ("clips",), clips=ClipSettings(copy=True))
+    saved = write_formats(record, destination, "a", Controls(min_length=41))
+    assert [own[0].no_clip for own in saved.clips["shot"]] == ["short", None] and len(saved.paths) == 1
 
 
 def test_a_segment_that_blank_frames_part_has_a_row_for_each_clip(run, record, monkeypatch):
     flashed = replace(record, content=tpcli.Content(blank=((60, 62),)))
-    monkeypatch.setattr("tpcli.batch.work.segment", lambda *_, controls, **__: tpcli.select(flashed, controls=controls))
+    monkeypatch.setattr(
+        "tpcli.results.processing.find_record",
+        lambda _, settings, __: tpcli.select(flashed, controls=settings.controls),
+    )
     options = ["--format", "clips", "--drop", "blank", "--trim", 12, "--mute", "--out", "out"]
     run("segment", record.video.path, *options, "--manifest", "all.jsonl")
     rows = [json.loads(line) for line in Path("all.jsonl").read_text().splitlines()]
@@ -183,12 +185,3 @@ def test_a_segment_that_blank_frames_part_has_a_row_for_each_clip(run, record, m
     assert films.kept(read_cut_list(Path("all.csv"))) == [(0, 37), (37, 90), (90, 150)]
     run("segment", record.video.path, *options, "--trim", 40, "--manifest", "none.csv")
     assert [row["no_clip"] for row in csv.DictReader(Path("none.csv").read_text().splitlines())] == ["trimmed"] * 3
-
-
-def test_a_done_marker_that_holds_only_the_clips_names_skips_nothing(record):
-    tpcli.save(record, ".", [], stem="a")
-    marker = DoneMarker(Path(), "a", "key")
-    marker.write([], {})
-    assert marker.results()
-    marker.path.write_text(json.dumps(json.loads(marker.path.read_text()) | {"clips": {"shot": ["a.mp4", None]}}))
-    assert marker.results() is None

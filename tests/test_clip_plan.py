@@ -14,7 +14,7 @@ from tpcli import Boundary, ClipSettings, Content, Controls, Level, Record, Vide
 from tpcli.clips.lengths import Lengths
 from tpcli.clips.plan import plan_clips
 from tpcli.core.times import Ruler
-from tpcli.detection.shaping import shape
+from tpcli.editing.shaping import shape
 from tpcli.video.file import ruler_of
 
 SLACK = 0.0011  # seconds

@@ -16,7 +16,7 @@ from tpcli import Controls
 from tpcli.core.errors import SettingError
 from tpcli.core.record import LEVELS, Boundary, Level
 from tpcli.core.record_json import read_record
-from tpcli.detection.shaping import shape
+from tpcli.editing.shaping import shape
 from tpcli.video.file import ruler_of
 
 

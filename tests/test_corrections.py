@@ -17,8 +17,8 @@ from tpcli.core.errors import DatasetError
 from tpcli.datasets.cache import Cache
 from tpcli.datasets.catalogue import Dataset
 from tpcli.datasets.source import Source
+from tpcli.editing.corrections import keep_corrections
 from tpcli.model.zoo import DEFAULT_MODELS, find_model, load_model
-from tpcli.results.corrections import keep_corrections
 
 OTHER_MODEL = Path(__file__).parent / "stored/tiny-shot-v1.safetensors"
 RECORD = Path("in/a.tpcli.json")

@@ -16,11 +16,12 @@ from films import kept, record_of
 from tpcli.core.errors import RecordError
 from tpcli.core.record import Boundary, Level
 from tpcli.core.record_json import read_record
-from tpcli.cutlists import LARGEST_LIST, cells, read_cut_list
+from tpcli.cutlists import cells
+from tpcli.cutlists.reading import LARGEST_LIST, read_cut_list
 from tpcli.export.csv import write_csv
+from tpcli.export.detectors import write_pyscenedetect
 from tpcli.export.edl import write_edl
-from tpcli.export.pyscenedetect import write_pyscenedetect
-from tpcli.video.frame_times import read_times
+from tpcli.video.file import read_times
 
 CLEAN = [(0, 37), (37, 90), (90, 150)]
 WRITERS = {"a.csv": write_csv, "a-Scenes.csv": write_pyscenedetect, "a.edl": write_edl}
@@ -295,7 +296,7 @@ def test_one_table_of_several_videos_and_levels(read, record, make_record):
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_damaged_list_is_refused_in_one_line_or_is_a_valid_record(read, record, monkeypatch, name):
     times = read_times(record.video.path, None)
-    monkeypatch.setattr("tpcli.video.frame_times.read_times", lambda *_: times)
+    monkeypatch.setattr("tpcli.video.file.read_times", lambda *_: times)
     random, clean = Random(name), WRITERS[name](record, "shot")
     scraps = ["", "\n", '"', ",", ";", ":", "-", ".", "9", "0", "1e99", "9" * 400, "\0", " ", "nan", "\u0663", "\u00b2"]
     for _ in range(250):

@@ -127,7 +127,7 @@ def test_simulated_shots_look_more_alike_within_a_scene():
 
 @pytest.mark.parametrize("seed", range(20))
 def test_a_replayed_clip_keeps_its_label_on_the_change(seed):
-    clip = event_clips.Clip("a", (torch.arange(60) >= 25)[:, None].float(), np.array([25.0]))
+    clip = event_clips.EventClip("a", (torch.arange(60) >= 25)[:, None].float(), np.array([25.0]))
     replayed = event_clips.replay(clip, np.random.default_rng(seed))
     assert replayed.positions.tolist() == pytest.approx(
         [replayed.descriptions[:, 0].diff().abs().argmax().item() + 1], abs=0.3

@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from torchvision.models import resnet18
 
 import tpcli
-from tpcli.detection.background import in_background
+from tpcli.detection.pipeline import in_background
 from tpcli.detection.windows import encode
 from tpcli.features import frame_cues_2
 from tpcli.features.sample_cues import SmallSampleCues

@@ -89,10 +89,7 @@ def test_every_level_shares_one_page_and_one_proxy(run, record):
     Path("a.tpcli.json").write_text(replace(record, levels=record.levels | {"scene": record.levels["shot"]}).to_json())
     command = ["export", "a.tpcli.json", "--level", "all", "--format", "html", "--proxy", "--out", "out"]
     run(*command)
-    sizes = {path.name: path.stat().st_size for path in Path("out").glob("a.*")}
-    assert sizes.keys() == {"a.all.html", "a.shot.html", "a.scene.html", "a.proxy.mp4"}
-    assert sizes["a.scene.html"] < 1000 < sizes["a.all.html"]
-    assert "./a.all.html#scene" in Path("out/a.scene.html").read_text()
+    assert {path.name for path in Path("out").glob("a.*")} == {"a.all.html", "a.proxy.mp4"}
     assert films.frame_numbers("out/a.proxy.mp4") == [*range(150)]
     before = Path("out/a.proxy.mp4").stat().st_ino
     run(*command)

@@ -25,9 +25,9 @@ import webvtt
 from films import record_of
 from timecode import Timecode
 
+import tpcli
 from tpcli.core.record import Boundary, Level
-from tpcli.export import FOLDER_WRITERS, WRITERS
-from tpcli.results import saving
+from tpcli.export.formats import FOLDER_WRITERS, WRITERS
 
 CLOCKS = [
     (Fraction(25), None, 0),
@@ -116,7 +116,7 @@ def test_timelines_state_the_picture_s_size_and_the_audio(record):
 
 def test_a_long_edl_comes_in_parts_that_a_second_parser_reads(make_record):
     record = make_record(range(100, 150_000, 100), 150_000, Fraction(30000, 1001), "00:00:00;00")
-    parts, _ = saving.write_formats(record, Path(), ["edl-parts"], "a")
+    *parts, _ = tpcli.save(record, ".", ["edl-parts"], stem="a")
     assert [path.name for path in parts] == ["a.shot.part01.edl", "a.shot.part02.edl"]
     lists = [list(pycmx.parse_cmx3600(io.StringIO(path.read_text())).events) for path in parts]
     assert [len(events) for events in lists] == [999, 501]
@@ -189,7 +189,7 @@ def test_transnet_lines_leave_transitions_out(blended):
 
 
 def test_stills_are_the_first_middle_and_last_clear_frames(blended):
-    paths, _ = saving.write_formats(dropping(blended, 90), Path(), ["stills"], "a")
+    *paths, _ = tpcli.save(dropping(blended, 90), ".", ["stills"], stem="a")
     assert paths == sorted(Path("a.shot.stills").iterdir())
     assert paths[-1].name == "a.shot-003-3.jpg"
     assert [films.frame_numbers(path)[0] for path in paths] == [0, 15, 29, 43, 43, 43, 55, 72, 89]
@@ -217,7 +217,7 @@ def test_no_cell_starts_a_formula(make_record, path):
 
 
 def test_listing_the_formats_imports_no_decoder():
-    code = "import sys, tpcli.cli.export, tpcli.cutlists; print({'av', 'cv2', 'numpy', 'torch'} & set(sys.modules))"
+    code = "import sys, tpcli.cutlists.reading; print({'av', 'cv2', 'numpy', 'torch'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from tpcli.core.errors import RecordError
 from tpcli.core.record_json import read_record
-from tpcli.export import write_csv, write_edl
+from tpcli.export.formats import write_csv, write_edl
 
 
 def test_edl_text(make_record):

@@ -24,9 +24,8 @@ from click.testing import CliRunner
 from films import kept
 
 import tpcli
-from tpcli.batch.input_list import read_input_list
-from tpcli.batch.jobs import list_jobs
-from tpcli.cli import main
+from tpcli.batch.inputs import list_inputs, read_input_list
+from tpcli.cli.main import main
 from tpcli.core.errors import SettingError, VideoError
 from tpcli.core.times import parse_rate, parse_time
 from tpcli.video.arrays import Arrays
@@ -138,7 +137,7 @@ def test_a_gif_is_found_in_a_folder_and_keeps_each_frames_delay():
     Path("in").mkdir()
     slowed = "setpts='(N+2*max(0,N-30))/25/TB'"  # 4 hundredths each, and 12 from frame 30 on
     films.encode(Path("in/a.gif"), FRAMES, "-pix_fmt", "rgb8", "-vf", slowed, "-fps_mode", "vfr")
-    (job,) = list_jobs(["in"])
+    (job,) = list_inputs(["in"])
     record = tpcli.segment(job.video)
     assert kept(record) == SHOTS and [shot.start for shot in record.segments("shot")] == [0, 0.8, 3.0]
     assert [films.frame_numbers(clip) for clip in tpcli.split(record, "clips")] == [list(range(*s)) for s in SHOTS]

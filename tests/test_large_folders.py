@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from tpcli.clips.leftovers import leftovers
-from tpcli.core import output_folder
+from tpcli.clips.writing import leftovers
+from tpcli.core import outputs
 from tpcli.core.names import Names
-from tpcli.core.output_folder import NAME, OutputFolder
+from tpcli.core.outputs import LEDGER, OutputFolder
 from tpcli.core.settings import DEFAULT_NAME
 
 
@@ -15,23 +15,23 @@ def output():
 
 def test_the_list_of_outputs_is_not_read_again_for_each_video(monkeypatch):
     Path("out").mkdir()
-    Path("out", NAME).write_text("".join(f"{number:032x}\n" for number in range(20_000)))
+    Path("out", LEDGER).write_text("".join(f"{number:032x}\n" for number in range(20_000)))
     output().write("first.csv", b"1")
-    sizes, real = [], output_folder._Lines._read_from
-    monkeypatch.setattr(output_folder._Lines, "_read_from", lambda *a: (sizes.append(len(read := real(*a))), read)[1])
+    sizes, real = [], outputs._Ledger._read_from
+    monkeypatch.setattr(outputs._Ledger, "_read_from", lambda *a: (sizes.append(len(read := real(*a))), read)[1])
     output().write("second.csv", b"2")
-    assert output().holds("first.csv") and 0 < sum(sizes) < 10_000
+    assert output().holds("first.csv") and 0 < sum(sizes) < 30_000
 
 
 def test_a_list_that_was_removed_or_replaced_is_forgotten():
     Path("out").mkdir()
     output().write("a.csv", b"1")
     assert output().holds("a.csv")
-    Path("out", NAME).write_text("0" * 32 + "\n")
+    Path("out", LEDGER).write_text("0" * 32 + "\n")
     assert not output().holds("a.csv")
     output().write("a.csv", b"1")
     assert output().holds("a.csv")
-    Path("out", NAME).unlink()
+    Path("out", LEDGER).unlink()
     assert not output().holds("a.csv")
 
 

@@ -11,7 +11,8 @@ from films import record_of
 import tpcli
 from tpcli.cli.terminal import wrote
 from tpcli.core.errors import OutputError, VideoError
-from tpcli.results.saving import refuse_edited
+from tpcli.results.destination import Destination
+from tpcli.results.saving import check_destination
 
 
 @pytest.mark.parametrize("name", ["movie.shot.csv", "movie.tpcli.json", "movie.shot.stills/movie.shot-001-1.jpg"])
@@ -33,9 +34,9 @@ def test_an_edited_file_is_known_before_segmenting(make_record):
     record = make_record([20], 50)
     tpcli.save(record)
     Path("demo.shot.csv").write_text("start\n0\n")
-    refuse_edited(record.video.path, Path(), "demo", ["shot"], ["edl"])
+    check_destination(record.video.path, "", Destination(Path(), ("edl",)), "demo", ["shot"])
     with pytest.raises(OutputError, match="it was edited"):
-        refuse_edited(record.video.path, Path(), "demo", ["shot"], ["edl", "csv"])
+        check_destination(record.video.path, "", Destination(Path(), ("edl", "csv")), "demo", ["shot"])
 
 
 def test_the_record_is_written_last(make_record):

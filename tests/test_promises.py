@@ -107,7 +107,7 @@ def test_the_manual_lists_the_whole_api():
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, tpcli.cli; print(*{'torch', 'av', 'numpy', 'rich', 'cv2'} & set(sys.modules))"
+    code = "import sys, tpcli.cli.main; print(*{'torch', 'av', 'numpy', 'rich', 'cv2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
 

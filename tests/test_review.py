@@ -37,7 +37,7 @@ from tpcli.core.errors import OutputError
 from tpcli.core.record import Correction
 from tpcli.datasets.folder import folder_task
 from tpcli.datasets.source import Source
-from tpcli.export.review import write_forward, write_html
+from tpcli.export.review.page import write_html
 from tpcli.export.review.proxy import write_proxy
 from tpcli.video.file import VideoFile
 
@@ -480,11 +480,10 @@ def test_a_proxy_beside_the_page_is_played_in_place_of_the_video(review, record)
     assert page.locator("#video").evaluate("video => video.currentSrc").endswith("/varies.proxy.mp4")
 
 
-def test_an_old_name_forwards_to_the_one_page_at_its_level(review, record):
-    name = '50% <a> #1 "é".html'
-    Path(name).write_text(write_html(record, "shot"), "utf-8")
-    Path("old.scene.html").write_text(write_forward(name, "scene"), "utf-8")
-    page = review(None, name="old.scene.html")
+def test_the_address_names_the_level_to_open_at(review, record):
+    page = review(record)
+    page.goto(page.url + "#scene")
+    page.reload()
     expect(page.locator("#levels [aria-pressed=true]")).to_have_text("3 scenes")
     assert saved(page).asked == "scene"
 

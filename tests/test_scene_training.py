@@ -13,7 +13,7 @@ import torch
 
 import tpcli
 from tpcli.datasets.generated.scenes.soundtrack import soundtrack
-from tpcli.features.audio_cues import BANDS, TICKS_A_SECOND, Track, audio_cues, pause_evidence
+from tpcli.features.audio_cues import BANDS, TICKS_A_SECOND, AudioLevels, audio_cues, pause_evidence
 from tpcli.features.grouping_cues import _chance_of_a_start, grouping_cues, heard_grouping_cues
 from tpcli.features.keyframes import EndKeyframes
 from tpcli.features.shot_similarity import Shots
@@ -34,7 +34,7 @@ def speech(seconds, seed=0):
 def test_a_pause_shows_at_its_own_cut_whatever_the_volume():
     decibels = torch.from_numpy(speech(40))
     decibels[int(23.4 * TICKS_A_SECOND) : int(24.3 * TICKS_A_SECOND)] -= 25
-    pauses = Track(decibels).pause(torch.arange(10) * 4 * TICKS_A_SECOND, -0.4, 0.2)
+    pauses = AudioLevels(decibels).pause(torch.arange(10) * 4 * TICKS_A_SECOND, -0.4, 0.2)
     assert pauses.argmax() == 6 and pauses[6] - pauses.median() == pytest.approx(25, abs=2)
     cues = audio_cues(decibels, SECONDS)
     assert cues.any()
@@ -98,7 +98,9 @@ def test_a_soundtrack_favours_scene_starts_without_giving_them_away():
     made = [soundtrack(seconds, starts, [speech(100)], random) for _ in range(30)]
     heard = [torch.from_numpy(track) for track in made if track is not None]
     assert 15 < len(heard) < 30 and {len(track) for track in heard} == {180 * TICKS_A_SECOND}
-    paused = np.stack([Track(track).pause(torch.arange(60) * 3 * TICKS_A_SECOND, -0.4, 0.2) > 6 for track in heard])
+    paused = np.stack(
+        [AudioLevels(track).pause(torch.arange(60) * 3 * TICKS_A_SECOND, -0.4, 0.2) > 6 for track in heard]
+    )
     assert 0.25 < paused[:, starts].mean() < 0.8 and 0.01 < paused[:, ~starts].mean() < 0.2
 
 

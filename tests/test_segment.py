@@ -14,8 +14,9 @@ import pytest
 import torch
 
 import tpcli
-from tpcli.batch.destination import Destination
-from tpcli.export import WRITERS
+from tpcli.export.formats import WRITERS
+from tpcli.results.destination import Destination
+from tpcli.video.source import decoding
 
 
 def cuts(record, level="shot"):
@@ -132,10 +133,9 @@ def test_a_video_of_one_frame_is_one_segment_at_every_level(encoder):
 
 
 def test_all_levels_nest_and_come_from_one_decode(run, movie, encoder, monkeypatch):
-    from tpcli import detection
 
-    decodes, decode = [], detection.decoding
-    monkeypatch.setattr(detection, "decoding", lambda *arguments: decodes.append(1) or decode(*arguments))
+    decodes, decode = [], decoding
+    monkeypatch.setattr("tpcli.detection.segment.decoding", lambda *arguments: decodes.append(1) or decode(*arguments))
     run("segment", movie, "--level", "all")
     record = json.loads(Path("movie.tpcli.json").read_text())
     assert [level["model"] for level in record["levels"].values()] == ["shot-v2", "event-v2", "scene-v2"]

@@ -11,10 +11,13 @@ from films import kept
 
 import tpcli
 from tpcli import Boundary, Content, Controls, Correction, Level, SettingError, read_record
-from tpcli.batch.plan import Plan
 from tpcli.clips.plan import plan_clips
-from tpcli.features.extractors import needs_of
+from tpcli.core.settings import DetectSettings
+from tpcli.detection.choices import choose_track
+from tpcli.results.destination import Destination
+from tpcli.results.processing import Plan
 from tpcli.video.file import ruler_of
+from tpcli.video.inputs import Input
 
 STORED = Path(__file__).parent / "stored"
 
@@ -196,7 +199,9 @@ def test_the_audio_track_reaches_the_decode_and_must_exist(run, refused, movie, 
     films.ffmpeg("-i", movie, "-map", "0:v", "-map", "0:a", "-map", "0:a", "-c", "copy", "-t", 1, "two.mkv")
     films.ffmpeg("-i", movie, "-an", "-c", "copy", "-t", 1, "silent.mp4")
     tracks = []
-    monkeypatch.setattr("tpcli.detection.needs_of", lambda p, track: tracks.append(track) or needs_of(p, track))
+    monkeypatch.setattr(
+        "tpcli.detection.segment.choose_track", lambda *given: tracks.append(track := choose_track(*given)) or track
+    )
     run("segment", "silent.mp4")
     run("segment", "two.mkv", "--audio-track", "none", "--out", "-")
     run("split", "two.mkv", "--audio-track", 1, "--out", "clips")
@@ -206,5 +211,5 @@ def test_the_audio_track_reaches_the_decode_and_must_exist(run, refused, movie, 
 
 
 def test_each_audio_track_has_its_own_batch_key(movie):
-    plan = Plan("shot", (), None, "cpu", None, Controls(), None, None, None, (), tpcli.ClipSettings(), False, False)
-    assert len({replace(plan, audio_track=track).key(movie) for track in ("first", 1, None)}) == 3
+    plans = [Plan(DetectSettings(audio_track=track), Destination(None)) for track in ("first", 1, None)]
+    assert len({plan.key(Input.parse(movie), None) for plan in plans}) == 3

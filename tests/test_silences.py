@@ -16,13 +16,14 @@ import pytest
 from batches import eventually
 
 import tpcli
-from tpcli import clips
-from tpcli.batch.jobs import list_jobs
+from tpcli.batch.inputs import list_inputs
 from tpcli.batch.reorder_buffer import ReorderBuffer
+from tpcli.clips import writing as clips
 from tpcli.core.errors import OutputError, VideoError
 from tpcli.core.files import scratch_folder
-from tpcli.detection.audio_track import choose_track
+from tpcli.detection.choices import choose_track
 from tpcli.detection.excerpts import CUE_REACH, with_context
+from tpcli.export.formats import FORMATS
 from tpcli.features import frame_cues, sample_cues
 from tpcli.features.extractors import needs_of
 from tpcli.model.zoo import DEFAULT_MODELS, find_model, read_preset
@@ -46,7 +47,7 @@ class TestFolders:
         links = {"in/alias": "z", "in/more": "../elsewhere", "in/z/up": "../..", "elsewhere/back": "../in"}
         for link, target in links.items():
             Path(link).symlink_to(target)
-        assert [(job.video, job.folder) for job in list_jobs(["in"])] == [
+        assert [(job.video, job.folder) for job in list_inputs(["in"])] == [
             ("in/more/deep/b.mp4", "more/deep"),
             ("in/z/a.mp4", "z"),
         ]
@@ -105,7 +106,7 @@ def test_two_splits_at_once_take_turns(movie, caplog):
 def test_a_name_that_is_not_utf_8(run, movie):
     name = os.fsdecode(b"caf\xe9")
     films.ffmpeg("-i", movie, "-c", "copy", "-t", 2, f"{name}.mp4")
-    formats = [f"--format={format}" for format in tpcli.export.FORMATS]
+    formats = [f"--format={format}" for format in FORMATS]
     run("segment", f"{name}.mp4", "--out", name, *formats, "--manifest", "all.csv")
     assert tpcli.read_record(f"{name}/{name}.tpcli.json").video.path == Path(f"{name}.mp4").absolute()
     run("split", f"{name}/{name}.shot.csv", "--out", "clips", "--end", 5)

@@ -9,7 +9,7 @@ import opentimelineio as otio
 import pycmx
 import pytest
 
-from tpcli.export import WRITERS
+from tpcli.export.formats import WRITERS
 
 
 def record_with(*options, size="64x36", layouts=(), name="a.mov"):

@@ -11,7 +11,7 @@ from films import kept, record_of
 
 import tpcli
 from tpcli import Content, Controls, RecordError
-from tpcli.cutlists import read_cut_list
+from tpcli.cutlists.reading import read_cut_list
 
 TWO = [(0, 50), (100, 125)]
 

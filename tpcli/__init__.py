@@ -13,8 +13,8 @@ from tpcli.core.record_json import read_record
 from tpcli.core.settings import ClipSettings, Controls
 
 if TYPE_CHECKING:
-    from tpcli.detection import segment
-    from tpcli.results.loading import select
+    from tpcli.detection.segment import segment
+    from tpcli.editing.shaping import select
     from tpcli.results.saving import save
     from tpcli.results.splitting import split
 
@@ -45,8 +45,8 @@ __all__ = [
 # These bring the decoder with them, which `tpcli --help` should not wait for.
 _LAZY = {
     "save": "tpcli.results.saving",
-    "segment": "tpcli.detection",
-    "select": "tpcli.results.loading",
+    "segment": "tpcli.detection.segment",
+    "select": "tpcli.editing.shaping",
     "split": "tpcli.results.splitting",
 }
 

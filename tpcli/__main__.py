@@ -1,3 +1,3 @@
-from tpcli.cli import run
+from tpcli.cli.main import run
 
 run()

@@ -29,15 +29,11 @@ def environment() -> dict[str, str]:
     }
 
 
-def is_tested(version: str) -> bool:
-    return version.startswith(f"{TESTED_RAY}.")
-
-
 def host(cores: int) -> None:
     os.environ.update(environment())
     import ray
 
-    if not is_tested(ray.__version__):
+    if not ray.__version__.startswith(f"{TESTED_RAY}."):
         advice = f"run: pip install 'ray=={TESTED_RAY}.*'"
         sys.exit(f"only Ray {TESTED_RAY} is known to stay on this machine, and this is {ray.__version__}; {advice}")
     # The API server starts even with the dashboard and usage reports off, and nothing here needs it.

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tpcli.batch.reorder_buffer import ReorderBuffer
-from tpcli.batch.work import Finished
 from tpcli.clips.report import ClipFacts
 from tpcli.core.errors import OutputError
-from tpcli.core.files import encoded, prepare_folder, scratch_folder
-from tpcli.core.output_folder import OutputFolder
+from tpcli.core.files import encoded, prepare_folder
+from tpcli.core.outputs import OutputFolder
 from tpcli.export.csv import COLUMNS, csv_line, list_rows
+from tpcli.results.saving import Saved
 
 # Those of 0.1.0 keep their places.
 MANIFEST_COLUMNS = tuple(dict.fromkeys([*COLUMNS[: COLUMNS.index("video") + 1], "clip", *COLUMNS, *ClipFacts._fields]))
@@ -29,31 +29,30 @@ class Manifest:
     def __init__(self, path: Path, overwrite: bool) -> None:
         if path.suffix.lower() not in (".csv", ".jsonl"):
             raise OutputError(f"{path}: a manifest's name must end in .csv or .jsonl")
-        self.path, self._as_csv, self._overwrite = path, path.suffix.lower() == ".csv", overwrite
+        self.path, self._as_csv = path, path.suffix.lower() == ".csv"
+        self._output = OutputFolder(path.parent, overwrite=overwrite)
         prepare_folder(path.parent)
-        self._output().check(path.name)
+        self._output.check(path.name)
         self._pending = ReorderBuffer(path.parent)
 
-    def add(self, position: int, finished: Finished | None, folder: Path) -> None:
+    def add(self, position: int, finished: Saved | None, folder: Path) -> None:
         """Every position must be added, with None for a video that failed. `folder` holds the video's clips."""
         rows = _rows(finished, folder.absolute()) if finished else ()
         self._pending.put(position, encoded("".join(map(_csv_line if self._as_csv else _json_line, rows))))
 
     def write(self) -> None:
-        with scratch_folder(self.path.parent, self.path.name) as scratch:
-            with (scratch / "manifest").open("wb") as file:
+        def write(path: Path) -> None:
+            with path.open("wb") as file:
                 file.write(encoded(csv_line(MANIFEST_COLUMNS) if self._as_csv else ""))
                 file.writelines(self._pending.take())
-            self._output().adopt(scratch / "manifest", self.path.name, "")
+
+        self._output.make(self.path.name, write)
 
     def close(self) -> None:
         self._pending.close()
 
-    def _output(self) -> OutputFolder:
-        return OutputFolder(self.path.parent, self.path.parent, self._overwrite)  # no one video is its source
 
-
-def _rows(finished: Finished, folder: Path) -> Iterator[dict[str, str]]:
+def _rows(finished: Saved, folder: Path) -> Iterator[dict[str, str]]:
     """A segment with several clips has a row for each."""
     for level in finished.record.asked_levels:
         report = finished.clips.get(level)

@@ -16,23 +16,26 @@ from collections.abc import Generator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
-from tpcli.batch.jobs import Job
-from tpcli.batch.plan import Plan
-from tpcli.batch.time_limit import STUCK_STATUS, overdue
-from tpcli.batch.work import Outcome, attempt
+from tpcli.batch.worker import Outcome, attempt
 from tpcli.core import cores
 from tpcli.core.errors import TpcliError, exit_cause
 from tpcli.core.files import remove_unfinished
+from tpcli.core.time_limit import STUCK_STATUS, overdue
+from tpcli.results.processing import Plan
+from tpcli.video.inputs import Input
 
 GRACE = 10  # seconds for a worker to remove its unfinished files
 # Without --jobs: the videos that repay a worker's start, the bytes that it is allowed, and the most workers.
 VIDEOS_EACH, MEMORY_EACH, MOST_BY_DEFAULT = 4, 2 * 2**30, 8
 
 
-def run_here(jobs: Sequence[Job], plan: Plan, count: int | None) -> Generator[tuple[int, Outcome]]:
-    """Yield each job's position and outcome, as they finish."""
-    waiting, busy = enumerate(jobs), dict[Connection, tuple[_Worker, int]]()
-    workers = [_Worker(plan, share) for share in shares(min(count or usual_count(len(jobs)), len(jobs)), plan.device)]
+def run_here(inputs: Sequence[Input], plan: Plan, count: int | None) -> Generator[tuple[int, Outcome]]:
+    """Yield each video's position and outcome, as they finish."""
+    waiting, busy = enumerate(inputs), dict[Connection, tuple[_Worker, int]]()
+    workers = [
+        _Worker(plan, share)
+        for share in shares(min(count or usual_count(len(inputs)), len(inputs)), plan.settings.device)
+    ]
 
     def employ(worker: _Worker) -> None:
         if entry := next(waiting, None):
@@ -47,7 +50,7 @@ def run_here(jobs: Sequence[Job], plan: Plan, count: int | None) -> Generator[tu
             ready = wait(list(busy))
             for pipe in [pipe for pipe in busy if pipe in ready]:
                 worker, position = busy.pop(pipe)
-                outcome = worker.receive(jobs[position])
+                outcome = worker.receive(inputs[position])
                 employ(worker)
                 yield position, outcome
     finally:
@@ -90,24 +93,24 @@ class _Worker:
         self._plan, self._environment = plan, environment
         self._process: multiprocessing.process.BaseProcess | None = None
 
-    def give(self, job: Job) -> Connection:
+    def give(self, given: Input) -> Connection:
         if self._process is None:
             self._start()
         with suppress(OSError):  # if it has just died, `receive` says so
-            self._pipe.send(job)
+            self._pipe.send(given)
         return self._pipe
 
-    def receive(self, job: Job) -> Outcome:
+    def receive(self, given: Input) -> Outcome:
         try:
             return self._pipe.recv()
         except (EOFError, OSError):
             assert self._process and self._process.pid
             pid, status = self._process.pid, self.join()
-            if self._plan.out:
-                remove_unfinished(self._plan.out / job.folder, pid)
+            if self._plan.destination.folder:
+                remove_unfinished(self._plan.destination.folder / given.folder, pid)
             if status == STUCK_STATUS and self._plan.timeout:
-                return Outcome(overdue(job.video, self._plan.timeout))
-            return Outcome(TpcliError(f"{job.video}: its worker died ({exit_cause(status)})"))
+                return Outcome(overdue(given.name, self._plan.timeout))
+            return Outcome(TpcliError(f"{given.name}: its worker died ({exit_cause(status)})"))
 
     def dismiss(self) -> None:
         if self._process:

@@ -12,7 +12,7 @@ from tpcli.cli.terminal import counted, print_table, progress_bar
 from tpcli.export.text import clock_time
 
 if TYPE_CHECKING:
-    from tpcli.evaluation import Evaluation
+    from tpcli.evaluation.evaluate import Evaluation
 
 MOST_VIDEOS = 200  # in the table; --json with --errors has them all
 
@@ -39,7 +39,7 @@ def evaluate(
     **place: Any,
 ) -> None:
     """Score a model, or a file of predictions, by a data set's official rule."""
-    from tpcli import evaluation
+    from tpcli.evaluation import evaluate as evaluation
 
     with progress_bar(log_steps=4) as progress:
         result = evaluation.evaluate(

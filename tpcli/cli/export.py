@@ -10,15 +10,13 @@ import click
 from tpcli.cli import options
 from tpcli.cli.terminal import complain, progress_bar, say, wrote
 from tpcli.core.errors import OutputError, TpcliError
-from tpcli.core.files import encoded, prepare_folder
-from tpcli.core.output_folder import OutputFolder
+from tpcli.core.files import encoded
 from tpcli.core.record import LEVELS, Record
 from tpcli.core.settings import ClipSettings, Controls
-from tpcli.export import FORMATS, WITH_PICTURES, WRITERS
-from tpcli.export.naming import check_reel
+from tpcli.export.formats import FORMATS, WITH_PICTURES, WRITERS
 
 if TYPE_CHECKING:
-    from tpcli.batch.destination import Destination
+    from tpcli.results.destination import Destination
 
 EXPORTS = [name for name in FORMATS if name != "clips"]  # which are split's
 ONE_TEXT = "standard output takes one text format of one level of one input"
@@ -69,28 +67,29 @@ def export(
 
     INPUT is a record, or an edited CSV or EDL.
     """
+    from tpcli.editing.shaping import at_level, select
     from tpcli.results import loading, saving
 
-    destination, clips = _destination(out, formats, proxy, len(inputs)), ClipSettings(name=name)
-    check_reel(reel)
+    destination = _destination(out, formats, proxy, len(inputs))
+    destination = replace(destination, clips=ClipSettings(name=name), reel=reel, overwrite=overwrite)
     need_video = not WITH_PICTURES.isdisjoint((*destination.formats, destination.text_format))
     failed, sources = False, dict[str, Path]()
     for path in inputs:
         try:
-            record = loading.load(path, video, need_video, merge_gaps)
-            record, stem = loading.chosen(record, path, level, controls, threshold), loading.stem_of(path, record)
+            record = at_level(loading.load(path, video, need_video, merge_gaps), level, path)
+            record, stem = select(record, threshold=threshold, controls=controls), loading.stem_of(path, record)
             if destination.folder is None:
                 _print(record, destination.text_format, reel)
                 continue
             for asked in record.asked_levels:
                 if (other := sources.setdefault(f"{stem}.{asked}".casefold(), path)) != path:
                     raise OutputError(f"{path}: its results would replace those of {other}; give it another --out")
-            written = [_write_file(record, path, destination, reel, overwrite)] if destination.file else []
+            destination.check(1, len(record.asked_levels))
+            if destination.file and destination.file.exists() and destination.file.samefile(path):
+                raise OutputError(f"{destination.file}: this is the input; give another --out")
             with progress_bar() as progress:
-                paths, _ = saving.write_formats(
-                    record, destination.folder, destination.formats, stem, clips, controls, overwrite, progress, reel
-                )
-            say(wrote([*written, *paths]))
+                saved = saving.write_formats(record, destination, stem, controls, progress)
+            say(wrote(saved.paths))
         except TpcliError as error:
             complain(str(error))
             failed = True
@@ -99,7 +98,7 @@ def export(
 
 
 def _destination(out: str, formats: tuple[str, ...], proxy: bool, inputs: int) -> "Destination":
-    from tpcli.batch.destination import Destination
+    from tpcli.results.destination import Destination
 
     if out == "-" and (proxy or inputs * len(set(formats)) != 1 or formats[0] not in WRITERS):
         raise click.UsageError(ONE_TEXT)
@@ -109,28 +108,10 @@ def _destination(out: str, formats: tuple[str, ...], proxy: bool, inputs: int) -
     if destination.file and inputs > 1:
         raise click.UsageError(f"{out} takes the results of one input; give --out a folder")
     in_folder = destination.formats if formats else ()
-    return replace(destination, formats=(*in_folder, "proxy") if proxy else in_folder)
+    return replace(destination, formats=tuple(dict.fromkeys([*in_folder, *["proxy"] * proxy])))
 
 
 def _print(record: Record, text_format: str, reel: str | None) -> None:
     if len(record.asked_levels) > 1:
         raise click.UsageError(ONE_TEXT)
     click.echo(encoded(WRITERS[text_format].text(record, record.asked_levels[0], reel)), nl=False)
-
-
-def _write_file(record: Record, source: Path, destination: "Destination", reel: str | None, overwrite: bool) -> Path:
-    from tpcli.results.corrections import corrected_record
-    from tpcli.results.saving import recipe_of
-
-    assert destination.file
-    file = destination.file
-    destination.check(1, len(record.asked_levels))
-    if file.exists() and file.samefile(source):
-        raise OutputError(f"{file}: this is the input; give another --out")
-    if not overwrite and destination.text_format == "json" and corrected_record(file):
-        raise OutputError(f"{file}: it holds a person's corrections; add --overwrite, or give another --out")
-    prepare_folder(file.parent)
-    recipe = min(recipe_of(record, level) for level in record.asked_levels)
-    return OutputFolder(file.parent, record.video.path, overwrite).write(
-        file.name, destination.text(record, reel), recipe
-    )

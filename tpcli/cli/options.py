@@ -1,6 +1,6 @@
-"""Options that mean the same in every command."""
+"""Options that mean the same in every command, and help that shows options in groups."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import fields
 from functools import wraps
 from pathlib import Path
@@ -154,3 +154,24 @@ clips = _gathered(
     click.option("--mute", is_flag=True, help="Leave the audio out of clips."),
     click.option("--ffmpeg-args", metavar="TEXT", help="More of ffmpeg's output options for each clip."),
 )
+
+
+class GroupedCommand(click.Command):
+    def __init__(
+        self, *args: Any, groups: Mapping[str, Collection[str]], examples: Sequence[tuple[str, str]], **kwargs: Any
+    ) -> None:
+        """`groups` gives each title the names of its parameters. An example is its purpose and its command."""
+        super().__init__(*args, **kwargs)
+        self.groups, self.examples = groups, examples
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        options = [option for option in self.get_params(ctx) if isinstance(option, click.Option)]
+        rows = {option.name: row for option in options if (row := option.get_help_record(ctx))}
+        for title, names in {**self.groups, "Other options": list(rows)}.items():
+            with formatter.section(title):
+                formatter.write_dl([rows.pop(name) for name in names if name in rows])
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Examples"):
+            for purpose, command in self.examples:
+                formatter.write(f"  # {purpose}\n  {command}\n")

@@ -1,6 +1,6 @@
 """`tpcli segment`."""
 
-from contextlib import ExitStack, closing
+from contextlib import closing, nullcontext
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -8,11 +8,13 @@ from typing import Any
 import click
 
 from tpcli.cli import options
-from tpcli.cli.grouped_help import GroupedCommand
-from tpcli.cli.streams import require_standard_output
+from tpcli.cli.options import GroupedCommand
+from tpcli.cli.terminal import require_standard_output
+from tpcli.core.files import prepare_folder
 from tpcli.core.record import LEVELS
-from tpcli.core.settings import ClipSettings, Controls
-from tpcli.export import FORMATS
+from tpcli.core.settings import ClipSettings, Controls, DetectSettings
+from tpcli.core.time_limit import parse_timeout
+from tpcli.export.formats import FORMATS, VIDEOS
 
 GROUPS = {
     "Input": ["from_list", "rate", "crop", "audio_track"],
@@ -83,8 +85,12 @@ def segment(
     proxy: bool,
     formats: tuple[str, ...],
     out: str,
+    clips: ClipSettings,
+    reel: str | None,
+    overwrite: bool,
     workers: int | None,
     manifest: Path | None,
+    redo: bool,
     timeout: str | None,
     ray: str | None,
     **settings: Any,
@@ -93,14 +99,11 @@ def segment(
 
     INPUT is a video, a folder, numbered pictures, an http or https address, or - for a pipe.
     """
-    from tpcli.batch.destination import Destination
-    from tpcli.batch.input_list import read_input_list
-    from tpcli.batch.jobs import is_folder, list_jobs, refuse_clashes
+    from tpcli.batch.inputs import is_folder, list_inputs, read_input_list, refuse_clashes
     from tpcli.batch.manifest import Manifest
-    from tpcli.batch.plan import Plan
-    from tpcli.batch.time_limit import parse_timeout
-    from tpcli.cli.segmenting import Run
-    from tpcli.core.files import prepare_folder
+    from tpcli.cli.segmenting import segment_many, segment_one
+    from tpcli.results.destination import Destination
+    from tpcli.results.processing import Plan
 
     if not inputs and from_list is None:
         raise click.UsageError("Missing argument 'INPUT...', or --from-list.")
@@ -109,29 +112,25 @@ def segment(
         require_standard_output()
     if proxy and destination.folder is None:
         raise click.UsageError("--proxy takes a folder or a file as --out")
-    if proxy:
-        destination = replace(destination, formats=(*destination.formats, "proxy"))
     if destination.file and ray is not None:
         raise click.UsageError("--ray takes a folder or - as --out")
     if destination.file and manifest and manifest.resolve() == destination.file.resolve():
         raise click.UsageError("--manifest and --out name the same file")
-    settings["timeout"] = None if timeout is None else parse_timeout(timeout)
-    plan = Plan(out=destination.folder, formats=destination.formats, text_format=destination.text_format, **settings)
+    formats = tuple(dict.fromkeys([*destination.formats, *["proxy"] * proxy]))
+    destination = replace(destination, formats=formats, clips=clips, reel=reel, overwrite=overwrite)
+    seconds = None if timeout is None else parse_timeout(timeout)
     listed = [] if from_list is None else read_input_list(from_list)
-    jobs = list_jobs([*inputs, *listed], clips_to=plan.out if plan.writes_video else None)
-    is_single = len(jobs) == 1 and ray is None and not listed and not any(map(is_folder, inputs))
-    if jobs[0].is_pipe and not is_single:
+    videos = list_inputs([*inputs, *listed], clips_to=destination.folder if set(VIDEOS) & set(formats) else None)
+    is_single = len(videos) == 1 and ray is None and not listed and not any(map(is_folder, inputs))
+    if videos[0].kind == "pipe" and not is_single:
         raise click.UsageError("a pipe goes with neither --ray nor --from-list")
-    destination.check(len(jobs), len(plan.levels))
-    plan.check_inputs(jobs)
-    plan.check()
-    if plan.out:
-        refuse_clashes(jobs)
-        prepare_folder(plan.out)
-    with ExitStack() as stack:
-        listing = stack.enter_context(closing(Manifest(manifest, plan.overwrite))) if manifest else None
-        run = Run(plan, destination, listing)
+    plan = Plan(DetectSettings(**settings, decode_process=True), destination, redo, seconds)
+    plan.check(videos)
+    if destination.folder:
+        refuse_clashes(videos)
+        prepare_folder(destination.folder)
+    with closing(Manifest(manifest, overwrite)) if manifest else nullcontext() as listing:
         if destination.file or is_single:
-            run.single(jobs[0])
+            segment_one(videos[0], plan, listing)
         else:
-            run.batch(jobs, workers, ray)
+            segment_many(videos, plan, listing, workers, ray)

@@ -1,6 +1,9 @@
 """What the commands show. Results go to standard output; progress, notes and errors to standard error."""
 
+import errno
+import io
 import logging
+import os
 import sys
 import time
 from collections import Counter, deque
@@ -8,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,6 +20,7 @@ from tpcli.core.settings import CONTAINERS
 
 COUNTED = {".jpg": "still"} | {f".{container}": "clip" for container in CONTAINERS}
 NAMED = (".proxy", ".chaptered", ".sheet")  # before the suffix of a video or a picture that is no clip or still
+NAME = "standard output"
 
 
 def plain(text: str) -> str:
@@ -151,3 +156,42 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[obje
         table.add_row(*(plain(str(cell)) for cell in row))
     click.echo(plain(title))
     Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table)
+
+
+class _Output(io.RawIOBase):
+    """`descriptor` is None where the shell closed it."""
+
+    def __init__(self, descriptor: int | None) -> None:
+        self._descriptor, self._failed = descriptor, False
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return super().fileno() if self._descriptor is None else self._descriptor
+
+    def write(self, content: Any) -> int:
+        if self._failed:  # or Python would report it again as it ends
+            return len(content)
+        try:
+            if self._descriptor is None:
+                raise OSError(errno.EBADF, "it is closed")
+            return os.write(self._descriptor, content)
+        except OSError as error:
+            self._failed = True
+            raise OSError(error.errno, error.strerror, NAME) from error
+
+
+def name_standard_output() -> None:
+    """A terminal, and a stream that a caller has put in its place, stay as they are."""
+    given = sys.stdout
+    if given is not sys.__stdout__ or (given and given.isatty()):
+        return
+    raw = _Output(given.fileno() if given else None)
+    sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), given.encoding if given else "utf-8", "backslashreplace")
+
+
+def require_standard_output() -> None:
+    """Before work whose results go nowhere else."""
+    if sys.__stdout__ is None:
+        raise OSError(errno.EBADF, "it is closed", NAME)

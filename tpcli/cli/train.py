@@ -13,7 +13,7 @@ from tpcli.cli.terminal import be_quiet, counted, plain, progress_bar
 from tpcli.model.presets import PRESETS
 
 if TYPE_CHECKING:
-    from tpcli.training import Trained
+    from tpcli.training.train import Trained
 
 
 @click.command()
@@ -63,10 +63,11 @@ def train(
     **place: Any,
 ) -> None:
     """Train a model: its backbone on dense labels, then its perceiver."""
-    from tpcli import training
     from tpcli.core import distributed
+    from tpcli.training import train as training
+    from tpcli.training.recipe import Recipe
 
-    recipe = training.Recipe(preset, model, level, epochs, generate, changes, tune_encoder)
+    recipe = Recipe(preset, model, level, epochs, generate, changes, tune_encoder)
     speaks = distributed.launched_first()
     if not speaks:
         be_quiet(logging.ERROR)

@@ -9,9 +9,9 @@ from tpcli.clips.program import require_ffmpeg, run_ffmpeg
 from tpcli.clips.target import Target, choose_target
 from tpcli.clips.tracks import MUXING
 from tpcli.core.errors import SettingError, VideoError
-from tpcli.core.files import scratch_folder, write_text
+from tpcli.core.files import write_text
 from tpcli.core.keys import cache_key
-from tpcli.core.output_folder import OutputFolder
+from tpcli.core.outputs import OutputFolder
 from tpcli.core.record import Video
 from tpcli.core.settings import ClipSettings
 from tpcli.video.file import VideoFile
@@ -23,9 +23,10 @@ CHAPTERED_VERSION = 1
 log = logging.getLogger(__name__)
 
 
-def write_chaptered(video: Video, ffmetadata: str, output: OutputFolder, base: str, container: str | None) -> Path:
+def write_chaptered(video: Video, ffmetadata: str, output: OutputFolder, base: str, settings: ClipSettings) -> Path:
     """Write `<base>.<suffix>`, in the video's own container if that holds chapters, and otherwise in Matroska."""
     require_ffmpeg()
+    container = settings.container
     if container not in (None, *WITH_CHAPTERS):
         raise SettingError(f"{video.path}: {container} cannot hold chapters; pass --container mkv")
     header = VideoFile.of(video).header
@@ -35,14 +36,13 @@ def write_chaptered(video: Video, ffmetadata: str, output: OutputFolder, base: s
     target = choose_target(video, header, ClipSettings(copy=True, container=own if own in WITH_CHAPTERS else "mkv"))
     name = f"{base}.{target.suffix}"
     recipe = cache_key(CHAPTERED_VERSION, video=video.fingerprint, chapters=ffmetadata)
-    with scratch_folder(output.folder, name) as scratch:
-        if output.holds(name, recipe):
-            return output.folder / name
-        output.check(name)
-        write_text(scratch / "chapters.part", ffmetadata)
-        _copy(video, header.stream, target, scratch / "chapters.part", scratch / "copy.part")
+
+    def write(path: Path) -> None:
+        write_text(chapters := path.with_name("chapters.part"), ffmetadata)
+        _copy(video, header.stream, target, chapters, path)
         _warn(video, name, target.left_out)
-        return output.adopt(scratch / "copy.part", name, recipe)
+
+    return output.make(name, write, recipe)
 
 
 def _copy(video: Video, picture: int, target: Target, chapters: Path, result: Path) -> None:

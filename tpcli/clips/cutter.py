@@ -25,7 +25,7 @@ from tpcli.clips.target import choose_target
 from tpcli.clips.tracks import Joiner
 from tpcli.core.errors import OutputError, VideoError
 from tpcli.core.keys import cache_key
-from tpcli.core.output_folder import OutputFolder
+from tpcli.core.outputs import OutputFolder
 from tpcli.core.progress import Progress
 from tpcli.core.record import Video
 from tpcli.core.settings import ClipSettings, Controls
@@ -145,11 +145,11 @@ class Cutter:
                     if (first := next(images, None)) is None:
                         yield clip, None
                         continue
-                    job = encoder.job(first, images, clip.frames.stop, self.lengths.count(clip.frames))
+                    frames = encoder.prepare(first, images, clip.frames.stop, self.lengths.count(clip.frames))
                     if self.settings.ffmpeg_args:
-                        yield clip, joiner.encode(encoder.raw(job, paths[clip]), clip.timecode)
+                        yield clip, joiner.encode(encoder.raw(frames, paths[clip]), clip.timecode)
                     else:
-                        yield clip, encoder.write(job, paths[clip], alone=joiner.adds_nothing)
+                        yield clip, encoder.write(frames, paths[clip], alone=joiner.adds_nothing)
 
     def _images(self, clips: list[Clip]) -> Generator[tuple[Clip, Iterator[Image]]]:
         """One decode for clips that do not overlap."""

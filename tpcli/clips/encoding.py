@@ -43,7 +43,7 @@ class Picture(NamedTuple):
     joined: bool = False  # whether it needs no other track, and so is the finished clip
 
 
-class Job(NamedTuple):
+class ClipFrames(NamedTuple):
     """A clip's frames, ready for an encoder."""
 
     first: av.VideoFrame
@@ -75,7 +75,7 @@ class Encoder:
         if self._rate != header.rate:  # a timecode's labels count the video's frames
             self._tags = {name: value for name, value in self._tags.items() if name.lower() != "timecode"}
 
-    def job(self, first: Image, rest: Iterator[Image], end: int, count: int) -> Job:
+    def prepare(self, first: Image, rest: Iterator[Image], end: int, count: int) -> ClipFrames:
         """`end` is the frame after the clip, and `count` the number of frames that the clip is to have."""
         start, images = self.ruler.time(first.number), chain([first], rest)
         if self.settings.rate:
@@ -84,22 +84,22 @@ class Encoder:
             frames = (self._timed(self._fitted(image.frame), self._stamp(image.number, start)) for image in images)
             length = self.ruler.time(end) - start
         opening = next(frames)
-        return Job(opening, chain([opening], frames), count, float(first.time), length)
+        return ClipFrames(opening, chain([opening], frames), count, float(first.time), length)
 
-    def write(self, job: Job, path: Path, alone: bool) -> Picture:
+    def write(self, clip: ClipFrames, path: Path, alone: bool) -> Picture:
         """Every frame takes the size of the first. A picture that is `alone` in its clip is written as the clip."""
         muxing = {"movflags": "+faststart"} if alone else {}
         with av.open(ffmpeg_url(path), "w", self.target.container.interim, muxing) as output:
             codec = ENCODERS.get(self.target.codec, self.target.codec)
-            count = self._mux(job, output, codec, self._options(job.first))
-        return Picture(path, count, job.start, job.length, alone)
+            count = self._mux(clip, output, codec, self._options(clip.first))
+        return Picture(path, count, clip.start, clip.length, alone)
 
-    def raw(self, job: Job, path: Path) -> RawPicture:
-        frame, extra = job.first, self.settings.extra
+    def raw(self, clip: ClipFrames, path: Path) -> RawPicture:
+        frame, extra = clip.first, self.settings.extra
 
         def send(pipe: IO[bytes]) -> int:
             with av.open(f"pipe:{pipe.fileno()}", "w", "nut") as output:
-                return self._mux(job, output, "rawvideo", {})
+                return self._mux(clip, output, "rawvideo", {})
 
         colour = {"color_primaries": frame.color_primaries, "color_trc": frame.color_trc}
         colour |= {"colorspace": frame.colorspace, "color_range": frame.color_range}
@@ -119,19 +119,19 @@ class Encoder:
             reading["r"] = str(self._rate)
         elif "-r" not in extra.words:
             writing |= {"fps_mode": "passthrough", "enc_time_base": str(VARIABLE_UNIT)}
-        return RawPicture(send, Picture(path, job.expected, job.start, job.length), reading, writing)
+        return RawPicture(send, Picture(path, clip.expected, clip.start, clip.length), reading, writing)
 
-    def _mux(self, job: Job, output: OutputContainer, codec: str, options: dict[str, str]) -> int:
+    def _mux(self, clip: ClipFrames, output: OutputContainer, codec: str, options: dict[str, str]) -> int:
         output.metadata.update(self._tags)
-        stream, count, held = self._add_stream(output, job.first, codec, options), 0, None
-        for frame in chain(job.frames, [None]):  # None drains the encoder
+        stream, count, held = self._add_stream(output, clip.first, codec, options), 0, None
+        for frame in chain(clip.frames, [None]):  # None drains the encoder
             for packet in stream.encode(frame):
                 if held:
                     output.mux(held)
                 count, held, packet.duration = count + 1, packet, round(1 / self._rate / self._unit)
         if held:
             if self._variable:  # the last frame lasts until the next clip's first
-                held.duration = max(1, round(job.length / self._unit) - (held.pts or 0))
+                held.duration = max(1, round(clip.length / self._unit) - (held.pts or 0))
             output.mux(held)
         return count
 

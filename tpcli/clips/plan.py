@@ -1,18 +1,20 @@
 """Which frames each clip holds."""
 
 import logging
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
-from tpcli.clips.keyframes import Direction, Keyframes
 from tpcli.clips.lengths import Lengths
 from tpcli.clips.report import NO_CLIP
-from tpcli.clips.runs import Runs
 from tpcli.core.content import Span
 from tpcli.core.record import RANGE, Record
 from tpcli.core.settings import ClipSettings, Controls
 from tpcli.core.times import Ruler
+
+Direction = Literal["nearest", "inward", "outward"]
+
 
 log = logging.getLogger(__name__)
 
@@ -116,3 +118,79 @@ def _transitions(record: Record, level: str) -> list[Span]:
         log.warning("%s: %s", record.video.path, cause)
         return spans
     return [*spans, (0, content.fade_in), (frames - content.fade_out, frames)]
+
+
+class Keyframes:
+    def __init__(self, frames: Sequence[int], ruler: Ruler) -> None:
+        self._ruler, self._frames = ruler, sorted({0, *frames, ruler.video.frames})
+        self._moves: set[tuple[int, int]] = set()
+
+    def fit(self, frames: range, direction: Direction) -> range:
+        if direction == "nearest":
+            start, stop = self._nearest(frames.start), self._nearest(frames.stop)
+        elif direction == "inward":
+            start, stop = self._from(frames.start), self._until(frames.stop)
+        else:
+            start, stop = self._until(frames.start), self._from(frames.stop)
+        self._moves |= {(frames.start, start), (frames.stop, stop)}
+        return range(start, stop)
+
+    def divide(self, frames: range, latest_end: Callable[[int], int]) -> Iterator[range]:
+        """Each part is as long as it may be, and at least one GOP."""
+        start = frames.start
+        while start < frames.stop:
+            end = max(self._until(latest_end(start)), self._from(start + 1))
+            yield range(start, min(end, frames.stop))
+            start = end
+
+    def warn_of_moves(self) -> None:
+        path, time = self._ruler.video.path, self._ruler.time
+        for cut, frame in sorted(self._moves):
+            if frame != cut:
+                distance = (frame - cut, time(frame) - time(cut))
+                log.warning("%s: the cut at frame %d moved to %d, by %+d frames (%+.3f s)", path, cut, frame, *distance)
+
+    def _from(self, frame: int) -> int:
+        return self._frames[bisect_left(self._frames, frame)]
+
+    def _until(self, frame: int) -> int:
+        return self._frames[bisect_right(self._frames, frame) - 1]
+
+    def _nearest(self, frame: int) -> int:
+        return min(self._until(frame), self._from(frame), key=lambda keyframe: abs(keyframe - frame))
+
+
+class Runs:
+    """Runs that touch or overlap are one. An empty run holds no frame, but `room` ends at it."""
+
+    def __init__(self, spans: Iterable[Span], frames: int) -> None:
+        self._runs = [(0, 0)]
+        for start, end in sorted([*spans, (frames, frames)]):
+            if start <= self._runs[-1][1]:
+                self._runs[-1] = (self._runs[-1][0], max(end, self._runs[-1][1]))
+            else:
+                self._runs.append((start, end))
+
+    def trim(self, frames: range) -> range:
+        """Without the runs at its two ends."""
+        start = max(frames.start, self._runs[self._place(frames.start)][1])
+        last_start, last_end = self._runs[self._place(frames.stop - 1)]
+        return range(start, last_start if last_end >= frames.stop else frames.stop)
+
+    def between(self, frames: range) -> list[range]:
+        """The parts of it that no run covers."""
+        places = range(self._place(frames.start), min(self._place(frames.stop - 1) + 1, len(self._runs) - 1))
+        gaps = (self._gap_after(place) for place in places)
+        parts = (range(max(gap.start, frames.start), min(gap.stop, frames.stop)) for gap in gaps)
+        return [part for part in parts if part]
+
+    def room(self, frame: int) -> range:
+        """All that lies between the runs on each side of a frame that no run covers."""
+        return self._gap_after(self._place(frame))
+
+    def _place(self, frame: int) -> int:
+        """That of the last run to start at or before the frame."""
+        return bisect_right(self._runs, frame, key=lambda run: run[0]) - 1
+
+    def _gap_after(self, place: int) -> range:
+        return range(self._runs[place][1], self._runs[place + 1][0])

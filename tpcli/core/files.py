@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import logging
 import os
 import shutil
 import tempfile
@@ -10,10 +11,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tpcli.core.errors import OutputError, TpcliError
-from tpcli.core.locks import locked
 
 DISK_FULL = tuple(map(os.strerror, (errno.ENOSPC, errno.EDQUOT)))
 WRITER = "TPCLI_WRITER"  # names a process's unfinished files in place of its ID, which another machine cannot know
+
+
+log = logging.getLogger(__name__)
 
 
 def prepare_folder(folder: Path) -> None:
@@ -100,3 +103,22 @@ def _writer() -> str:
 
 def _digest(name: str) -> str:
     return hashlib.sha256(os.fsencode(name)).hexdigest()[:12]
+
+
+@contextmanager
+def locked(path: Path, work: str) -> Iterator[None]:
+    """Hold the lock file `path`, and say so if that means waiting. The system frees it if its holder is killed."""
+    from filelock import FileLock, Timeout  # late, as it brings asyncio with it
+
+    lock = FileLock(path)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        log.warning("%s: another tpcli is writing %s there; waiting for it", path.parent, work)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows cannot remove an open file
+            path.unlink()  # filelock does not take a lock on a file that has lost its name
+        lock.release()

@@ -1,16 +1,23 @@
 """What a user may ask of segments and of clips. Each is checked as far as it can be without the video."""
 
 import re
+import shlex
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 from string import Formatter
 from typing import Literal, NamedTuple
 
-from tpcli.core.errors import SettingError
-from tpcli.core.ffmpeg_args import FfmpegArgs
+from tpcli.core.errors import ModelError, SettingError
+from tpcli.core.record import LEVELS
 from tpcli.core.timecode import LABEL
 from tpcli.core.times import Rate, Time, parse_rate, parse_time
 
+# These choose a clip's inputs, frames or container, and the manifest could not tell what it holds.
+RESERVED = ("-i", "-map", "-ss", "-t", "-to", "-f", "-frames", "-vframes", "-filter_complex", "-lavfi")
+VIDEO_FILTERS, AUDIO_FILTERS = ("-vf", "-filter:v"), ("-af", "-filter:a")
+VIDEO_CODECS = ("-c", "-codec", "-vcodec", "-c:v", "-codec:v", "-c:v:0")
+RATE_CONTROLS = ("-b", "-b:v", "-vb", "-qp", "-qp:v", "-q:v", "-qscale:v")
 CONTAINERS = ("mp4", "mov", "mkv", "webm", "mxf", "avi", "ts")
 CODECS = ("h264", "hevc", "vp9", "av1", "prores", "dnxhd", "mpeg2video")
 SPEEDS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
@@ -20,6 +27,41 @@ DROPPABLE = ("blank", "static")
 
 AudioTrack = int | Literal["first"] | None
 """A number among the audio tracks, from 0; the first track if the file has any; or no audio."""
+
+
+class FfmpegArgs(NamedTuple):
+    words: tuple[str, ...] = ()  # output options, which follow tpcli's own and so outrank them
+    # These go on after tpcli's own filters, which they would otherwise replace.
+    video_filters: tuple[str, ...] = ()
+    audio_filters: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, text: str) -> "FfmpegArgs":
+        """The text is divided as a shell would, but no shell sees it."""
+        try:
+            given = shlex.split(text)
+        except ValueError as error:
+            raise SettingError(f"--ffmpeg-args {text}: {str(error).lower()}") from error
+        if not given or not given[0].startswith("-") or "\0" in text:
+            raise SettingError(f"--ffmpeg-args {text!r}: give ffmpeg's output options, such as '-tune film -g 12'")
+        words, rest = list[str](), iter(given)
+        video, audio = list[str](), list[str]()
+        for word in rest:
+            if word.partition(":")[0] in RESERVED:
+                raise SettingError(f"--ffmpeg-args cannot hold {word}: tpcli chooses each clip's inputs and frames")
+            if word in (*VIDEO_FILTERS, *AUDIO_FILTERS) and (chain := next(rest, None)):
+                (video if word in VIDEO_FILTERS else audio).append(chain)
+            else:
+                words.append(word)
+        return cls(tuple(words), tuple(video), tuple(audio))
+
+    @property
+    def names_codec(self) -> bool:
+        return any(word in VIDEO_CODECS for word in self.words)
+
+    @property
+    def controls_rate(self) -> bool:
+        return any(word in RATE_CONTROLS for word in self.words)
 
 
 class Crop(NamedTuple):
@@ -93,6 +135,7 @@ class Controls:
             raise SettingError(f"{self.timecode!r} is not a timecode; give 01:00:00:00, or 01:00:00;00 for drop frame")
 
     def check_threshold(self, threshold: float | None) -> None:
+        check_threshold(threshold)
         if threshold is not None and self.count is not None:
             raise SettingError("--count and --threshold each decide how many segments there are; give one of them")
 
@@ -158,6 +201,11 @@ class ClipSettings:
         return FfmpegArgs() if self.ffmpeg_args is None else FfmpegArgs.parse(self.ffmpeg_args)
 
 
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise ModelError(f"the threshold must lie between 0 and 1, not {threshold}")
+
+
 def _check_name(template: str) -> None:
     try:
         fields = [part[1:] for part in Formatter().parse(template) if part[1] is not None]
@@ -175,3 +223,24 @@ def _check_name(template: str) -> None:
 
 
 NO_CONTROLS, DEFAULT_CLIPS = Controls(), ClipSettings()
+
+
+@dataclass(frozen=True)
+class DetectSettings:
+    """What to find in a video, and with what. `tpcli.segment` explains each."""
+
+    level: str = "shot"
+    model: tuple[str | Path, ...] = ()
+    threshold: float | None = None
+    controls: Controls = NO_CONTROLS
+    crop: str | None = None
+    audio_track: AudioTrack = "first"
+    rate: Rate | None = None
+    device: str = "auto"
+    encoder: Path | None = None
+    hwaccel: str | None = None
+    decode_process: bool = False
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return LEVELS if self.level == "all" else (self.level,)

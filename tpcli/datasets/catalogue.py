@@ -11,12 +11,12 @@ from tpcli.core.progress import Progress
 from tpcli.datasets import LEVELS, event_clips, folder, shot_features
 from tpcli.datasets.example import Split
 from tpcli.datasets.features import with_features
-from tpcli.datasets.generated import scenes as assembled
 from tpcli.datasets.generated import shots as synthetic
-from tpcli.datasets.published import find_task
+from tpcli.datasets.generated.scenes import dataset as assembled
 from tpcli.datasets.published.item import Item, Task
 from tpcli.datasets.published.moviescenes import FOLDS
 from tpcli.datasets.published.splits import EmptySplitError
+from tpcli.datasets.published.tasks import find_task
 from tpcli.datasets.source import Source
 from tpcli.model.presets import Preset
 

@@ -27,7 +27,7 @@ LONGEST_CLIP = 600  # seconds; a clip's descriptions are held whole, at 12 MB a 
 VARIANTS = 7
 
 
-class Clip(NamedTuple):
+class EventClip(NamedTuple):
     name: str
     descriptions: Tensor  # [samples, ...]
     positions: np.ndarray
@@ -43,7 +43,7 @@ def load(source: Source, preset: Preset, progress: Progress) -> Split:
     return Split(training_examples(originals, preset, random), [clip.example(preset) for clip in held_back])
 
 
-def training_examples(clips: list[Clip], preset: Preset, random: np.random.Generator) -> list[Example]:
+def training_examples(clips: list[EventClip], preset: Preset, random: np.random.Generator) -> list[Example]:
     return [
         variant.example(preset)
         for clip in clips
@@ -51,7 +51,7 @@ def training_examples(clips: list[Clip], preset: Preset, random: np.random.Gener
     ]
 
 
-def replay(clip: Clip, random: np.random.Generator) -> Clip:
+def replay(clip: EventClip, random: np.random.Generator) -> EventClip:
     """Part of the clip at another speed, perhaps backwards."""
     count = len(clip.descriptions)
     first, last = random.uniform(0, 0.15, 2) * (count - 1) * [1, -1] + [0, count - 1]
@@ -60,10 +60,10 @@ def replay(clip: Clip, random: np.random.Generator) -> Clip:
     positions = (
         np.interp((clip.positions - 0.5) * direction, shown.round() * direction, np.arange(len(shown)), -1, -1) + 0.5
     )
-    return Clip(clip.name, clip.descriptions[shown.round().astype(int)], positions[positions > 0])
+    return EventClip(clip.name, clip.descriptions[shown.round().astype(int)], positions[positions > 0])
 
 
-def read_clips(source: Source, preset: Preset, progress: Progress) -> list[Clip]:
+def read_clips(source: Source, preset: Preset, progress: Progress) -> list[EventClip]:
     """Describe every labelled video. One that the labels do not list is left out, not taken for eventless."""
     labels = {name: times for file in event_files(source) for name, times in read_event_times(file).items()}
     videos = [video for root in source.roots for video in find_videos(root) if video.name in labels]
@@ -80,7 +80,7 @@ def read_clips(source: Source, preset: Preset, progress: Progress) -> list[Clip]
     return clips
 
 
-def _read_clip(video: Path, times: list[float], preset: Preset, encoder: ImageEncoder) -> Clip:
+def _read_clip(video: Path, times: list[float], preset: Preset, encoder: ImageEncoder) -> EventClip:
     timeline, descriptions = Timeline(), []
     with decoding(VideoFile(video), needs_of([preset])) as batches:
         for frames in batches:
@@ -91,4 +91,4 @@ def _read_clip(video: Path, times: list[float], preset: Preset, encoder: ImageEn
                 descriptions.append(stream_class(preset).describe(encoder, pictures).half())
     if outside := [time for time in times if not 0 <= time <= timeline.time(len(timeline))]:
         raise DatasetError(f"{video}: it has a label at {outside[0]} s, outside the video")
-    return Clip(video.name, torch.cat(descriptions), np.array([timeline.sample_at_time(time) for time in times]))
+    return EventClip(video.name, torch.cat(descriptions), np.array([timeline.sample_at_time(time) for time in times]))

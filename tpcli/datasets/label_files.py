@@ -5,13 +5,13 @@ from enum import IntEnum
 from itertools import pairwise
 from pathlib import Path
 
-from tpcli import cutlists
 from tpcli.core.errors import DatasetError
 from tpcli.core.files import encoded
-from tpcli.core.output_folder import CORRECTED, OutputFolder
+from tpcli.core.outputs import CORRECTED, OutputFolder
 from tpcli.core.record import FORCED, RANGE, SUFFIX, Boundary, Level, Record
 from tpcli.core.record_json import read_record
-from tpcli.cutlists.source import saved_record
+from tpcli.cutlists import reading as cutlists
+from tpcli.cutlists.reading import saved_record
 from tpcli.export.csv import write_csv
 from tpcli.video.probe import fingerprint
 

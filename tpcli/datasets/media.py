@@ -18,7 +18,7 @@ from tpcli.datasets.published.scenes import first_and_last
 from tpcli.datasets.shot_features import read_film
 from tpcli.datasets.source import Source
 from tpcli.datasets.stored import StoredPictures, StoredRows
-from tpcli.detection import segment
+from tpcli.detection.segment import segment
 from tpcli.features.encoder import load_encoder
 from tpcli.features.extractors import encoder_for, needs_of, open_stream, stream_class
 from tpcli.features.shot_similarity import GRADUAL_FRAMES

@@ -1,17 +1,19 @@
 """One pass over a video's frames, through the models of every level asked for."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 
 from tpcli.core.content import Content
 from tpcli.core.cores import available
 from tpcli.core.record import Level
-from tpcli.detection.background import in_background
 from tpcli.detection.choices import Choice
 from tpcli.detection.levels import EventFinder, SceneFinder, ShotFinder
 from tpcli.features.content import ContentMeter
@@ -21,6 +23,10 @@ from tpcli.model.devices import choose_device, watching_memory
 from tpcli.model.zoo import load_model
 from tpcli.video.frames import Frame
 from tpcli.video.timeline import Timeline
+
+T = TypeVar("T")
+
+MOST_WAITING = 4  # calls
 
 
 @watching_memory()
@@ -87,3 +93,22 @@ def _threads(count: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextmanager
+def in_background(work: Callable[[T], object]) -> Iterator[Callable[[T], None]]:
+    """Yield a function that has `work` done in order in another thread. A later call, or the end, raises its errors."""
+    waiting: deque[Future[object]] = deque()
+    thread = ThreadPoolExecutor(1)
+
+    def submit(argument: T) -> None:
+        waiting.append(thread.submit(work, argument))
+        if len(waiting) > MOST_WAITING:
+            waiting.popleft().result()
+
+    try:
+        yield submit
+        for call in waiting:
+            call.result()
+    finally:
+        thread.shutdown(cancel_futures=True)

@@ -15,8 +15,7 @@ from tpcli.datasets.media import Layout, Reader
 from tpcli.datasets.published.item import Item
 from tpcli.datasets.source import Source
 from tpcli.datasets.stored import StoredRows
-from tpcli.detection.audio_track import choose_track
-from tpcli.detection.choices import choose_models, for_video
+from tpcli.detection.choices import choose_models, choose_track, for_video
 from tpcli.detection.windows import detect, encode, window_at
 from tpcli.features.extractors import extractor_of
 from tpcli.features.rows import Rows

@@ -1,8 +1,9 @@
-"""A table with a row for each segment."""
+"""Tables: one with a row for each segment, and one of a model's coherence scores."""
 
 import re
 from collections.abc import Iterable, Iterator
 
+from tpcli.core.errors import OutputError
 from tpcli.core.record import Record
 
 COLUMNS = (
@@ -46,3 +47,12 @@ def quoted(text: str) -> str:
     if text.lstrip().startswith(("=", "+", "-", "@")):
         text = f"'{text}"
     return '"' + text.replace('"', '""') + '"' if re.search('[,;\t"\r\n]', text) else text
+
+
+def write_scores(record: Record, level: str) -> str:
+    coherence = record.levels[level].coherence
+    if coherence is None:
+        cause = "a saved record or a list holds no scores; run tpcli segment with --format scores"
+        raise OutputError(f"{record.video.path}: {cause}")
+    rows = (f"{frame},{time:.6f},{score:.4f}\r\n" for frame, time, score in zip(*coherence, strict=True))
+    return "frame,time,score\r\n" + "".join(rows)

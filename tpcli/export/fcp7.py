@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element
 
 from tpcli.core.record import Record, Video
 from tpcli.export.edits import Edit, length, list_edits
-from tpcli.export.markup import add, document, fill
 from tpcli.export.media import Media, read_media
+from tpcli.export.text import add, document, fill
 
 # The only pixel shapes that the format can name, by the stored size.
 STANDARD_DEFINITION = {480: "NTSC-601", 486: "NTSC-601", 576: "PAL-601"}
@@ -19,7 +19,7 @@ THIN_RASTERS = {(960, 720): "HD-(960x720)", (1280, 1080): "HD-(1280x1080)", (144
 log = logging.getLogger(__name__)
 
 
-class Track(NamedTuple):
+class TimelineTrack(NamedTuple):
     kind: str
     number: int  # among those of its kind, from 1
 
@@ -37,7 +37,7 @@ def write_fcp7(record: Record, level: str, reel: str | None = None) -> str:
     sections = {kind: add(parent, kind) for kind in (["video", "audio"] if media.audio else ["video"])}
     _picture(add(sections["video"], "format"), video, media)
     # A track holds one channel, and channels count on through all of the file's audio streams.
-    tracks = [Track("video", 1), *(Track("audio", number) for number in range(1, media.channels + 1))]
+    tracks = [TimelineTrack("video", 1), *(TimelineTrack("audio", number) for number in range(1, media.channels + 1))]
     for track in tracks:
         element = add(sections[track.kind], "track")
         for number, edit in enumerate(edits, 1):
@@ -49,7 +49,7 @@ def write_fcp7(record: Record, level: str, reel: str | None = None) -> str:
     return document(root, "xmeml")
 
 
-def _clip(parent: Element, video: Video, edit: Edit, track: Track, number: int) -> Element:
+def _clip(parent: Element, video: Video, edit: Edit, track: TimelineTrack, number: int) -> Element:
     clip = fill(add(parent, "clipitem", id=_clip_id(track, number)), name=edit.name, duration=length(video))
     _rate(clip, video)
     fill(clip, **{"start": edit.start, "end": edit.end, "in": edit.start, "out": edit.end})
@@ -58,13 +58,13 @@ def _clip(parent: Element, video: Video, edit: Edit, track: Track, number: int) 
     return clip
 
 
-def _link(clip: Element, tracks: list[Track], number: int) -> None:
+def _link(clip: Element, tracks: list[TimelineTrack], number: int) -> None:
     for track in tracks:
         link = fill(add(clip, "link"), linkclipref=_clip_id(track, number), mediatype=track.kind)
         fill(link, trackindex=track.number, clipindex=number)
 
 
-def _clip_id(track: Track, number: int) -> str:
+def _clip_id(track: TimelineTrack, number: int) -> str:
     return f"{track.kind}{track.number}-{number}"
 
 

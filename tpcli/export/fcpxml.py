@@ -4,8 +4,8 @@ from xml.etree.ElementTree import Element
 
 from tpcli.core.record import Record
 from tpcli.export.edits import length, list_edits
-from tpcli.export.markup import add, document
 from tpcli.export.media import Media, read_media
+from tpcli.export.text import add, document
 
 
 def write_fcpxml(record: Record, level: str, reel: str | None = None) -> str:

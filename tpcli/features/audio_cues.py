@@ -64,7 +64,7 @@ def audio_cues(decibels: Tensor | None, seconds: Tensor) -> Tensor:
     nothing = torch.zeros(len(seconds), COLUMNS)
     if decibels is None or len(decibels) < TICKS_A_SECOND:
         return nothing
-    track = Track(decibels)
+    track = AudioLevels(decibels)
     cuts = ((seconds.double().cumsum(0) - seconds) * TICKS_A_SECOND).round().long()
     if track.top < QUIETEST or track.is_laid_over(cuts[min(1, len(cuts) - 1) :]):
         return nothing
@@ -81,7 +81,7 @@ def pause_evidence(cues: Tensor) -> Tensor:
     return heard * (((short + long) / 2).clamp(-1, 4) - EVEN_PAUSE)
 
 
-class Track:
+class AudioLevels:
     def __init__(self, decibels: Tensor) -> None:
         self.top = decibels.mean(1).quantile(0.95)
         bands = decibels.clamp(min=self.top - RANGE) - self.top

@@ -9,7 +9,7 @@ DISTANCES = tuple(step / 20 for step in range(1, 11))
 LEAST_AGREEMENT = 0.3
 
 
-class Clip(NamedTuple):
+class RatedClip(NamedTuple):
     """Boundaries and predictions, in one unit."""
 
     raters: Sequence[Sequence[float]]
@@ -19,22 +19,22 @@ class Clip(NamedTuple):
 
 def timed_clip(
     raters: Sequence[Sequence[float]], found: Sequence[float], duration: float, agreement: float = 1
-) -> Clip | None:
+) -> RatedClip | None:
     """Kinetics-GEBD's form, in seconds. A clip on which the raters agree too little is not scored."""
     if agreement < LEAST_AGREEMENT:
         return None
-    return Clip(raters, [time for time in found if 0 <= time <= duration], duration)
+    return RatedClip(raters, [time for time in found if 0 <= time <= duration], duration)
 
 
-def framed_clip(substages: Sequence[float], found: Sequence[float]) -> Clip | None:
+def framed_clip(substages: Sequence[float], found: Sequence[float]) -> RatedClip | None:
     """TAPOS's form: `substages` holds an instance's first and last frames too, and `found` counts from the first."""
     first, *inner, last = substages
     if not inner:
         return None
-    return Clip([inner], [first + frame for frame in found if 0 <= frame <= last - first], last - first + 1)
+    return RatedClip([inner], [first + frame for frame in found if 0 <= frame <= last - first], last - first + 1)
 
 
-def count_events(clips: Sequence[Clip | None], distance: float) -> Counts:
+def count_events(clips: Sequence[RatedClip | None], distance: float) -> Counts:
     """Pool the clips, each against the rater that suits it best (the first, on a tie)."""
     total = Counts()
     for clip in filter(None, clips):

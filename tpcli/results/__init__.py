@@ -1,1 +1,1 @@
-"""A record's life on disk: saving it with its exports, loading it again, and splitting a video by it."""
+"""From an input to its saved files, and from those back to a record and its clips."""

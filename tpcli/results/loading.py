@@ -4,15 +4,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from tpcli import cutlists
 from tpcli.core.errors import RecordError, SettingError
 from tpcli.core.record import ARRAYS, PIPE, SUFFIX, Record
 from tpcli.core.record_json import read_record
 from tpcli.core.sequences import video_exists, video_stem
-from tpcli.core.settings import NO_CONTROLS, Controls
-from tpcli.detection.choices import check_threshold
-from tpcli.detection.shaping import shape, start_timecode
-from tpcli.video.file import VideoFile, ruler_of
+from tpcli.cutlists import reading as cutlists
+from tpcli.video.file import VideoFile
 from tpcli.video.probe import fingerprint, probe
 
 SUFFIXES = (".json", *cutlists.SUFFIXES)
@@ -85,27 +82,3 @@ def record_of(video: Path) -> Path | None:
 def stem_of(path: Path, record: Record) -> str:
     """A record's own stem, which tells `a.mp4` from `a.mov` where both were segmented."""
     return path.name.removesuffix(SUFFIX) if path.name.endswith(SUFFIX) else record.video.stem
-
-
-def select(
-    record: Record, level: str | None = None, *, threshold: float | None = None, controls: Controls = NO_CONTROLS
-) -> Record:
-    """Choose a record's boundaries anew from its candidates, by a threshold or by the controls. No model is run."""
-    return chosen(record, record.video.path, level, controls, threshold)
-
-
-def chosen(
-    record: Record, path: Path, level: str | None, controls: Controls = NO_CONTROLS, threshold: float | None = None
-) -> Record:
-    """The record from `path`, asked for `level` and shaped by the controls and the threshold."""
-    check_threshold(threshold)
-    controls.check_threshold(threshold)
-    if level is not None:
-        if level != "all" and level not in record.levels:
-            raise RecordError(f"{path}: it has no {level}s, only {' and '.join(f'{n}s' for n in record.levels)}")
-        record = replace(record, asked=level)
-    if controls == NO_CONTROLS and threshold is None:
-        return record
-    timecode = start_timecode(controls, record.video.path, record.video.rate) or record.video.timecode
-    record = replace(record, video=replace(record.video, timecode=timecode))
-    return shape(record, controls, ruler_of(record.video), threshold)

@@ -1,32 +1,45 @@
-"""Writing a record and its exports into a folder."""
+"""Writing a record and its exports."""
 
+import logging
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import product
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
-from tpcli.clips import write_clips
 from tpcli.clips.chaptered import write_chaptered
 from tpcli.clips.report import ClipReport
-from tpcli.core.errors import OutputError
-from tpcli.core.files import encoded, prepare_folder, scratch_folder
+from tpcli.clips.writing import write_clips
+from tpcli.core.errors import OutputError, RecordError
+from tpcli.core.files import encoded, prepare_folder
 from tpcli.core.keys import cache_key
-from tpcli.core.output_folder import CORRECTED, OutputFolder
+from tpcli.core.outputs import CORRECTED, OutputFolder
 from tpcli.core.progress import Progress, silent
-from tpcli.core.record import LIST_MODEL, SUFFIX, Record, Video
-from tpcli.core.settings import DEFAULT_CLIPS, NO_CONTROLS, ClipSettings, Controls
-from tpcli.export import FOLDER_WRITERS, FORMATS, WRITERS
+from tpcli.core.record import LEVELS, LIST_MODEL, SUFFIX, Record
+from tpcli.core.record_json import read_record
+from tpcli.core.settings import DEFAULT_CLIPS, NO_CONTROLS, ClipSettings, Controls, DetectSettings
+from tpcli.editing.corrections import corrected_levels, with_corrections
+from tpcli.editing.shaping import select
 from tpcli.export.chapters import write_ffmetadata
-from tpcli.export.naming import Naming, check_reel
-from tpcli.export.review import PROXY_SUFFIX, write_forward
+from tpcli.export.formats import FOLDER_WRITERS, WRITERS
+from tpcli.export.naming import Naming
+from tpcli.export.review.page import PROXY_SUFFIX
 from tpcli.export.review.proxy import write_proxy
-from tpcli.results.corrections import corrected_record
-from tpcli.results.loading import select
-from tpcli.results.record_file import RecordFile, would_lose_corrections
-from tpcli.video.probe import fingerprint
+from tpcli.results.destination import Destination
 
 PROXY_VERSION = 1  # raise it when the same video gives another proxy, so that a rerun makes it again
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Saved:
+    record: Record  # as it was exported
+    paths: Sequence[Path] = ()
+    clips: ClipReport = field(default_factory=dict)
+    skipped: bool = False  # as an earlier run had finished it
+    cut_short: bool = False  # whether a pipe ended early, which a warning has told
 
 
 def save(
@@ -46,98 +59,123 @@ def save(
     Where the record in the folder has levels that a person corrected, those are kept in place of a model's.
     `controls` shape the exports and hold for the clips as written; the record is saved as it is.
     """
-    folder, stem = Path(out), stem or record.video.stem
-    file = RecordFile(folder / (stem + SUFFIX), record, overwrite)
-    shaped = select(file.record, controls=controls)
-    paths, _ = write_formats(shaped, folder, formats, stem, clips, controls, overwrite, progress, reel)
-    return [*paths, file.write()]
+    destination = Destination(Path(out), tuple(dict.fromkeys(formats)), clips=clips, reel=reel, overwrite=overwrite)
+    settings = DetectSettings(controls=controls)
+    return list(save_results(record, destination, stem or record.video.stem, settings, progress, shaped=False).paths)
+
+
+def save_results(
+    record: Record, destination: Destination, stem: str, settings: DetectSettings, progress: Progress, shaped: bool
+) -> Saved:
+    """`shaped` says that the settings' controls have been applied to the record already."""
+    assert destination.folder
+    prepare_folder(destination.folder)
+    path = destination.folder / (stem + SUFFIX)
+    earlier = _saved_record(path)
+    whole, exported = with_corrections(record, earlier, settings)
+    if whole is record and not shaped:
+        exported = select(record, controls=settings.controls)
+    stored = _with_earlier_levels(whole, earlier)
+    content, corrected = encoded(stored.to_json()), corrected_levels(earlier)
+    lost = whole is record and not corrected.items() <= stored.levels.items()
+    if lost and not destination.overwrite:
+        raise _would_lose_corrections(path)
+    output = OutputFolder(path.parent, record.video.path, destination.overwrite or bool(corrected))
+    output.check(path.name, content)
+    output.mark_unfinished(stem)
+
+    is_record = destination.file is not None and destination.file.name == path.name
+    saved = write_formats(
+        exported, replace(destination, file=None) if is_record else destination, stem, settings.controls, progress
+    )
+    if corrected and (lost or not output.holds(path.name)) and path.read_bytes() != content:
+        log.info("%s, as it was edited, is kept in %s", path, output.back_up(path.name).name)
+    return replace(saved, paths=[*saved.paths, output.write(path.name, content)])
+
+
+def check_destination(
+    video: Path, fingerprint: str | None, destination: Destination, stem: str, levels: Sequence[str]
+) -> None:
+    """Raise now, before a video is segmented, what saving its record and its texts would raise."""
+    assert destination.folder
+    output, path = OutputFolder(destination.folder, video, destination.overwrite), destination.folder / (stem + SUFFIX)
+    earlier = _saved_record(path)
+    if not (earlier and corrected_levels(earlier)):
+        output.check(path.name)
+    elif earlier.video.fingerprint != fingerprint and not destination.overwrite:
+        raise _would_lose_corrections(path)
+    for name, _, _ in _texts(stem, levels, destination.formats):
+        output.check(name)
+    if destination.file and destination.file.name != path.name:
+        output.check(destination.file.name)
 
 
 def write_formats(
-    record: Record,
-    folder: Path,
-    formats: Sequence[str],
-    stem: str,
-    clips: ClipSettings = DEFAULT_CLIPS,
-    controls: Controls = NO_CONTROLS,
-    overwrite: bool = False,
-    progress: Progress = silent,
-    reel: str | None = None,
-) -> tuple[list[Path], ClipReport]:
-    """Write each format of each level asked for, and return the paths and what became of each segment's clip.
-
-    `controls` are those that shaped the record.
-    A file that someone has edited, or that tpcli did not write, is replaced only with `overwrite`.
-    """
-    if unknown := set(formats) - set(FORMATS):
-        raise OutputError(f"unknown format {min(unknown)!r}; choose from {', '.join(FORMATS)}")
-    check_reel(reel)
+    record: Record, destination: Destination, stem: str, controls: Controls = NO_CONTROLS, progress: Progress = silent
+) -> Saved:
+    """Write each format of each level asked for. `controls` are those that shaped the record."""
+    folder, clips, video = destination.folder, destination.clips, record.video
+    assert folder
     prepare_folder(folder)
-    output, naming = OutputFolder(folder, record.video.path, overwrite), Naming(stem, clips.name, reel)
-    texts = [text for name in dict.fromkeys(formats) if name in WRITERS for text in _texts(record, name, naming)]
-    for text in texts:
-        output.check(text.name, text.content)
+    output, naming = OutputFolder(folder, video.path, destination.overwrite), Naming(stem, clips.name, destination.reel)
+    texts = [
+        (name, encoded(WRITERS[kind].text(record, level, naming.reel)), _recipe(record, level))
+        for name, kind, level in _texts(stem, record.asked_levels, destination.formats)
+    ]
+    if file := destination.file:
+        if not destination.overwrite and corrected_levels(_saved_record(file)):
+            raise OutputError(f"{file}: it holds a person's corrections; add --overwrite, or give another --out")
+        texts.append((file.name, destination.text(record), min(_recipe(record, n) for n in record.asked_levels)))
+    for name, content, _ in texts:
+        output.check(name, content)
     paths, report = [output.write(*text) for text in texts], ClipReport()
-    for name, level in product(dict.fromkeys(formats), record.asked_levels):
+    for name, level in product(destination.formats, record.asked_levels):
         if name in FOLDER_WRITERS:
             paths += [output.write(*file) for file in FOLDER_WRITERS[name](record, level, naming, progress)]
         elif name == "chaptered":
             chapters = write_ffmetadata(record, level)
-            paths.append(write_chaptered(record.video, chapters, output, f"{stem}.{level}.chaptered", clips.container))
+            paths.append(write_chaptered(video, chapters, output, f"{stem}.{level}.chaptered", clips))
         elif name == "clips":
             report[level] = write_clips(record, level, output, stem, clips, controls, progress)
             paths += [folder / facts.clip for own in report[level] for facts in own if facts.clip]
-    if "proxy" in formats:
-        paths.append(_write_proxy(record.video, output, stem + PROXY_SUFFIX, progress))
-    return paths, report
-
-
-class _Text(NamedTuple):
-    name: str
-    content: bytes
-    recipe: str = ""
-
-
-def _texts(record: Record, name: str, naming: Naming) -> Iterator[_Text]:
-    """One for each level. A review page holds them all, so there is one page, to which each level's name forwards."""
-    stem, levels = naming.stem, record.asked_levels
-    page = text_name(stem, "all", name) if name == "html" and len(levels) > 1 else None
-    if page:
-        yield _Text(page, encoded(WRITERS[name].text(record, levels[0])))
-    for level in levels:
-        text = write_forward(page, level) if page else WRITERS[name].text(record, level, naming.reel)
-        yield _Text(text_name(stem, level, name), encoded(text), recipe_of(record, level))
-
-
-def _write_proxy(video: Video, output: OutputFolder, name: str, progress: Progress) -> Path:
-    """One that an earlier run made of the same video is kept."""
-    recipe = cache_key(PROXY_VERSION, video=video.fingerprint, rate=str(video.rate))
-    with scratch_folder(output.folder, name) as scratch:
-        if output.holds(name, recipe):
-            return output.folder / name
-        output.check(name)
-        write_proxy(video, scratch / "proxy.part", progress)
-        return output.adopt(scratch / "proxy.part", name, recipe)
-
-
-def recipe_of(record: Record, level: str) -> str:
-    """By this, training tells an export of a person's labels from a model's output."""
-    return CORRECTED if record.levels[level].by_person or record.levels[level].model == LIST_MODEL else ""
+    if "proxy" in destination.formats:
+        recipe = cache_key(PROXY_VERSION, video=video.fingerprint, rate=str(video.rate))
+        paths.append(output.make(stem + PROXY_SUFFIX, lambda path: write_proxy(video, path, progress), recipe))
+    return Saved(record, paths, report)
 
 
 def text_name(stem: str, level: str, format_name: str) -> str:
     return f"{stem}.{level}.{WRITERS[format_name].suffix}"
 
 
-def refuse_edited(video: Path, folder: Path, stem: str, levels: Sequence[str], formats: Sequence[str]) -> None:
-    """Raise now, before a video is segmented, what `save` would raise for an edited record or text."""
-    output = OutputFolder(folder, video)
-    earlier = corrected_record(folder / (stem + SUFFIX))
-    if earlier is None:
-        output.check(stem + SUFFIX)
-    elif earlier.video.fingerprint != fingerprint(video):
-        raise would_lose_corrections(folder / (stem + SUFFIX))
-    for name in (text_name(stem, level, f) for f in formats if f in WRITERS for level in levels):
-        output.check(name)
-    if "html" in formats and len(levels) > 1:
-        output.check(text_name(stem, "all", "html"))
+def _texts(stem: str, levels: Sequence[str], formats: Sequence[str]) -> Iterator[tuple[str, str, str]]:
+    """The name, format and level of each text. One review page holds every level."""
+    for name in (name for name in formats if name in WRITERS):
+        if name == "html" and len(levels) > 1:
+            yield text_name(stem, "all", name), name, levels[0]
+        else:
+            yield from ((text_name(stem, level, name), name, level) for level in levels)
+
+
+def _recipe(record: Record, level: str) -> str:
+    """By this, training tells an export of a person's labels from a model's output."""
+    return CORRECTED if record.levels[level].by_person or record.levels[level].model == LIST_MODEL else ""
+
+
+def _saved_record(path: Path) -> Record | None:
+    with suppress(RecordError):
+        return read_record(path)
+    return None
+
+
+def _with_earlier_levels(record: Record, earlier: Record | None) -> Record:
+    """Keep the levels that an earlier run saved, if they still nest in the same shots of the same video."""
+    if earlier is None or earlier.video != record.video or earlier.levels.get("shot") != record.levels.get("shot"):
+        return record
+    levels = earlier.levels | record.levels
+    return replace(record, levels={name: levels[name] for name in LEVELS if name in levels})
+
+
+def _would_lose_corrections(path: Path) -> OutputError:
+    cause = "it was edited, and its corrections do not carry over to these results"
+    return OutputError(f"{path}: {cause}; add --overwrite, or give another --out")

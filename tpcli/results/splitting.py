@@ -5,19 +5,21 @@ from itertools import product
 from os import PathLike
 from pathlib import Path
 
-from tpcli import cutlists
-from tpcli.clips import require_ffmpeg
+from tpcli.clips.program import require_ffmpeg
 from tpcli.core.errors import OutputError, SettingError
 from tpcli.core.files import prepare_folder
-from tpcli.core.output_folder import OutputFolder
+from tpcli.core.outputs import OutputFolder
 from tpcli.core.progress import Progress, silent
 from tpcli.core.record import Record
-from tpcli.core.sequences import ImageSequence
-from tpcli.core.settings import DEFAULT_CLIPS, NO_CONTROLS, AudioTrack, ClipSettings, Controls
-from tpcli.detection import segment
+from tpcli.core.settings import DEFAULT_CLIPS, NO_CONTROLS, AudioTrack, ClipSettings, Controls, DetectSettings
+from tpcli.cutlists import reading as cutlists
+from tpcli.detection.segment import check_settings, find_record
+from tpcli.editing.corrections import with_corrections
+from tpcli.editing.shaping import at_level, select
 from tpcli.results import loading
-from tpcli.results.corrections import can_carry, keep_corrections
+from tpcli.results.destination import Destination
 from tpcli.results.saving import text_name, write_formats
+from tpcli.video.file import VideoFile
 
 log = logging.getLogger(__name__)
 
@@ -51,30 +53,21 @@ def split(
     level = level or (record.asked_levels[0] if record else "shot")
     prepare_folder(Path(out))
     if record and (level in record.levels or path.suffix.lower() in cutlists.SUFFIXES):
-        stem, record = loading.stem_of(path, record), loading.chosen(record, path, level, controls, threshold)
+        record = select(at_level(record, level, path), threshold=threshold, controls=controls)
     else:
-        film, earlier = record.video.path if record else path, record
-        log.info("%s: finding its %ss first", film, level)
-        record = segment(
-            film,
-            level,
-            rate=record.video.rate if record and ImageSequence.named_by(film) else None,
-            threshold=threshold,
-            device=device,
-            encoder=encoder,
-            audio_track=audio_track,
-            decode_process=decode_process,
-            controls=controls,
-            progress=progress,
+        folder = None if encoder is None else Path(encoder)
+        settings = DetectSettings(
+            level, (), threshold, controls, None, audio_track, None, device, folder, decode_process=decode_process
         )
-        if earlier and can_carry(earlier, record):
-            record = loading.select(keep_corrections(record, earlier), controls=controls)
-        stem = loading.stem_of(path, record)
+        check_settings(settings)
+        log.info("%s: finding its %ss first", record.video.path if record else path, level)
+        film = VideoFile(record.video.path, rate=record.video.rate) if record else VideoFile(path)
+        _, record = with_corrections(find_record(film, settings, progress), record, settings)
     log.info("Splitting %s at the %s level", record.video.path, level)
-    paths, _ = write_formats(record, Path(out), ["clips"], stem, clips, controls, overwrite, progress)
-    if not paths:
+    destination = Destination(Path(out), ("clips",), clips=clips, overwrite=overwrite)
+    if not (paths := write_formats(record, destination, loading.stem_of(path, record), controls, progress).paths):
         raise OutputError(f"{record.video.path}: no {level} is left to make a clip of")
-    return paths
+    return list(paths)
 
 
 def _resolve(

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
@@ -168,3 +169,15 @@ def ruler_of(video: Video, file: VideoFile | None = None) -> Ruler:
     if len(timeline) != video.frames:
         raise RecordError(f"{video.path}: it has {len(timeline)} frames, its record {video.frames}; segment it again")
     return Ruler(video, timeline.time)
+
+
+def read_times(path: Path, known: Video | None) -> tuple[Video, list[float]]:
+    """The video's facts, and each frame's time followed by the end. It is decoded only if its packets do not tell."""
+    file = VideoFile(path, rate=known.rate if known else None)
+    if known and known.fingerprint != fingerprint(path):
+        known = None
+    file.frame_count = known.frames if known else None
+    video = file.describe(file.timeline)
+    if known:
+        video = replace(known, path=video.path) if file.index else replace(video, timecode=known.timecode)
+    return video, [*map(file.timeline.time, range(video.frames)), video.duration]

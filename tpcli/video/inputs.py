@@ -1,27 +1,78 @@
-"""From what a user gives to its source of frames."""
+"""From what a user gives to its source of frames. This alone asks what kind of input something is."""
 
+import logging
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from tpcli.core.errors import SettingError, VideoError
+from tpcli.core.files import locked, prepare_folder
 from tpcli.core.progress import Progress
-from tpcli.core.record import ARRAYS, Video
-from tpcli.core.sequences import ImageSequence
-from tpcli.core.times import Rate, parse_rate
+from tpcli.core.record import ARRAYS, PIPE, Video
+from tpcli.core.sequences import ImageSequence, video_stem
+from tpcli.core.settings import DetectSettings
+from tpcli.core.times import parse_rate
 from tpcli.video.arrays import Arrays
 from tpcli.video.download import download_path, downloaded, file_name, is_address
 from tpcli.video.file import VideoFile
+from tpcli.video.folders import refuse_playlist
 from tpcli.video.pipe import standard_input
+from tpcli.video.probe import fingerprint, probe
 from tpcli.video.streamed import Streamed
 from tpcli.video.timeline import Timeline
 
 Source = VideoFile | Streamed
-Input = str | PathLike[str] | Iterable[Any] | Source
+
+log = logging.getLogger(__name__)
+
+
+class Input(NamedTuple):
+    """A batch has one for each video, all in memory, so they are texts: a `Path` takes several times the room."""
+
+    video: str
+    kind: Literal["file", "pictures", "pipe", "address"]
+    stem: str  # of its results' names
+    folder: str = "."  # of its results, below the output folder
+    named: bool = True  # by the user, or else found in a folder
+    fault: str = ""  # why this place could not be searched for videos
+
+    @classmethod
+    def parse(cls, given: str | PathLike[str]) -> "Input":
+        """Only a text names a pipe or an address, so no path from a record or a folder can."""
+        if given == "-":
+            return cls("-", "pipe", PIPE)
+        if isinstance(given, str) and is_address(given):
+            return cls(given, "address", Path(file_name(given)).stem)
+        path = Path(given)
+        return cls(str(path), "pictures" if ImageSequence.named_by(path) else "file", video_stem(path))
+
+    @property
+    def name(self) -> str:
+        """As messages call it."""
+        return PIPE if self.kind == "pipe" else self.video
+
+    @property
+    def is_on_disk(self) -> bool:
+        return self.kind in ("file", "pictures")
+
+    def absolute(self) -> "Input":
+        """The same input for a worker that does not share the current folder."""
+        return self._replace(video=str(Path(self.video).absolute())) if self.is_on_disk else self
+
+    def fingerprint(self) -> str | None:
+        """None for a pipe or an address, whose content is not known beforehand. What is no video is refused."""
+        path = Path(self.video)
+        if self.fault:
+            raise VideoError(f"{self.video}: {self.fault}")
+        if not self.named:
+            refuse_playlist(path)
+        if self.kind == "file" and not path.is_file():
+            probe(path)  # says what it is instead
+        return fingerprint(path) if self.is_on_disk else None
 
 
 class Download(VideoFile):
@@ -36,33 +87,35 @@ class Download(VideoFile):
 
 
 @contextmanager
-def open_input(video: Input, rate: Rate | None, hardware: str | None, progress: Progress) -> Iterator[Source]:
-    """Only a text names a pipe or an address, so no path from a record or a folder can."""
-    if rate is not None and isinstance(video, str | PathLike) and not ImageSequence.named_by(Path(video)):
-        raise SettingError(f"{video}: it has its own frame rate; a rate is for numbered pictures or arrays")
-    if isinstance(video, Source):
-        yield video
-    elif not isinstance(video, str | PathLike):
-        yield _arrays(video, rate, hardware)
-    elif video == "-":
-        with standard_input(hardware) as pipe:
+def open_input(
+    given: Input, settings: DetectSettings, progress: Progress, folder: Path | None = None, keep_copy: bool = False
+) -> Iterator[Source]:
+    """An address is downloaded into `folder`, or else into a temporary one."""
+    if given.kind == "pipe":
+        with standard_input(settings.hwaccel) as pipe:
             yield pipe
-    elif isinstance(video, str) and is_address(video):
-        stem = Path(file_name(video)).stem
-        with (
-            tempfile.TemporaryDirectory(prefix="tpcli-") as folder,
-            downloaded(video, download_path(video, Path(folder), stem), progress) as path,
-        ):
-            yield Download(path, video, download_path(video, Path(), stem), hardware)
+    elif given.kind == "address":
+        with ExitStack() as stack:
+            place = path = download_path(given.video, folder or Path(), given.stem)
+            if folder:
+                prepare_folder(folder)
+                stack.enter_context(locked(folder / f".{place.parent.name}.lock", place.parent.name))
+            else:
+                path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tpcli-")), place.name)
+            stack.enter_context(downloaded(given.video, path, progress, keep_copy))
+            yield Download(path, given.video, place, settings.hwaccel)
+        if keep_copy:
+            log.info("%s: a copy is kept in %s, as the results need it", given.name, place.parent)
     else:
-        yield VideoFile(Path(video), hardware=hardware, rate=None if rate is None else parse_rate(rate))
+        rate = parse_rate(settings.rate) if given.kind == "pictures" and settings.rate is not None else None
+        yield VideoFile(Path(given.video), hardware=settings.hwaccel, rate=rate)
 
 
-def _arrays(arrays: Iterable[Any], rate: Rate | None, hardware: str | None) -> Arrays:
+def open_arrays(arrays: Iterable[Any], settings: DetectSettings) -> Arrays:
     if not isinstance(arrays, Iterable) and not hasattr(arrays, "__getitem__"):
         raise VideoError(f"a video is a path, an address or an iterable of frames, not of type {type(arrays).__name__}")
-    if rate is None:
+    if settings.rate is None:
         raise SettingError(f"{ARRAYS}: they need a frame rate, such as rate=25")
-    if hardware:
+    if settings.hwaccel:
         raise SettingError(f"{ARRAYS}: they are decoded already, so they take no hwaccel")
-    return Arrays(arrays, parse_rate(rate))
+    return Arrays(arrays, parse_rate(settings.rate))

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from tpcli.datasets.published.item import Scores
-from tpcli.metrics.events import DISTANCES, Clip, count_events
+from tpcli.metrics.events import DISTANCES, RatedClip, count_events
 
 KEYS = tuple(f"f1_at_{distance:.2f}" for distance in DISTANCES)
 TITLES = {"avg_f1": "Average F1"} | {
@@ -20,7 +20,7 @@ class Ratings(NamedTuple):
     agreement: float = 1
 
 
-def f1_scores(clips: Sequence[Clip | None], rule: str) -> Scores:
+def f1_scores(clips: Sequence[RatedClip | None], rule: str) -> Scores:
     f1 = [count_events(clips, distance).f1 for distance in DISTANCES]
     return Scores({"avg_f1": fmean(f1), **dict(zip(KEYS, f1, strict=True))}, rule, TITLES)
 

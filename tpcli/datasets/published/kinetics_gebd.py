@@ -1,7 +1,7 @@
 """`kinetics-gebd`: event boundaries that several raters marked in ten-second Kinetics clips."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -9,7 +9,6 @@ from typing import Any
 from tpcli.datasets.published.download import Download, some_of
 from tpcli.datasets.published.events import Ratings, f1_scores, paper_row
 from tpcli.datasets.published.item import Item, Label, Predictions, Scores, Task
-from tpcli.datasets.published.kinetics_marks import derive_boundaries
 from tpcli.datasets.published.pickles import load_plain
 from tpcli.datasets.published.predictions import HARD, hard, pair_up
 from tpcli.datasets.published.reading import expecting, finite, positive
@@ -24,6 +23,7 @@ EXPECTED = (
 FIELDS = {"fps", "num_frames", "video_duration", "f1_consis", "f1_consis_avg", "substages_timestamps"}
 FEWEST_RATERS = 3
 FEATURE_STRIDE = 3  # frames to a row of the authors' features
+MARGIN = 0.3  # seconds
 
 
 def read(root: Path, split: str) -> list[Item]:
@@ -88,3 +88,41 @@ def score(items: Sequence[Item], predictions: Predictions) -> Scores:
 
 PAPER = paper_row(74.8, 82.8, 85.2, 86.6, 87.4, 87.9, 88.3, 88.7, 89.0, 89.2, 86.0)
 TASKS = {"event": Task(read, score, SPLITS, ("train",), "val", "val", EXPECTED, PAPER)}
+
+
+def derive_boundaries(marks: Iterable[Mapping[str, Any]], duration: float) -> list[float]:
+    events, changes, ranges = [], [], list[tuple[float, float]]()
+    for mark in marks:
+        start, end, kind = finite(mark["start_time"]), finite(mark["end_time"]), mark["label"].split(" ")[0]
+        if not MARGIN <= (middle := (start + end) / 2) <= duration - MARGIN:
+            continue
+        if kind == "EventChange":
+            events.append(middle)
+        elif kind != "ShotChangeGradualRange:":
+            changes.append(middle)
+        elif ranges and ranges[-1][1] >= start:
+            ranges[-1] = (ranges[-1][0], max(ranges[-1][1], end))
+        else:
+            ranges.append((start, end))
+    events, changes = _spaced(_outside(events, ranges)), _spaced(_outside(changes, ranges))
+    # The last immediate change is never compared.
+    events = [event for event in events if all(abs(event - change) > 2 * MARGIN for change in changes[:-1])]
+    return sorted([*events, *changes, *((start + end) / 2 for start, end in ranges)])
+
+
+def _outside(times: list[float], ranges: list[tuple[float, float]]) -> list[float]:
+    """Drop the marks in or beside a gradual change, except that the one after a dropped mark is not checked."""
+    kept, dropped = [], False
+    for time in times:
+        dropped = not dropped and any(start - MARGIN <= time <= end + MARGIN for start, end in ranges)
+        if not dropped:
+            kept.append(time)
+    return kept
+
+
+def _spaced(times: list[float]) -> list[float]:
+    kept: list[float] = []
+    for time in sorted(times):
+        if not kept or time - kept[-1] > 2 * MARGIN:
+            kept.append(time)
+    return kept

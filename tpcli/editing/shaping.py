@@ -10,10 +10,10 @@ from pathlib import Path
 from tpcli.core.content import Span
 from tpcli.core.errors import RecordError, SettingError
 from tpcli.core.record import FORCED, LEVELS, RANGE, SAME_EVENT, Boundary, Level, Record, Segment
-from tpcli.core.settings import Controls
+from tpcli.core.settings import NO_CONTROLS, Controls
 from tpcli.core.timecode import checked_start
 from tpcli.core.times import Ruler
-from tpcli.detection.selection import (
+from tpcli.editing.selection import (
     Boundaries,
     apart_from,
     at_threshold,
@@ -23,10 +23,31 @@ from tpcli.detection.selection import (
     reached_threshold,
     spare_candidates,
 )
+from tpcli.video.file import ruler_of
 
 COARSE_TO_FINE = ("scene", "shot", "event")  # each level's boundaries are among the next one's
 
 log = logging.getLogger(__name__)
+
+
+def select(
+    record: Record, level: str | None = None, *, threshold: float | None = None, controls: Controls = NO_CONTROLS
+) -> Record:
+    """Choose a record's boundaries anew from its candidates, by a threshold or by the controls. No model is run."""
+    controls.check_threshold(threshold)
+    record = at_level(record, level, record.video.path)
+    if controls == NO_CONTROLS and threshold is None:
+        return record
+    timecode = start_timecode(controls, record.video.path, record.video.rate) or record.video.timecode
+    record = replace(record, video=replace(record.video, timecode=timecode))
+    return shape(record, controls, ruler_of(record.video), threshold)
+
+
+def at_level(record: Record, level: str | None, path: Path) -> Record:
+    """The record that was read from `path`, asked for `level`."""
+    if level not in (None, "all", *record.levels):
+        raise RecordError(f"{path}: it has no {level}s, only {' and '.join(f'{n}s' for n in record.levels)}")
+    return replace(record, asked=level) if level else record
 
 
 def start_timecode(controls: Controls, path: Path, rate: Fraction) -> str | None:

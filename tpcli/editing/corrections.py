@@ -2,30 +2,28 @@
 
 import logging
 from bisect import bisect_left
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
-from tpcli.core.errors import RecordError
 from tpcli.core.record import FORCED, LEVELS, RANGE, SAME_EVENT, Boundary, Level, Record
-from tpcli.core.record_json import read_record
-from tpcli.detection.selection import SAME_CUT, Boundaries, apart_from, by_frame
+from tpcli.core.settings import DetectSettings
+from tpcli.editing.selection import SAME_CUT, Boundaries, apart_from, by_frame
+from tpcli.editing.shaping import select
 
 NUDGE = 6  # frames by which a corrected cut may lie from the model's, and still be the same one
 
 log = logging.getLogger(__name__)
 
 
-def corrected_levels(record: Record) -> dict[str, Level]:
-    return {name: level for name, level in record.levels.items() if level.by_person}
+def corrected_levels(record: Record | None) -> dict[str, Level]:
+    return {name: level for name, level in record.levels.items() if level.by_person} if record else {}
 
 
-def corrected_record(path: Path) -> Record | None:
-    """The record in this file, if there is one and a person has been through it."""
-    with suppress(RecordError):
-        if corrected_levels(record := read_record(path)):
-            return record
-    return None
+def with_corrections(record: Record, earlier: Record | None, settings: DetectSettings) -> tuple[Record, Record]:
+    """The record to save, which keeps the corrected levels whole, and the one to export, shaped by the settings."""
+    if earlier is None or not can_carry(earlier, record):
+        return record, record
+    whole = keep_corrections(record, earlier)
+    return whole, select(whole, threshold=settings.threshold, controls=settings.controls)
 
 
 def can_carry(earlier: Record, record: Record) -> bool:

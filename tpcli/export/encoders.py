@@ -1,4 +1,4 @@
-"""The `--scenes` file of Av1an."""
+"""Files that tell encoders where segments start: x264's and x265's `--qpfile`, and Av1an's `--scenes`."""
 
 import json
 from itertools import pairwise
@@ -22,3 +22,8 @@ def write_av1an(record: Record, level: str) -> str:
         for name, ranges in (("scenes", scenes), ("split_scenes", chunks))
     }
     return json.dumps({"frames": record.video.frames, **lists}) + "\n"
+
+
+def write_qpfile(record: Record, level: str) -> str:
+    """An IDR frame opens every segment, dropped or not, at a quantiser of the encoder's choice."""
+    return "".join(f"{segment.start_frame} I -1\n" for segment in record.segments(level))

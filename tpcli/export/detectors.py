@@ -1,6 +1,7 @@
-"""The scene list that PySceneDetect writes, and that its `load-scenes` reads."""
+"""Other detectors' lists: PySceneDetect's, which its `load-scenes` reads, and TransNetV2's `scenes.txt`."""
 
 from tpcli.core.record import Record
+from tpcli.export.edits import clear_frames
 from tpcli.export.text import clock_time
 
 HEADER = (
@@ -23,3 +24,8 @@ def write_pyscenedetect(record: Record, level: str) -> str:
         cells = [f"{frames},{clock_time(time)},{round(time * 1000) / 1000:.3f}" for frames, time in measures]
         lines.append(",".join([str(number), *cells]))
     return "\n".join(lines) + "\n"
+
+
+def write_transnet(record: Record, level: str) -> str:
+    """Each segment's first and last frame. A gradual transition lies between two lines."""
+    return "".join(f"{frames[0]} {frames[-1]}\n" for frames in clear_frames(record, level))

@@ -1,15 +1,16 @@
-"""What `--out` means: a folder, one file, or standard output. The last two take one text."""
+"""Where results go, and in what form. `--out` is a folder, or a file or standard output, which take one text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tpcli.clips import require_ffmpeg
+from tpcli.clips.program import require_ffmpeg
 from tpcli.core.errors import OutputError
 from tpcli.core.files import encoded
 from tpcli.core.record import Record
-from tpcli.core.settings import CONTAINERS
-from tpcli.export import WRITERS
+from tpcli.core.settings import CONTAINERS, DEFAULT_CLIPS, ClipSettings
+from tpcli.export.formats import FORMATS, WRITERS
+from tpcli.export.naming import check_reel
 
 JOINABLE = ("csv", "json")  # the formats in which one text can hold several levels or videos
 MEDIA_FILES = {"chaptered": CONTAINERS, "proxy": CONTAINERS, "contact-sheet": ("jpg", "jpeg", "png")}
@@ -21,6 +22,14 @@ class Destination:
     formats: tuple[str, ...] = ()  # written into the folder under their usual names
     text_format: str = ""  # of the file or of standard output
     file: Path | None = None
+    clips: ClipSettings = DEFAULT_CLIPS
+    reel: str | None = None
+    overwrite: bool = False
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.formats) - set(FORMATS):
+            raise OutputError(f"unknown format {min(unknown)!r}; choose from {', '.join(FORMATS)}")
+        check_reel(self.reel)
 
     @classmethod
     def parse(cls, out: str, formats: Sequence[str]) -> "Destination":
@@ -44,15 +53,15 @@ class Destination:
             raise OutputError(f"{place} takes the results of one video; give --out a folder, and --manifest for a list")
         if self.text_format not in ("", *JOINABLE) and videos * levels > 1:
             raise OutputError(f"{place} takes one video at one level as {self.text_format}; give --out a folder")
-        if "chaptered" in self.formats:
+        if {"chaptered", "clips"} & set(self.formats):
             require_ffmpeg()
 
-    def text(self, record: Record, reel: str | None = None) -> bytes:
+    def text(self, record: Record) -> bytes:
         """Every level asked for as one text: the whole record for JSON, and rows under one header for CSV."""
         if self.text_format == "json":
             return encoded(record.to_json())
         writer = WRITERS[self.text_format]
-        first, *others = (encoded(writer.text(record, level, reel)) for level in record.asked_levels)
+        first, *others = (encoded(writer.text(record, level, self.reel)) for level in record.asked_levels)
         return first + b"".join(map(self.continuation, others))
 
     def continuation(self, text: bytes) -> bytes:

@@ -5,15 +5,18 @@ from bisect import bisect_left
 from collections.abc import Callable, Container, Iterable
 from itertools import pairwise
 
+import numpy as np
+
 from tpcli.core.errors import SettingError
 from tpcli.core.record import FORCED, LIST_MODEL, RANGE, WEAKEST_CANDIDATE, Boundary, Level, Record
 from tpcli.core.settings import Controls
 from tpcli.core.times import Ruler
-from tpcli.detection.counting import Picker
 
 SAME_CUT = 2  # frames within which two transitions are one
 
 Boundaries = dict[int, Boundary]  # by frame
+CROWDED = 1 / 3  # the share of its score that a boundary keeps right beside another
+TIE = 1e-5  # less than any two stored scores differ by
 
 log = logging.getLogger(__name__)
 
@@ -93,14 +96,14 @@ def best(
     frames = [0, *sorted(choices), record.video.frames]
     edges = [place for place, frame in enumerate(frames) if frame in fixed or frame not in choices]
     parts = [(first, last) for first, last in pairwise(edges) if not left_out(frames[first])]
-    reach = [max(frame + 1, ruler.after(frame, controls.min_length or 0)) for frame in frames]
+    min_end_frames = [max(frame + 1, ruler.after(frame, controls.min_length or 0)) for frame in frames]
     if controls.drop_short:
-        parts = [(first, last) for first, last in parts if reach[first] <= frames[last]]
+        parts = [(first, last) for first, last in parts if min_end_frames[first] <= frames[last]]
     if len(parts) > count:
         cause = f"its corrections and the parts left out already make {len(parts)} {name}s"
         raise SettingError(f"{path}: --count {count} is too few: {cause}")
     scores = [choices[frame].score if frame in choices else 0.0 for frame in frames]
-    picked = Picker(frames, [ruler.time(frame) for frame in frames], scores, reach).pick(parts, count)
+    picked = Picker(frames, [ruler.time(frame) for frame in frames], scores, min_end_frames).pick(parts, count)
     if (most := len(parts) + len(picked)) < count:
         cause = (
             f"--min-length {controls.min_length} allows no more" if controls.min_length else "it has no more boundaries"
@@ -120,3 +123,62 @@ def _why_none(level: Level) -> str:
     if level.model == LIST_MODEL:
         return "a cut list holds only its own rows; name the record in its place"
     return f"its record keeps no candidates below {level.threshold:g}; segment the video again to have them"
+
+
+class Picker:
+    """Takes the best place again and again, but never one that leaves too little room for the rest.
+
+    Places are indices into ascending `frames`. A segment that starts at a place lasts at least to its `min_end_frames`.
+    """
+
+    def __init__(self, frames: list[int], times: list[float], scores: list[float], min_end_frames: list[int]) -> None:
+        self.frames, self.times, self.scores, self.min_end_frames = map(
+            np.array, (frames, times, scores, min_end_frames)
+        )
+        # The nearest places on each side that leave room for a segment between.
+        self._next = np.searchsorted(self.frames, self.min_end_frames).tolist()
+        self._previous = (np.searchsorted(self.min_end_frames, self.frames, "right") - 1).tolist()
+        self._priority = np.full(len(frames), -1.0)  # negative where a place cannot be taken
+        self._cost = np.zeros(len(frames), int)  # how many fewer boundaries would fit in all, if it were
+
+    def pick(self, parts: list[tuple[int, int]], count: int) -> list[int]:
+        """The frames that divide these parts into `count` segments, or into as many as fit."""
+        mean_length = sum(self.times[last] - self.times[first] for first, last in parts) / count
+        most = sum(self._weigh(first, last, mean_length) for first, last in parts)
+        wanted = min(count - len(parts), most)
+        spare_boundaries, taken = most - wanted, np.zeros(len(self.frames), bool)
+        taken[[place for part in parts for place in part]] = True
+        picked = []
+        for _ in range(wanted):
+            best = int(np.where(self._cost <= spare_boundaries, self._priority, -1).argmax())
+            spare_boundaries -= self._cost[best]
+            before = best - int(taken[best::-1].argmax())
+            after = best + int(taken[best:].argmax())
+            taken[best], self._priority[best] = True, -1
+            for first, last in pairwise((before, best, after)):
+                self._weigh(first, last, mean_length)
+            picked.append(int(self.frames[best]))
+        return sorted(picked)
+
+    def _weigh(self, first: int, last: int, mean_length: float) -> int:
+        """Give each place between these two its priority and its cost, and return how many boundaries fit there."""
+        self._priority[first + 1 : last] = -1
+        low, high = self._next[first], self._previous[last]
+        if low > high:
+            return 0
+        places = np.arange(low, high + 1)
+        earliest, latest = [low], [high]  # the most that fit, packed to each side
+        while (place := self._next[earliest[-1]]) <= high:
+            earliest.append(place)
+        while (place := self._previous[latest[-1]]) >= low:
+            latest.append(place)
+        fit_before = np.searchsorted(self.min_end_frames[earliest], self.frames[places], "right")
+        fit_after = len(latest) - np.searchsorted(self.frames[latest[::-1]], self.min_end_frames[places])
+        self._cost[places] = len(earliest) - (fit_before + 1 + fit_after)
+
+        since, until = self.times[places] - self.times[first], self.times[last] - self.times[places]
+        clearance = np.minimum(1, np.minimum(since, until) / (mean_length / 2))
+        evenness = abs(since / mean_length % 1 - 0.5)
+        scores = np.maximum(self.scores[places], 0) + TIE * (1 + evenness)
+        self._priority[places] = scores * (CROWDED + (1 - CROWDED) * clearance)
+        return len(earliest)

@@ -1,0 +1,144 @@
+"""From a CSV or an EDL to a record of the video that it describes."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+
+from tpcli.core.errors import RecordError
+from tpcli.core.files import encoded
+from tpcli.core.record import LEVELS, SUFFIX, Record, Video
+from tpcli.core.record_json import read_record
+from tpcli.core.sequences import video_exists
+from tpcli.cutlists.clock import Clock
+from tpcli.cutlists.edl import read_events
+from tpcli.cutlists.entries import Entry
+from tpcli.cutlists.level import build_level
+from tpcli.cutlists.table import read_table
+
+SUFFIXES = (".csv", ".tsv", ".edl")
+LARGEST_LIST = 16 * 2**20  # bytes
+MOST_NOTES = 5
+
+
+log = logging.getLogger(__name__)
+
+
+def read_cut_list(path: Path, video: Path | None = None, merge_gaps: bool = False) -> Record:
+    """The list as a record of its video, or of `video` if given. What the list leaves out is dropped, or merged.
+
+    The record has one level, unless a table's rows name several.
+    """
+    try:
+        return _read(path, video, merge_gaps)
+    except RecordError as error:
+        raise RecordError(f"{path}: {error}") from error
+
+
+def _read(path: Path, video: Path | None, merge_gaps: bool) -> Record:
+    from tpcli.video.file import read_times  # late, as it brings the decoder with it
+
+    text = _text(path)
+    entries, frames_by_rate, notes = (
+        (read_events(text), False, []) if path.suffix.lower() == ".edl" else read_table(text)
+    )
+    if not entries:
+        raise RecordError("no rows under its header")
+    entries, saved = of_one_video(entries, video), saved_record(path)
+    known = saved.video if saved else None
+    facts, times = read_times(video or find_video(path, entries[0].video, known), known)
+    if saved and saved.video.fingerprint != facts.fingerprint:
+        log.warning(
+            "%s: its record is of another video than %s, so its cuts may be in the wrong places", path, facts.path
+        )
+        saved = None
+    if frames_by_rate and facts.variable_rate:
+        log.warning("%s: going by its times, as PySceneDetect's frame numbers are wrong at a variable rate", path)
+        for entry in entries:
+            _prefer_times(entry)
+    clock = Clock(facts, times)
+    clock.follow(path, entries)
+
+    earlier = saved.levels if saved else {}
+    built = {
+        name: build_level(rows, clock, earlier.get(name), merge_gaps) for name, rows in _by_level(path, entries).items()
+    }
+    notes += [note for _, some in built.values() for note in some]
+    for note in notes[:MOST_NOTES]:
+        log.warning("%s: %s", path, note)
+    if len(notes) > MOST_NOTES:
+        log.warning("%s: and likewise in %d more places", path, len(notes) - MOST_NOTES)
+    levels = {name: built[name][0] for name in LEVELS if name in built}
+    return Record(
+        clock.video, levels, "all" if len(levels) > 1 else next(iter(levels)), saved.content if saved else None
+    )
+
+
+def _text(path: Path) -> str:
+    try:
+        if path.exists() and not path.is_file():
+            raise RecordError("not a regular file")
+        if path.stat().st_size > LARGEST_LIST:
+            raise RecordError(f"larger than a cut list may be ({LARGEST_LIST // 2**20} MB)")
+        return path.read_text("utf-8-sig", "replace")
+    except OSError as error:
+        raise RecordError(error.strerror) from error
+
+
+def _prefer_times(entry: Entry) -> None:
+    for moments in (entry.starts, entry.ends, entry.lengths):
+        moments[:] = [moment for moment in moments if moment.unit != "frames"] or moments
+
+
+def _by_level(path: Path, entries: list[Entry]) -> dict[str, list[Entry]]:
+    """A row with no level has that of the row above. With none at all, the file's name may give it."""
+    named = [entry.level for entry in entries] + path.name.lower().split(".")[:0:-1]
+    level = next((name for name in named if name in LEVELS), "shot")
+    levels: dict[str, list[Entry]] = {}
+    for entry in entries:
+        level = entry.level or level
+        levels.setdefault(level, []).append(entry)
+    return levels
+
+
+def saved_record(path: Path) -> Record | None:
+    """The record that was saved with this list: `a.b.shot.csv` goes with `a.b.tpcli.json`."""
+    stem = path.name
+    while stem := stem.rpartition(".")[0]:
+        with suppress(RecordError):
+            return read_record(path.with_name(stem + SUFFIX))
+    return None
+
+
+def of_one_video(entries: list[Entry], video: Path | None) -> list[Entry]:
+    """Where a list names several videos, keep the entries of the one asked for. An unnamed entry follows the last."""
+    names = list(dict.fromkeys(entry.video for entry in entries if entry.video))
+    name = names[0] if names else ""
+    for entry in entries:
+        name = entry.video = entry.video or name
+    if len({_file_name(name) for name in names}) < 2 and len({name for name in names if "/" in name}) < 2:
+        return entries
+    matches = [name for name in names if video and Path(name) == video.absolute()] or [
+        name for name in names if video and _file_name(name) == video.name.casefold()
+    ]
+    if not matches or len({name for name in matches if "/" in name}) > 1:
+        raise RecordError(f"it lists several videos, such as {names[0]!r} and {names[1]!r}; choose one with --video")
+    return [entry for entry in entries if entry.video in matches]
+
+
+def find_video(path: Path, name: str, saved: Video | None) -> Path:
+    """Look where the list says, then beside it, where its record says, and in the current folder."""
+    bare = PureWindowsPath(name).name  # takes both kinds of slash
+    places = [path.parent / name, path.parent / bare] if name else []
+    if saved and _file_name(name) in ("", _file_name(saved.path.name)):
+        places += [saved.path, path.with_name(saved.path.name)]
+    for place in [*places, Path(bare)]:
+        with suppress(OSError):  # a name that is too long to be a file's
+            if video_exists(place):
+                return place
+    missing = f"its video {name!r} is not there" if name else "it does not name its video"
+    raise RecordError(f"{missing}; name the video with --video")
+
+
+def _file_name(name: str) -> str:
+    """As a list spells it, with question marks for what is not UTF-8."""
+    return encoded(PureWindowsPath(name).name.casefold()).decode()

@@ -1,0 +1,1 @@
+"""Changing a record with no model: selecting its boundaries, shaping its segments, and keeping corrections."""

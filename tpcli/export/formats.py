@@ -1,0 +1,67 @@
+"""The formats, by name. Importing them must stay quick, so those that read the video import the decoder late."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from tpcli.core.progress import Progress
+from tpcli.core.record import Record
+from tpcli.export.chapters import write_ffmetadata, write_matroska, write_vtt, write_youtube
+from tpcli.export.csv import write_csv, write_scores
+from tpcli.export.detectors import write_pyscenedetect, write_transnet
+from tpcli.export.edl import write_edl, write_edl_audio, write_edl_parts
+from tpcli.export.encoders import write_av1an, write_qpfile
+from tpcli.export.fcp7 import write_fcp7
+from tpcli.export.fcpxml import write_fcpxml
+from tpcli.export.naming import Naming
+from tpcli.export.otio import write_otio
+from tpcli.export.review.page import write_html
+from tpcli.export.shot_list import write_shot_list
+from tpcli.export.stills import write_contact_sheet, write_still, write_stills
+
+
+class Format(NamedTuple):
+    suffix: str
+    write: Callable[..., str]  # given a record, a level and, if it has a place for one, a reel
+    has_reel: bool = False
+
+    def text(self, record: Record, level: str, reel: str | None = None) -> str:
+        return self.write(record, level, reel) if self.has_reel else self.write(record, level)
+
+
+def write_json(record: Record, level: str) -> str:
+    """The record, with one level only."""
+    return Record(record.video, {level: record.levels[level]}, level, record.content).to_json()
+
+
+# These turn one level of a record into the content of `<stem>.<level>.<suffix>`.
+WRITERS = {
+    "csv": Format("csv", write_csv),
+    "json": Format("json", write_json),
+    "html": Format("html", write_html),
+    "shot-list": Format("list.html", write_shot_list),
+    "scores": Format("scores.csv", write_scores),
+    "edl": Format("edl", write_edl, has_reel=True),
+    "edl-audio": Format("audio.edl", write_edl_audio, has_reel=True),
+    "otio": Format("otio", write_otio, has_reel=True),
+    "fcp7": Format("fcp7.xml", write_fcp7, has_reel=True),
+    "fcpxml": Format("fcpxml", write_fcpxml, has_reel=True),
+    "ffmetadata": Format("ffmetadata", write_ffmetadata),
+    "matroska": Format("chapters.xml", write_matroska),
+    "vtt": Format("vtt", write_vtt),
+    "youtube": Format("youtube.txt", write_youtube),
+    "qpfile": Format("qpfile", write_qpfile),
+    "av1an": Format("av1an.json", write_av1an),
+    "pyscenedetect": Format("psd.csv", write_pyscenedetect),
+    "transnet": Format("scenes.txt", write_transnet),
+}
+# These yield the names and contents of several files, given a record, a level and what to call them.
+FOLDER_WRITERS: dict[str, Callable[[Record, str, Naming, Progress], Iterator[tuple[str, bytes]]]] = {
+    "edl-parts": write_edl_parts,
+    "still": write_still,
+    "stills": write_stills,
+    "contact-sheet": write_contact_sheet,
+}
+VIDEOS = ("chaptered", "proxy", "clips")  # the formats that are videos themselves
+FORMATS = (*WRITERS, *FOLDER_WRITERS, *VIDEOS)
+# These cannot do without the video.
+WITH_PICTURES = frozenset({"html", "shot-list", "still", "stills", "contact-sheet", *VIDEOS})

@@ -1,0 +1,124 @@
+"""The one path from an input to its saved files. `tpcli segment` takes it for one video, and so does every worker."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+
+from tpcli.clips.report import ClipFacts
+from tpcli.core.errors import SettingError
+from tpcli.core.keys import cache_key, changed_fields
+from tpcli.core.outputs import OutputFolder
+from tpcli.core.progress import Progress, silent
+from tpcli.core.record import SUFFIX
+from tpcli.core.record_json import read_record
+from tpcli.core.settings import NO_CONTROLS, DetectSettings
+from tpcli.core.time_limit import time_limit
+from tpcli.core.times import parse_rate
+from tpcli.core.tuning import tune_process
+from tpcli.detection.choices import Choice, choose_models
+from tpcli.detection.segment import check_settings, find_record
+from tpcli.export.formats import WITH_PICTURES
+from tpcli.features.extractors import encoder_for
+from tpcli.model.zoo import bundled_models, model_name
+from tpcli.results.destination import Destination
+from tpcli.results.saving import Saved, check_destination, save_results
+from tpcli.video.inputs import Input, open_input
+from tpcli.video.probe import fingerprint
+
+RESULTS_VERSION = 1  # raise it when the same models and settings give other results, so that a rerun makes them again
+LINK_TO_VIDEO = frozenset({"html", "otio", "fcp7", "fcpxml"})  # the formats that point at the video's file
+READ_VIDEO = WITH_PICTURES | LINK_TO_VIDEO | {"edl-audio"}
+USE_CLIP_SETTINGS = frozenset({"clips", "still", "chaptered"})
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is asked of every input of a command."""
+
+    settings: DetectSettings
+    destination: Destination
+    redo: bool = False  # or else a video that an earlier run finished is skipped
+    timeout: float | None = None  # seconds for each video
+
+    def check(self, inputs: Sequence[Input]) -> None:
+        """Refuse once what would fail for every video, and fetch the image encoder before workers race for it."""
+        destination, of_kind = self.destination, {given.kind: given.name for given in reversed(inputs)}
+        destination.check(len(inputs), len(self.settings.levels))
+        again = next((name for name in (*destination.formats, destination.text_format) if name in READ_VIDEO), None)
+        if again and (pipe := of_kind.get("pipe")):
+            raise SettingError(f"{pipe}: {again} must read the video again, which a pipe cannot give; name a file")
+        if again and destination.folder is None and (address := of_kind.get("address")):
+            raise SettingError(f"{address}: {again} needs a copy of the video beside it; give --out a folder")
+        if "chaptered" in destination.formats and (pictures := of_kind.get("pictures")):
+            raise SettingError(f"{pictures}: chaptered copies a video's file, and numbered pictures have none")
+        if self.settings.rate is not None and parse_rate(self.settings.rate) and "pictures" not in of_kind:
+            raise SettingError("--rate is for numbered pictures, such as shot/%04d.png, and no input names any")
+        check_settings(self.settings)
+        self._models()
+
+    def key(self, given: Input, content: str | None) -> str:
+        """A digest of all that decides a video's results. They name the video, so its place is part of that."""
+        settings, destination, (choices, encoder) = self.settings, self.destination, self._models()
+        return cache_key(
+            RESULTS_VERSION,
+            path=given.absolute().video,
+            video=content,
+            rate=str(parse_rate(settings.rate)) if given.kind == "pictures" and settings.rate else None,
+            level=settings.level,
+            models=[(model_name(c.path), fingerprint(c.path), c.preset.extractor, c.threshold) for c in choices],
+            encoder=encoder and fingerprint(encoder),
+            controls=changed_fields(settings.controls),
+            crop=settings.crop,
+            audio_track=None if settings.audio_track == "first" else str(settings.audio_track),
+            formats=sorted(destination.formats),
+            clips=None if USE_CLIP_SETTINGS.isdisjoint(destination.formats) else changed_fields(destination.clips),
+            reel=destination.reel,
+        )
+
+    def absolute(self) -> "Plan":
+        """The same plan for a worker that does not share the current folder."""
+        settings, folder = self.settings, self.destination.folder
+        models = tuple(name if name in bundled_models() else Path(name).absolute() for name in settings.model)
+        settings = replace(settings, model=models, encoder=settings.encoder and settings.encoder.absolute())
+        return replace(
+            self, settings=settings, destination=replace(self.destination, folder=folder and folder.absolute())
+        )
+
+    def _models(self) -> tuple[list[Choice], Path | None]:
+        choices = list(choose_models(self.settings.level, self.settings.model, self.settings.threshold).values())
+        return choices, encoder_for((choice.preset for choice in choices), self.settings.encoder)
+
+
+def process(given: Input, plan: Plan, progress: Progress = silent, alone: bool = True) -> Saved:
+    """A process that is `alone` has no other to report for it."""
+    tune_process()
+    if plan.timeout is None:
+        return _process(given, plan, progress)
+    import_module("tpcli.detection.pipeline")  # with torch, which must neither count nor be interrupted
+    with time_limit(given.name, plan.timeout, last_words=alone):
+        return _process(given, plan, progress)
+
+
+def _process(given: Input, plan: Plan, progress: Progress) -> Saved:
+    settings, destination, stem, content = plan.settings, plan.destination, given.stem, given.fingerprint()
+    if destination.folder is None:
+        with open_input(given, settings, progress) as source:
+            return Saved(find_record(source, settings, progress), cut_short=getattr(source, "cut_short", False))
+    folder = destination.folder / given.folder
+    destination, output, key = replace(destination, folder=folder), OutputFolder(folder), plan.key(given, content)
+    if not plan.redo and (report := output.finished(stem, key)) is not None:
+        clips = {level: [[ClipFacts(**clip) for clip in own] for own in parts] for level, parts in report.items()}
+        return Saved(read_record(folder / (stem + SUFFIX)), clips=clips, skipped=True)
+
+    keep_copy = not LINK_TO_VIDEO.isdisjoint((*destination.formats, destination.text_format))
+    with open_input(given, settings, progress, folder, keep_copy) as source:
+        content = fingerprint(source.path) if given.kind == "address" else content
+        check_destination(source.path, content, destination, stem, settings.levels)
+        record = find_record(source, settings, progress)
+        saved = save_results(record, destination, stem, settings, progress, shaped=True)
+    # A skipped video is listed from its record, which keeps corrected levels as they were before any shaping.
+    if saved.record is record or (settings.controls, settings.threshold) == (NO_CONTROLS, None):
+        report = {level: [[clip._asdict() for clip in own] for own in parts] for level, parts in saved.clips.items()}
+        output.mark_finished(stem, key, saved.paths, report)
+    return replace(saved, cut_short=getattr(source, "cut_short", False))
