@@ -44,7 +44,9 @@ def golden_frames(needs):
 
 def extract(name, encoder, resnet_50):
     preset = replace(next(preset for preset in PRESETS.values() if preset.extractor == name), picture_size=32)
-    small = replace(preset, backbone=replace(preset.backbone, width=8), perceiver=PRESETS["scene"].perceiver)
+    small = replace(
+        preset, backbone=replace(preset.backbone, width=8, slow_cues=0), perceiver=PRESETS["scene"].perceiver
+    )
     detector = Detector(small, name)
     if detector.encoder:
         detector.encoder.resnet.load_state_dict(resnet_50)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from tpcli.detection.windows import Detection, Proposal, distinct, encode, span
+from tpcli.detection.windows import Detection, Proposal, distinct, span
 from tpcli.features import frame_cues, sample_cues, shot_similarity
 from tpcli.features.extractors import stream_class
 from tpcli.features.keyframes import CANDIDATES, Keyframes
@@ -47,7 +47,9 @@ def test_the_window_loop_proposes_each_position_once_with_its_own_score(seed):
     detection = Detection(detector)
     found = [p for piece in in_pieces(cues, random) for p in detection.push(piece)] + detection.push(last=True)
     assert [p.position for p in found] == list(range(length))
-    assert [p.score for p in found] == pytest.approx(encode(detector, cues)[:, -1].sigmoid().tolist(), abs=1e-5)
+    assert [p.score for p in found] == pytest.approx(
+        detector.backbone.encode(cues).coherence.sigmoid().tolist(), abs=1e-5
+    )
 
 
 def test_one_transition_is_one_boundary():

@@ -4,15 +4,15 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from math import lcm
 
 import numpy as np
 
 from tpcli.core.content import Content, Span
 from tpcli.core.record import Boundary, Coherence, Level
 from tpcli.features.extractors import extractor_of
-from tpcli.model.presets import Preset
+from tpcli.model.presets import POSITIONS_A_SAMPLE, Preset
 from tpcli.video.frames import Excerpt
+from tpcli.video.pace import SlowPace
 from tpcli.video.timeline import Timeline
 
 CUE_REACH = 32  # positions on each side that a row of any extractor may depend on
@@ -24,34 +24,43 @@ def with_context(part: range, whole: Timeline, presets: Iterable[Preset]) -> Exc
     Windows are laid from the first frame read or, for events, the first picture, so both start on their grid.
     A scene model compares shots across the whole film, which no context can stand in for.
     """
-    start, stop, grid, pictures_from = part.start, part.stop, 1, None
+    start, stop, grid, pictures_from = part.start, part.stop, np.arange(len(whole)), None
     for preset in presets:
         if preset.level == "scene":
             continue
         if sampling := extractor_of(preset).pictures:
             positions = whole.sampled_frames(sampling.per_second)
         else:
-            positions = np.arange(0, len(whole), preset.stride)
-            grid = lcm(grid, preset.stride * _window_step(preset))
+            positions = _frames_of_positions(preset, whole)
+            grid = np.intersect1d(grid, positions[:: _window_step(preset)], assume_unique=True)
         first, end = _positions_needed(preset, *np.searchsorted(positions, [part.start, part.stop]).tolist())
         start = min(start, int(positions[first]))
         stop = max(stop, int(positions[end]) if end < len(positions) else len(whole))
         if sampling:
             pictures_from = int(positions[first])
-    return Excerpt(range(start - start % grid, stop), pictures_from=pictures_from)
+    return Excerpt(range(int(grid[grid <= start][-1]), stop), pictures_from=pictures_from)
+
+
+def _frames_of_positions(preset: Preset, whole: Timeline) -> np.ndarray:
+    """A model with two paces lays its windows by samples, so those stand for its positions here."""
+    if preset.backbone.slow_cues:
+        return np.flatnonzero(SlowPace().flags(map(whole.time, range(len(whole)))))
+    return np.arange(0, len(whole), preset.stride)
 
 
 def _window_step(preset: Preset) -> int:
-    return preset.perceiver.window - 2 * preset.perceiver.margin
+    step = preset.perceiver.window - 2 * preset.perceiver.margin
+    return step // POSITIONS_A_SAMPLE if preset.backbone.slow_cues else step
 
 
 def _positions_needed(preset: Preset, start: int, stop: int) -> tuple[int, int]:
     """One more window on each side counts, as its transition may reach in, or suppress a boundary inside."""
-    step, backbone = _window_step(preset), preset.backbone
+    step, backbone, margin = _window_step(preset), preset.backbone, preset.perceiver.margin
     reach = sum(backbone.dilations) if backbone.kind == "dilated" else backbone.snippet // 2
-    context = preset.perceiver.margin + reach + CUE_REACH
-    first = (start // step - 1) * step - context
-    end = (stop // step + 2) * step + context
+    if backbone.slow_cues:
+        margin, reach = margin // POSITIONS_A_SAMPLE, reach + sum(backbone.slow_dilations) + 2
+    first = (start // step - 1) * step - (margin + reach + CUE_REACH)
+    end = (stop // step + 2) * step + margin + reach + CUE_REACH
     return max(0, first - first % step), end
 
 

@@ -8,12 +8,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from tpcli.features.rows import Block, Blocks, Rows, in_pieces
+from tpcli.features.rows import Block, Blocks, Rows, SampleBlocks, in_pieces
+from tpcli.model.backbones import NO_BOUNDARY, Encoded
 from tpcli.model.detector import Detector
 
 BLOCK = 1024  # positions that go through a model at once
-LENGTH_STEP = 64  # kernels are compiled for each new length, which on a short video takes longer than running them
-NO_BOUNDARY = -12.0  # the coherence logit of padding, which therefore ranks last
 LOWEST_SCORE = 0.005  # weaker proposals are dropped at once
 
 
@@ -24,24 +23,24 @@ class Proposal(NamedTuple):
     kind: int = 0
 
 
-def encode(detector: Detector, cues: Tensor) -> Tensor:
-    """Run the backbone on [T, channels]. Each row of the result is a position's features, then its coherence logit."""
-    padded = F.pad(cues.to(detector.device, torch.float32), (0, 0, 0, -len(cues) % LENGTH_STEP))
-    real = torch.arange(len(padded), device=padded.device) < len(cues)
-    dense = detector.backbone(padded[None], real[None].float())
-    return torch.cat([dense.features[0], dense.coherence[0, :, None]], 1)[: len(cues)]
+def cue_blocks(detector: Detector) -> Blocks | SampleBlocks:
+    return (SampleBlocks if detector.preset.backbone.slow_cues else Blocks)(BLOCK, detector.backbone.context)
+
+
+def encode(detector: Detector, block: Block) -> Encoded:
+    return detector.backbone.encode(*block)
 
 
 @torch.no_grad()
-def encode_film(detector: Detector, cues: Rows) -> Iterator[Tensor]:
-    """`encode` for a film of any length, a block at a time."""
-    blocks = Blocks(BLOCK, detector.backbone.context)
+def encode_film(detector: Detector, cues: Rows) -> Iterator[Encoded]:
+    """Run the backbone along a film of any length, a block at a time."""
+    blocks = cue_blocks(detector)
     for piece, last in in_pieces(cues, BLOCK):
-        yield from (encode(detector, block.rows)[block.own] for block in blocks.push(piece, last=last))
+        yield from (encode(detector, block) for block in blocks.push(piece, last=last))
 
 
 def window_at(encoded: Rows, start: int, length: int) -> Tensor:
-    """Rows [start, start + length) of `encode`'s result, zero-padded where they pass the film's ends."""
+    """Encoded positions [start, start + length), zero-padded where they pass the film's ends."""
     rows, before = encoded[max(start, 0) : start + length].float(), max(-start, 0)
     padding = (before, length - before - len(rows))
     return torch.cat(
@@ -54,22 +53,22 @@ class Detection:
 
     def __init__(self, detector: Detector) -> None:
         self.detector, self.shape = detector, detector.preset.perceiver
-        self._cues = Blocks(BLOCK, detector.backbone.context)
+        self._cues = cue_blocks(detector)
         self._encoded = Blocks(self.shape.window - 2 * self.shape.margin, self.shape.margin)  # a window each
-        self.coherence = array("f")  # at each position so far, from 0 to 1
-
-    @property
-    def settled(self) -> int:
-        """Every proposal that starts from a position before this one has been returned."""
-        return self._encoded.done
+        self.coherence = array("f")  # at each row of cues so far, from 0 to 1
+        self.settled = 0  # every proposal that starts from a row before this one has been returned
 
     @torch.inference_mode()
     def push(self, *cues: Tensor, last: bool = False) -> list[Proposal]:
-        encoded = [encode(self.detector, block.rows)[block.own] for block in self._cues.push(*cues, last=last)]
-        for rows in encoded:
-            self.coherence.extend(rows[:, -1].sigmoid().tolist())
-        blocks = self._encoded.push(*encoded, last=last)
-        return self._propose(blocks) if blocks else []
+        encoded = [encode(self.detector, block) for block in self._cues.push(*cues, last=last)]
+        for _, coherence in encoded:
+            self.coherence.extend(coherence.sigmoid().tolist())
+        if not (blocks := self._encoded.push(*(positions for positions, _ in encoded), last=last)):
+            return []
+        self.settled = self._encoded.done
+        if self.shape.head == "spans":  # a whole window back, as a long transition starts well before its anchor
+            self.settled = int(blocks[-1].rows[0, self.detector.preset.backbone.width])
+        return self._propose(blocks)
 
     def run(self, cues: Rows) -> list[Proposal]:
         """Push a whole film."""
@@ -83,7 +82,8 @@ class Detection:
         location, logit, origin, transition = (values.cpu() for values in answer)
         # Each window speaks only for its middle, where it has context on both sides.
         keep = (origin >= margin) & (origin < margin + owned) & (logit.sigmoid() >= LOWEST_SCORE)
-        columns = [(location.double() + starts)[keep], logit[keep].sigmoid()]
+        location = location.double() + (0 if self.shape.head == "spans" else starts)
+        columns = [location[keep], logit[keep].sigmoid()]
         if self.detector.preset.kinds:
             columns += [transition[keep][:, 0].expm1().clamp(min=0), transition[keep][:, 1:].argmax(1)]
         return sorted(Proposal(*row) for row in zip(*(column.tolist() for column in columns), strict=True))

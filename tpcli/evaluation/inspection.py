@@ -1,11 +1,13 @@
 """Looking inside a model on one window of a video, for the paper's figures 6 and 7."""
 
+import math
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from tpcli.core.errors import ModelError, SettingError
 from tpcli.core.progress import Progress, silent
@@ -16,14 +18,16 @@ from tpcli.datasets.published.item import Item
 from tpcli.datasets.source import Source
 from tpcli.datasets.stored import StoredRows
 from tpcli.detection.choices import choose_models, choose_track, for_video
-from tpcli.detection.windows import detect, encode, window_at
+from tpcli.detection.windows import detect, window_at
 from tpcli.features.extractors import extractor_of
 from tpcli.features.rows import Rows
 from tpcli.model.detector import Detector
 from tpcli.model.devices import choose_device
-from tpcli.model.presets import Preset
+from tpcli.model.heads import Estimates
+from tpcli.model.presets import POSITIONS_A_SAMPLE, Preset
 from tpcli.model.zoo import find_model, load_model
 from tpcli.video.file import VideoFile
+from tpcli.video.pace import LONGEST_STRIDE, SHORTEST_GAP
 
 PICTURES = 10
 CUE_REACH = 40  # positions; further than any cue looks
@@ -67,7 +71,7 @@ def look_inside(
     if (middle := None if at is None else ruler.frame_at(at)) is not None and middle >= ruler.video.frames:
         raise SettingError(f"{video}: --at {at} is past its end, at {ruler.video.duration:.2f} s")
     detector = load_model(choice.path).to(choose_device(device))
-    part, length = _part(detector, ruler, middle), detector.preset.perceiver.window
+    part = _part(detector, ruler, middle)
     reader = Reader(
         detector, Source((), encoder=encoder), False, lambda n: progress(f"Reading {video.name}", n, len(part)), track
     )
@@ -77,13 +81,16 @@ def look_inside(
         item = Item(video.name, "shot" if level == "scene" else "frame", [], video=video, part=seconds)
         frames = part.start + _frames_of(reader.store(item, video, rows))
         centre = _busiest(detector, rows, choice.threshold) if middle is None else int(np.searchsorted(frames, middle))
-        start = max(0, min(centre - length // 2, len(rows) - length))
-        first = max(0, start - detector.backbone.context)
-        encoded = encode(detector, rows[first : start + length + detector.backbone.context])
-        window = window_at(encoded, start - first, length)[None]
-        prediction = detector.perceiver(window[..., :-1], window[..., -1])
-    frames, answer = frames[start : start + length], prediction.layers[-1]
-    coherence = window[0, : len(frames), -1].cpu()
+        window_around = _two_pace_window if detector.preset.backbone.slow_cues else _window
+        window, own_rows = window_around(detector, rows, centre)
+        prediction = detector.perceiver(window[None, :, :-1], window[None, :, -1])
+    frames, answer = frames[own_rows], prediction.layers[-1]
+    coherence, locations = window[: len(frames), -1].cpu(), answer.location[0].cpu().numpy()
+    if detector.preset.backbone.slow_cues:  # whose window has its positions by sample, and padding among them
+        real = np.flatnonzero(own_rows >= 0)
+        shown = real[own_rows[real].argsort(kind="stable")]
+        frames, coherence = frames[shown], coherence[shown]
+        locations = np.interp(locations, own_rows[shown], np.arange(len(shown)))
     return View(
         title=f"{video.name}: {detector.name}",
         preset=detector.preset,
@@ -92,10 +99,31 @@ def look_inside(
         pictures=_pictures(file, frames),
         coherence=coherence.sigmoid().numpy(),
         boundary_region=coherence.argsort(descending=True)[: detector.preset.perceiver.boundary_queries].numpy(),
-        locations=answer.location[0].cpu().numpy(),
+        locations=locations,
         scores=answer.logit[0].sigmoid().cpu().numpy(),
         attention=[layer[0].cpu().numpy() for layer in prediction.attention],
     )
+
+
+def _window(detector: Detector, rows: Rows, centre: int) -> tuple[Tensor, np.ndarray]:
+    """The encoded window around a row, and the row of each of its positions."""
+    length, context = detector.preset.perceiver.window, detector.backbone.context
+    start = max(0, min(centre - length // 2, len(rows) - length))
+    first = max(0, start - context)
+    encoded = detector.backbone.encode(rows[first : start + length + context]).positions
+    return window_at(encoded, start - first, length), np.arange(start, min(start + length, len(rows)))
+
+
+def _two_pace_window(detector: Detector, rows: Rows, centre: int) -> tuple[Tensor, np.ndarray]:
+    """The same, where padding has the row -1."""
+    length, width = detector.preset.perceiver.window, detector.preset.backbone.width
+    reach = (length // POSITIONS_A_SAMPLE + detector.backbone.context) * LONGEST_STRIDE
+    first = max(0, centre - reach)
+    encoded = detector.backbone.encode(rows[first : centre + reach], start=first).positions
+    middle = POSITIONS_A_SAMPLE * int((encoded[::POSITIONS_A_SAMPLE, width] < centre).sum())
+    window = window_at(encoded, max(0, min(middle - length // 2, len(encoded) - length)), length)
+    own = Estimates.from_columns(window[:, width:-1].cpu())
+    return window, own.frame.round().long().clamp(min=0).where(own.inside > 0, -1).numpy()
 
 
 def _part(detector: Detector, ruler: Ruler, middle: int | None) -> range:
@@ -106,6 +134,8 @@ def _part(detector: Detector, ruler: Ruler, middle: int | None) -> range:
     positions = preset.perceiver.window + detector.backbone.context + CUE_REACH
     sampled = extractor_of(preset).pictures
     reach = round(positions * (max(1, float(video.rate) / sampled.per_second) if sampled else preset.stride))
+    if preset.backbone.slow_cues:
+        reach = positions * math.ceil(float(video.rate) * SHORTEST_GAP)
     return range(max(0, middle - reach), min(video.frames, middle + reach))
 
 

@@ -28,12 +28,13 @@ class Extractor(NamedTuple):
     squares: bool = False  # every frame at the preset's `picture_size`
     audio: bool = False
     encoder: bool = False  # the pretrained ResNet-18, which is not stored with the weights
-    extends: str | None = None  # an extractor whose columns are this one's first, so that its weights can be built on
+    extends: str | None = None  # an extractor whose columns this one has too, so that its weights can be built on
 
 
 EXTRACTORS = {
     "frame-cues/1": Extractor("frame_cues.FrameCues"),
     "frame-cues/2": Extractor("frame_cues_2.TileCues", extends="frame-cues/1"),
+    "frame-cues/3": Extractor("frame_cues_3.TwoPaceCues", extends="frame-cues/2"),
     "sample-cues/1": Extractor("sample_cues.SampleCues", PICTURES, encoder=True),
     "sample-cues/2": Extractor("sample_cues.SmallSampleCues", SMALL_PICTURES, encoder=True),
     "shot-similarity/1": Extractor("shot_similarity.ShotSimilarity", PICTURES, encoder=True),

@@ -5,6 +5,7 @@ Row t describes the gap just before frame t, so a cut's row is the first frame o
 """
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -26,11 +27,28 @@ from tpcli.features.streams import Setup
 from tpcli.model.devices import Batches, batch_size, upload
 from tpcli.video.frames import Frame
 
-LAGS = (1, 2, 3, 4, 6, 10, 16, 26, 40, 64)  # frames between the two that are compared
 PHASE_LAGS = (1, 2, 4, 10, 26)
-FINE_SEARCH_LAGS, COARSE_SEARCH_LAGS = (1, 3), (1, 6, 20)  # these look back only, to share the work
 SPIKE_REACHES = (1, 5)  # the longer one looks past the repeated frames of a cartoon
-CONTEXT = max(LAGS) // 2  # frames on each side that a row depends on
+
+
+class Lags(NamedTuple):
+    """The frames between the two that a cue compares."""
+
+    distance: tuple[int, ...] = (1, 2, 3, 4, 6, 10, 16, 26, 40, 64)
+    fine_search: tuple[int, ...] = (1, 3)  # the searches look back only, to share the work
+    coarse_search: tuple[int, ...] = (1, 6, 20)
+    spikes: bool = True
+
+    @property
+    def context(self) -> int:
+        """Frames on each side that a row depends on."""
+        return max(self.distance) // 2
+
+
+ALL_LAGS = Lags()
+CONTEXT = ALL_LAGS.context
+
+Cues = dict[str, Tensor]  # named groups of columns, each [frames, columns]
 
 
 class FrameCues:
@@ -41,7 +59,12 @@ class FrameCues:
 
     @staticmethod
     def cues(thumbnails: Tensor, own: slice = slice(None)) -> Tensor:
-        return frame_cues(*with_context(thumbnails, own))
+        return side_by_side(frame_cues(*with_context(thumbnails, own)))
+
+    @classmethod
+    def film_cues(cls, thumbnails: Tensor, rate: float) -> Tensor:
+        """The rows of a whole, short film. This extractor counts in frames, whatever their rate."""
+        return cls.cues(thumbnails)
 
     def push(self, frames: list[Frame]) -> list[Tensor]:
         new = [upload([frame.thumbnail for frame in frames], self.device)] if frames else []
@@ -52,37 +75,47 @@ class FrameCues:
         return np.arange(frames)
 
 
-def with_context(thumbnails: Tensor, own: slice) -> tuple[Tensor, Tensor]:
-    """The uint8 [T, 36, 64, 3] frames in `own` and CONTEXT on each side: in grey, and in colour at half the size.
+def side_by_side(cues: Cues) -> Tensor:
+    return torch.cat(list(cues.values()), 1)
+
+
+def with_context(thumbnails: Tensor, own: slice, context: int = CONTEXT) -> tuple[Tensor, Tensor]:
+    """The uint8 [T, 36, 64, 3] frames in `own` and `context` on each side: in grey, and in colour at half the size.
 
     Past the ends, time stands still.
     """
     start, stop, _ = own.indices(len(thumbnails))
-    padded = torch.arange(start - CONTEXT, stop + CONTEXT, device=thumbnails.device).clamp(0, len(thumbnails) - 1)
+    padded = torch.arange(start - context, stop + context, device=thumbnails.device).clamp(0, len(thumbnails) - 1)
     colour = thumbnails.index_select(0, padded).permute(0, 3, 1, 2).contiguous().float().div_(255)
     return _grey(colour), halve(colour)
 
 
-def frame_cues(grey: Tensor, small: Tensor) -> Tensor:
-    """199 cues for each frame that has its context."""
-    count = len(grey) - 2 * CONTEXT
+def frame_cues(grey: Tensor, small: Tensor, lags: Lags = ALL_LAGS) -> Cues:
+    """The cues of each frame that has its context. With all the lags they are 199."""
+    count = len(grey) - 2 * lags.context
     looks, phase = _Looks(small), PhaseCorrelation(_grey(small))
 
     def at(offset: int) -> slice:
-        return slice(CONTEXT + offset, CONTEXT + offset + count)
+        return slice(lags.context + offset, lags.context + offset + count)
 
-    columns = [looks.levels[at(0)], _spikes(grey)]
-    for images, lags in ((looks.fine, FINE_SEARCH_LAGS), (looks.coarse, COARSE_SEARCH_LAGS)):
-        matches = best_matches([images[at(-lag)] for lag in lags], images[at(0)])
-        columns.append(log_level(summary(matches).flatten(1)))
-    for lag in LAGS:
+    cues = {"levels": looks.levels[at(0)]}
+    if lags.spikes:
+        cues["spikes"] = _spikes(grey, lags.context)
+    for name, images, searched in (
+        ("fine", looks.fine, lags.fine_search),
+        ("coarse", looks.coarse, lags.coarse_search),
+    ):
+        if searched:
+            matches = log_level(summary(best_matches([images[at(-lag)] for lag in searched], images[at(0)])))
+            cues |= {f"{name} search {lag}": columns for lag, columns in zip(searched, matches.unbind(1), strict=True)}
+    for lag in lags.distance:
         before, after = at(lag // 2 - lag), at(lag // 2)
-        columns.append(looks.compare(before, after))
+        cues[f"distances {lag}"] = looks.compare(before, after)
         if lag > 1:
-            columns.append(looks.blend(before, at(0), after))
+            cues[f"blend {lag}"] = looks.blend(before, at(0), after)
         if lag in PHASE_LAGS:
-            columns.append(phase(before, after)[:, None])
-    return torch.cat(columns, 1)
+            cues[f"phase {lag}"] = phase(before, after)[:, None]
+    return cues
 
 
 class _Looks:
@@ -122,10 +155,10 @@ class _Looks:
         return torch.stack([*columns, along.clamp(-1, 2)], 1)
 
 
-def _spikes(grey: Tensor) -> Tensor:
+def _spikes(grey: Tensor, context: int) -> Tensor:
     """Change that is sudden for its own part of the picture. A jump cut with a fixed camera shows only here."""
     reach = max(SPIKE_REACHES)
-    around = grey[CONTEXT - reach - 1 : len(grey) - CONTEXT + reach, :, 2:-2]
+    around = grey[context - reach - 1 : len(grey) - context + reach, :, 2:-2]
     flow, unexplained = local_flow(around, 6)
     change = cell_means((around[1:] - around[:-1]).square_(), 6)
     count = len(change) - 2 * reach

@@ -43,3 +43,29 @@ class Blocks:
             end, before = before + count, min(self.done, self.context)
             self._pieces = [rows[end - before :]]
         return blocks
+
+
+class SampleBlocks:
+    """`Blocks` whose size and context count samples. Each is a row whose last column is 1, and those up to the next."""
+
+    def __init__(self, size: int, context: int) -> None:
+        self._samples = Blocks(size, context)  # of their row numbers
+        self._pieces: list[Tensor] = []
+        self._first = self._end = 0  # the row numbers of what those pieces hold
+
+    def push(self, *pieces: Tensor, last: bool = False) -> list[Block]:
+        samples = []
+        for piece in pieces:
+            samples.append((piece[:, -1] > 0.5).nonzero()[:, 0] + self._end)
+            self._pieces.append(piece)
+            self._end += len(piece)
+        return [self._with_rows(block) for block in self._samples.push(*samples, last=last)]
+
+    def _with_rows(self, block: Block) -> Block:
+        numbers, context = [*block.rows.tolist(), self._end], self._samples.context
+        first, start, stop = numbers[0], numbers[block.own.start], numbers[block.own.stop]
+        end = numbers[-2] + 1 if len(block.rows) - block.own.stop == context else self._end
+        rows = torch.cat(self._pieces)[first - self._first :]
+        self._first = numbers[max(0, block.own.stop - context)]
+        self._pieces = [rows[self._first - first :]]
+        return Block(rows[: end - first], slice(start - first, stop - first), start)

@@ -9,6 +9,8 @@ from torch import Tensor, nn
 
 from tpcli.model.presets import BackboneShape, Preset
 
+LENGTH_STEP = 64  # kernels are compiled for each new length, which on a short video takes longer than running them
+NO_BOUNDARY = -12.0  # the coherence logit of padding, which therefore ranks last
 UNSEEN = 1e4  # a deviation that silences a channel
 LINEAR_SHARE = 0.6  # of the coherence score, where there is a second opinion
 
@@ -17,6 +19,12 @@ class Dense(NamedTuple):
     features: Tensor  # [B, T, width]
     coherence: Tensor  # [B, T]: the logit that a position is a boundary
     transition: Tensor  # [B, T, ...]: side tasks that put a transition's kind and extent into the features
+    slow: "Dense | None" = None  # the same at the slow pace, where there is one
+
+
+class Encoded(NamedTuple):
+    positions: Tensor  # what the perceiver ranks: a row of features for each, and last its coherence logit
+    coherence: Tensor  # the logit for each row of cues
 
 
 class SnippetLayers(nn.Module):
@@ -50,8 +58,8 @@ class DilatedLayers(nn.Module):
         self.dropout = nn.Dropout(shape.dropout)
         self.context = sum(shape.dilations)
 
-    def forward(self, x: Tensor, real: Tensor) -> Tensor:
-        x = self.entry(x)
+    def forward(self, x: Tensor, real: Tensor, added: Tensor | float = 0.0) -> Tensor:
+        x = self.entry(x) + added
         for norm, convolution, mixer in zip(self.norms, self.convolutions, self.mixers, strict=True):
             # As a one-row image [B, width, 1, T], the sequence is convolved where it lies, with no copy.
             around = convolution((norm(x) * real)[:, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1)[:, 0]
@@ -87,7 +95,8 @@ class Backbone(nn.Module):
         self.register_buffer("mean", torch.zeros(preset.cue_width))
         self.register_buffer("deviation", torch.ones(preset.cue_width))
         self.dropout = nn.Dropout(shape.dropout)
-        self.layers = (SnippetLayers if shape.kind == "snippet" else DilatedLayers)(preset.cue_width, shape)
+        layers = SnippetLayers if shape.kind == "snippet" else DilatedLayers
+        self.layers = layers(preset.cue_width - shape.slow_cues, shape)
         self.head = nn.Linear(shape.width, 1 + (3 + len(preset.kinds) if preset.kinds else 0))
         nn.init.constant_(self.head.bias[:1], -3)  # boundaries are rare
         self.second_opinion = SecondOpinion(shape.linear_cues) if shape.linear_cues else None
@@ -117,3 +126,15 @@ class Backbone(nn.Module):
         outputs = self.head(features)
         coherence = self.second_opinion(standardised, outputs[..., 0]) if self.second_opinion else outputs[..., 0]
         return Dense(features, coherence, outputs[..., 1:])
+
+    def run(self, cues: Tensor) -> Dense:
+        """`forward` on one film's [T, channels]. The result is a batch of one, with padding at its end."""
+        padded = F.pad(cues.to(self.mean.device, torch.float32), (0, 0, 0, -len(cues) % LENGTH_STEP))
+        real = torch.arange(len(padded), device=padded.device) < len(cues)
+        return self(padded[None], real[None].float())
+
+    def encode(self, cues: Tensor, own: slice = slice(None), start: int = 0) -> Encoded:
+        """The result for the rows in `own`, the first of which is row `start` of the film. The rest are context."""
+        dense = self.run(cues)
+        positions = torch.cat([dense.features[0], dense.coherence[0, :, None]], 1)[: len(cues)][own]
+        return Encoded(positions, positions[:, -1])

@@ -7,13 +7,14 @@ from tpcli.model.backbones import Backbone
 from tpcli.model.perceiver import TemporalPerceiver
 from tpcli.model.presets import Preset
 from tpcli.model.resnet import PictureEncoder
+from tpcli.model.two_paces import TwoPaceBackbone
 
 
 class Detector(nn.Module):
     def __init__(self, preset: Preset, name: str) -> None:
         super().__init__()
         self.preset, self.name = preset, name
-        self.backbone = Backbone(preset)
+        self.backbone = (TwoPaceBackbone if preset.backbone.slow_cues else Backbone)(preset)
         self.perceiver = TemporalPerceiver(preset)
         self.encoder = PictureEncoder() if preset.sees == "pictures" else None
 

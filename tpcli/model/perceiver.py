@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from tpcli.model.heads import AnchoredHead, PaperHead, Proposals, Ranked
+from tpcli.model.heads import HEADS, Estimates, Proposals, Ranked
 from tpcli.model.presets import PerceiverShape, Preset
 
 
@@ -55,6 +55,9 @@ class TemporalPerceiver(nn.Module):
         super().__init__()
         self.shape = shape = preset.perceiver
         self.project = nn.Linear(preset.backbone.width, shape.width)
+        if (shape.head == "spans") != bool(preset.backbone.slow_cues):
+            raise ValueError("a backbone with two paces needs the span head, and the span head needs two paces")
+        self.project_slow = nn.Linear(preset.backbone.width, shape.width) if shape.head == "spans" else None
         self.register_buffer("positions", sine_positions(shape.window, shape.width), persistent=False)
         # Q_e = [Q_b, Q_c]: K boundary queries, then M - K context queries.
         self.latent_queries = nn.Parameter(torch.randn(shape.latents, shape.width))
@@ -62,16 +65,22 @@ class TemporalPerceiver(nn.Module):
         layer = PlainLayer if shape.compression in ("downsample", "none") else CoupledLayer
         self.encoder = nn.ModuleList(layer(shape) for _ in range(shape.encoder_layers))
         self.decoder = nn.ModuleList(CoupledLayer(shape) for _ in range(shape.decoder_layers))
-        self.head = (PaperHead if shape.head == "paper" else AnchoredHead)(shape, len(preset.kinds))
+        self.head = HEADS[shape.head](shape, len(preset.kinds))
         # Attention is blind to order, so without these no query could tell which feature ranks where.
         self.rank_codes = nn.Parameter(torch.randn(shape.window, shape.width)) if shape.rank_codes else None
 
     def rank(self, features: Tensor, coherence: Tensor) -> Ranked:
         """Equation 1: order the window by descending coherence score, giving [F_b, F_c]."""
         order = coherence.argsort(dim=1, descending=True, stable=True)
-        placed = self.project(features) + self.positions
-        ranked = placed.take_along_dim(order[..., None], 1)
-        return Ranked(ranked if self.rank_codes is None else ranked + self.rank_codes, order, coherence)
+        features, columns = features.tensor_split([self.project.in_features], -1)
+        projected, estimates = self.project(features), None
+        if self.project_slow:
+            projected = projected.where(
+                Estimates.from_columns(columns).slow[..., None] == 0, self.project_slow(features)
+            )
+            estimates = Estimates.from_columns(columns.take_along_dim(order[..., None], 1))
+        ranked = (projected + self.positions).take_along_dim(order[..., None], 1)
+        return Ranked(ranked if self.rank_codes is None else ranked + self.rank_codes, order, coherence, estimates)
 
     def forward(self, features: Tensor, coherence: Tensor) -> Prediction:
         """`features` is [B, N, backbone width] and `coherence` [B, N], as logits."""

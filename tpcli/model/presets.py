@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 TRANSITION_KINDS = ("cut", "dissolve", "fade", "wipe", "other")
 KEYFRAMES_A_SHOT = 3  # positions of a scene model that sees pictures
+POSITIONS_A_SAMPLE = 4  # of a model with two paces: the sample itself, and three of its frames
 READY_FEATURES = "ready-features/1"  # in place of an extractor: rows that are read from files
 
 
@@ -19,13 +20,15 @@ class BackboneShape:
     dilations: tuple[int, ...] = ()
     dropout: float = 0.0
     linear_cues: int = 0  # the last ones, from which a linear model gives a second opinion; not in the paper
+    slow_cues: int = 0  # the last ones, which belong to a second, slow pace; see model/two_paces.py
+    slow_dilations: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
 class PerceiverShape:
     """`compression` and `coherence` choose the baselines and schemes of the paper's tables V and VI."""
 
-    head: Literal["paper", "anchored"]
+    head: Literal["paper", "anchored", "spans"]
     window: int  # N
     latents: int  # M
     boundary_queries: int  # K
@@ -98,8 +101,9 @@ class Preset:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Preset":
+        dilations = {name: tuple(value) for name, value in stored["backbone"].items() if name.endswith("dilations")}
         parts: dict[str, Any] = {
-            "backbone": BackboneShape(**stored["backbone"] | {"dilations": tuple(stored["backbone"]["dilations"])}),
+            "backbone": BackboneShape(**stored["backbone"] | dilations),
             "perceiver": PerceiverShape(**stored["perceiver"]),
             "loss": LossWeights(**stored["loss"]),
             **{name: Schedule(**value) for name, value in stored.items() if name.endswith("_schedule")},
@@ -135,6 +139,20 @@ SHOT = Preset(
     peak_distance=6,
     kinds=TRANSITION_KINDS,
     generated=3200,
+)
+
+TWO_PACE_SHOT = replace(
+    SHOT,
+    name="shot-two-paces",
+    cue_width=401,
+    extractor="frame-cues/3",
+    backbone=replace(SHOT.backbone, slow_cues=232, slow_dilations=(1, 2, 4, 8, 16, 32, 8, 2)),
+    perceiver=PerceiverShape("spans", window=384, latents=72, boundary_queries=64, proposals=64, width=64, margin=80),
+    loss=LossWeights(location=100, classification=6, reach=3),
+    backbone_schedule=Schedule(epochs=3, steps=1100, batch=8, learning_rate=1.5e-3, weight_decay=0.05),
+    perceiver_schedule=Schedule(epochs=3, steps=600, batch=16, learning_rate=1e-3),
+    crop=600,
+    generated=4000,
 )
 
 EVENT = Preset(
@@ -282,6 +300,7 @@ PRESETS = {
     preset.name: preset
     for preset in (
         SHOT,
+        TWO_PACE_SHOT,
         EVENT,
         SCENE,
         _with_paper_head(STUDIED_SHOT, snippet=9, latents=32, boundary=20),

@@ -13,13 +13,20 @@ from tpcli.features.rows import Rows, in_pieces
 from tpcli.model.backbones import Dense
 from tpcli.model.detector import Detector
 from tpcli.model.presets import Preset
+from tpcli.model.two_paces import SampleScale, sample_flags
 from tpcli.training.batches import Draw, Samples
 
 CENTRE, INSIDE, LOG_WIDTH, OFFSET, KIND, REAL = range(6)  # the columns of dense labels
 REACH = 32  # positions past its span at which a mark no longer shows in them
 
+# The height of a mark's Gaussian, from one width to another. Each pace leaves to the other what it sees badly.
+Heights = tuple[tuple[float, float], tuple[float, float]]
+EVERY_WIDTH: Heights = (0, 1), (1, 1)
+FAST_WIDTHS: Heights = (36, 72), (1, 0)  # frames
+SLOW_WIDTHS: Heights = (0.7, 2.5), (0, 1)  # samples
 
-def dense_labels(marks: list[Mark], length: int, spread: float) -> Tensor:
+
+def dense_labels(marks: list[Mark], length: int, spread: float, heights: Heights = EVERY_WIDTH) -> Tensor:
     """[length, 6]. CENTRE is a Gaussian on each mark, wider for a longer transition; the rest describe its span."""
     labels = np.zeros((length, 6), np.float32)
     labels[:, REAL] = 1
@@ -30,14 +37,29 @@ def dense_labels(marks: list[Mark], length: int, spread: float) -> Tensor:
         )
         offset = near - mark.position
         bell = np.exp(-0.5 * (offset**2 - (mark.position - round(mark.position)) ** 2) / deviation**2)
-        labels[near, CENTRE] = np.maximum(labels[near, CENTRE], bell)
+        labels[near, CENTRE] = np.maximum(labels[near, CENTRE], bell * np.interp(mark.width, *heights))
         inside = np.abs(offset) <= mark.width / 2
         labels[near[inside], INSIDE:REAL] = 1, np.log1p(mark.width), 0, mark.kind
         labels[near[inside], OFFSET] = offset[inside] / (1 + mark.width / 2)
     return torch.from_numpy(labels)
 
 
+def two_pace_labels(marks: list[Mark], cues: Tensor) -> Tensor:
+    """[frames, 12]: the labels of each frame, then those of each sample, in the row of its frame."""
+    scale, sampled = SampleScale(sample_flags(cues)), []
+    for mark in marks:
+        start, end = scale.in_samples(mark.position + np.array([-0.5, 0.5]) * mark.width).tolist()
+        sampled.append(Mark((start + end) / 2, end - start, mark.kind))
+    fast = dense_labels(marks, len(cues), 0, FAST_WIDTHS)
+    slow = torch.zeros_like(fast)
+    slow[scale.firsts] = dense_labels(sampled, len(scale.firsts), 0, SLOW_WIDTHS)
+    return torch.cat([fast, slow], 1)
+
+
 def dense_loss(dense: Dense, labels: Tensor) -> Tensor:
+    if dense.slow:
+        fast, slow = labels.chunk(2, -1)
+        return dense_loss(dense._replace(slow=None), fast) + dense_loss(dense.slow, slow)
     real = labels[..., REAL]
     loss = F.binary_cross_entropy_with_logits(dense.coherence, labels[..., CENTRE], reduction="none")
     if dense.transition.shape[-1]:
@@ -59,6 +81,8 @@ class Crops(Samples):
 
     def __getitem__(self, draw: Draw) -> tuple[Tensor, Tensor]:
         crop = self.examples[draw.film].cues[draw.start : draw.start + self.preset.crop]
+        if self.preset.backbone.slow_cues:
+            return crop, two_pace_labels(draw.marks, crop)
         return crop, dense_labels(draw.marks, len(crop), self.preset.label_spread)
 
     def collate(self, samples: list[tuple[Tensor, Tensor]]) -> list[Tensor]:

@@ -1,6 +1,7 @@
 """What to train: a preset or a stored model, with the user's changes."""
 
 import json
+import re
 from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
@@ -10,14 +11,14 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from tpcli.core.errors import ModelError
-from tpcli.features.extractors import extractor_of
+from tpcli.features.extractors import extractor_of, stream_class
 from tpcli.model.detector import Detector
-from tpcli.model.presets import PRESETS, Preset, Schedule
+from tpcli.model.presets import POSITIONS_A_SAMPLE, PRESETS, Preset, Schedule
 from tpcli.model.pretrained import RESNET_50, find_encoder
 from tpcli.model.zoo import find_model, load_model, read_preset
 
 SCHEDULES = ("encoder_schedule", "backbone_schedule", "perceiver_schedule")
-FIXED = ("name", "level", "cue_width", "extractor", "sees", "kinds")  # the data decides these
+FIXED = ("name", "level", "cue_width", "extractor", "sees", "kinds", "slow_cues")  # the data decides these
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,26 @@ def _widened(old: Detector, new: Detector) -> dict[str, Tensor]:
         return weights
     if extractor_of(new.preset).extends != old.preset.extractor:
         raise ModelError(f"{old.name}: it sees {old.preset.extractor}, and the preset {new.preset.extractor}")
+    if new.preset.backbone.slow_cues:
+        return _at_two_paces(weights, new)
     for name in weights.keys() & {"backbone.mean", "backbone.deviation", "backbone.layers.entry.0.weight"}:
         weights[name] = F.pad(weights[name], (0, added), value=float(name == "backbone.deviation"))
+    return weights
+
+
+def _at_two_paces(old: dict[str, Tensor], new: Detector) -> dict[str, Tensor]:
+    """Both paces start from the older model's one. Its perceiver keeps its layers, and gets a new head."""
+    weights, split = new.state_dict(), -new.preset.backbone.slow_cues
+    columns = torch.tensor(stream_class(new.preset).extended_columns())
+    for name, value in old.items():
+        if name.startswith(("backbone.", "perceiver.encoder.", "perceiver.decoder.", "perceiver.project.")):
+            slow = re.sub(r"^backbone\.(layers|head)", r"backbone.slow_\1", name).replace("project.", "project_slow.")
+            weights[name] = weights[slow] = value
+    weights["backbone.mean"] = old["backbone.mean"][columns].where(columns >= 0, 0)
+    weights["backbone.deviation"] = old["backbone.deviation"][columns].where(columns >= 0, 1)
+    entry = old["backbone.layers.entry.0.weight"][:, columns].where(columns >= 0, 0)
+    weights["backbone.layers.entry.0.weight"] = entry[:, :split]
+    weights["backbone.slow_layers.entry.0.weight"] = entry[:, split:-1]
     return weights
 
 
@@ -140,6 +159,11 @@ def _check(preset: Preset) -> None:
         (room >= 0, "K may not pass M or N"),
         (shape.compression != "concatenation" or room > 0, "concatenation needs K below M and N"),
         (2 * shape.margin < shape.window, "the margins must leave some of the window"),
+        (
+            not preset.backbone.slow_cues
+            or shape.window % POSITIONS_A_SAMPLE == shape.margin % POSITIONS_A_SAMPLE == 0,
+            f"with two paces, the window and its margins must be multiples of {POSITIONS_A_SAMPLE}",
+        ),
         (shape.width % 2 == 0, "the perceiver's width must be even"),
         (preset.backbone.snippet >= 3, "a snippet has at least 3 positions"),
         (preset.picture_size >= 32, "pictures have at least 32 pixels each way"),

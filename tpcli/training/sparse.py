@@ -17,8 +17,11 @@ from tpcli.datasets.stored import StoredRows, digest
 from tpcli.detection.windows import encode_film, window_at
 from tpcli.features.rows import Rows
 from tpcli.model.detector import Detector
+from tpcli.model.heads import Estimates
 from tpcli.model.loss import Targets, perceiver_loss
+from tpcli.model.presets import POSITIONS_A_SAMPLE, Preset
 from tpcli.training.batches import Draw, Samples
+from tpcli.video.pace import LONGEST_STRIDE
 
 KERNEL_DEVIATION = 2  # positions; the paper gives none for its summed Gaussian kernels
 
@@ -26,11 +29,18 @@ KERNEL_DEVIATION = 2  # positions; the paper gives none for its summed Gaussian 
 class Windows(Samples):
     """Windows of the backbone's output, with their true boundaries."""
 
-    def __init__(self, encoded: Sequence[Rows], length: int) -> None:
-        self.encoded, self.length = encoded, length
+    def __init__(self, encoded: Sequence[Rows], preset: Preset) -> None:
+        self.encoded, self.preset = encoded, preset
 
     def __getitem__(self, draw: Draw) -> tuple[Tensor, list[Mark]]:
-        return window_at(self.encoded[draw.film], draw.start, self.length), draw.marks
+        window = window_at(self.encoded[draw.film], draw.start, self.preset.perceiver.window)
+        if not self.preset.backbone.slow_cues:
+            return window, draw.marks
+        estimates = Estimates.from_columns(window[:, self.preset.backbone.width : -1])
+        first, last = estimates.frame[estimates.slow > 0][[0, -1]].tolist()
+        return window, [
+            m for m in draw.marks if first - m.width / 4 <= m.position <= last + m.width / 4 + LONGEST_STRIDE
+        ]
 
     def collate(self, samples: list[tuple[Tensor, list[Mark]]]) -> list[Tensor]:
         """The windows, and a row for each boundary: its window, place, width and kind."""
@@ -49,13 +59,15 @@ class PerceiverStage:
         self.cover = sum(len(example.cues) for example in examples) / length
         prepare_folder(folder)
         prefix, width = digest(detector.backbone), detector.preset.backbone.width + 1
-        precision = np.float16 if examples[0].cues[:1].dtype == torch.float16 else np.float32
+        precision: type = np.float16 if examples[0].cues[:1].dtype == torch.float16 else np.float32
+        if detector.preset.backbone.slow_cues:  # its estimates hold frame numbers
+            width, precision = width + len(Estimates._fields) - 1 + len(detector.preset.kinds), np.float32
         encoded = [StoredRows(folder / f"{prefix}-{n}.rows", width, precision) for n in range(len(examples))]
-        self.samples = Windows(encoded, length)
+        self.samples = Windows(encoded, detector.preset)
 
         def store(film: int) -> None:
             if not encoded[film].path.exists():
-                encoded[film].write(encode_film(detector, examples[film].cues))
+                encoded[film].write(block.positions for block in encode_film(detector, examples[film].cues))
             progress("Computing features", film + 1, len(examples))
 
         distributed.map_over_ranks(store, range(len(examples)))
@@ -76,11 +88,13 @@ class PerceiverStage:
         length, margin = preset.perceiver.window, preset.perceiver.margin
         while True:
             (film,) = random.choices(range(len(self.examples)), cum_weights=self.ends)
-            last = len(self.examples[film].cues) - (length + 1) // 2
+            last = len(self.samples.encoded[film]) - (length + 1) // 2
             # With no margins, a film's first window starts at its start, and a short clip has no other.
             start = (
                 random.randint(-margin, max(-margin, last)) if margin else max(0, random.randint(-length, max(0, last)))
             )
+            if preset.backbone.slow_cues:  # its marks stay in frames, and the window picks its own
+                return Draw(film, start - start % POSITIONS_A_SAMPLE, random.choice(self.examples[film].raters))
             inside = [m for m in random.choice(self.examples[film].raters) if 0 <= m.position - start < length]
             marks = [mark._replace(position=mark.position - start) for mark in inside]
             if marks or preset.keep_empty_windows:

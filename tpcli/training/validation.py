@@ -60,7 +60,7 @@ class Report:
 
 def detect_peaks(detector: Detector, cues: Rows) -> list[Proposal]:
     """What the backbone would find with no perceiver."""
-    coherence = torch.cat([block[:, -1].sigmoid().cpu() for block in encode_film(detector, cues)])
+    coherence = torch.cat([block.coherence.sigmoid().cpu() for block in encode_film(detector, cues)])
     return coherence_peaks(coherence.numpy(), detector.preset.peak_distance)
 
 
