@@ -22,7 +22,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from tpcli.core.progress import silent
 from tpcli.datasets import event_clips, shot_features
 from tpcli.datasets.example import Split
-from tpcli.datasets.generated import shots as synthetic
+from tpcli.datasets.generated.shots import dataset as synthetic
 from tpcli.datasets.shot_features import Film
 from tpcli.datasets.source import Source
 from tpcli.model.perceiver import TemporalPerceiver

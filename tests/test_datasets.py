@@ -1,6 +1,7 @@
 import io
 import json
 import tarfile
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,17 +11,18 @@ import pytest
 import torch
 
 from tpcli.core.errors import DatasetError
+from tpcli.core.progress import silent
 from tpcli.datasets import event_clips, shot_features
 from tpcli.datasets.example import Mark
 from tpcli.datasets.generated import simulated_films
 from tpcli.datasets.generated.chance import Dice
+from tpcli.datasets.generated.shots import dataset as synthetic
 from tpcli.datasets.generated.shots import footage, programmes
-from tpcli.datasets.generated.shots.rates import retimed
-from tpcli.datasets.generated.shots.reel import Editor
-from tpcli.datasets.generated.shots.transitions import TRANSITIONS
+from tpcli.datasets.generated.shots.reel import Editor, retimed
+from tpcli.datasets.generated.shots.transitions import TRANSITIONS, visible_span
 from tpcli.datasets.programme_labels import read_labels
 from tpcli.datasets.source import Source
-from tpcli.model.presets import SCENE
+from tpcli.model.presets import SCENE, SHOT
 
 
 def test_a_clips_own_cuts_never_lie_inside_a_take(movie):
@@ -42,10 +44,11 @@ def editor():
 def test_reels_are_seeded_and_their_cuts_are_where_the_picture_jumps(editor):
     exact = []
     for seed in range(15):
-        frames, marks = editor.make_reel(seed)
+        frames, marks, _ = editor.make_reel(seed)
         spans = [(mark.position - mark.width / 2, mark.position + mark.width / 2) for mark in marks]
         assert all(end < start for (_, end), (start, _) in pairwise([(0, 0), *spans, (len(frames), 0)]))
-        change = np.abs(np.diff(frames.astype(np.int16), axis=0)).mean((1, 2, 3))
+        evenly_lit = frames / (frames.mean((1, 2, 3), keepdims=True) + 1)  # worn film and strobes flicker
+        change = np.abs(np.diff(evenly_lit, axis=0)).mean((1, 2, 3))
         cuts = {int(mark.position) for mark in marks if not mark.width}
         for cut in cuts:
             beside = [change[frame - 1] for frame in (cut - 1, cut + 1) if frame not in cuts]  # as in a one-frame shot
@@ -56,11 +59,36 @@ def test_reels_are_seeded_and_their_cuts_are_where_the_picture_jumps(editor):
 
 @pytest.mark.parametrize("transition", TRANSITIONS, ids=lambda t: f"{t.mix.__name__} {t.shortest}")
 def test_transitions_fill_their_span_and_leave_their_shots_alone(transition):
-    for seed, count in enumerate([transition.shortest, transition.longest] * 4):
+    for seed, count in enumerate(
+        [max(2, round(8 * seconds)) for seconds in (transition.shortest, transition.longest)] * 4
+    ):
         old, new = (np.full((count, 36, 64, 3), value, np.float32) for value in (60, 180))
         mixed = transition.mix(Dice(seed), old, new)
         assert mixed.shape == old.shape and np.isfinite(mixed).all()
         assert (old == 60).all() and (new == 180).all() and (mixed != old).any() and (mixed != new).any()
+
+
+def test_a_transitions_label_leaves_out_the_frames_in_which_nothing_shows():
+    old, new = (np.full((10, 36, 64, 3), value, np.float32) for value in (60, 180))
+    shares = np.array([0, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1, 1])[:, None, None, None]
+    assert visible_span(old, old + (new - old) * shares, new) == (2, 7)
+
+
+def test_a_recoded_take_jumps_at_its_keyframes():
+    take = films.shot(0, 150, 0.1)[:, :72, :128].copy()
+    recoded = footage.recoded(take, 0)
+    assert recoded.shape == take.shape and footage.hard_moments(recoded) and not footage.hard_moments(take)
+
+
+def test_reels_come_back_from_the_cache_without_reading_the_footage(monkeypatch):
+    Path("clips").mkdir()
+    for seed in range(2):
+        films.encode(Path(f"clips/{seed}.mp4"), films.shot(seed, 40))
+    source, preset = Source((Path("clips"),), validation=0, cache=Path("cache")), replace(SHOT, generated=2)
+    made = synthetic.load(source, preset, silent).train
+    monkeypatch.delattr(synthetic, "read_takes")
+    for first, again in zip(made, synthetic.load(source, preset, silent).train, strict=True):
+        assert first.marks == again.marks and first.cues.equal(again.cues)
 
 
 @pytest.mark.parametrize("factor", [1.25, 2.5, 5])

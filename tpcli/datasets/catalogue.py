@@ -11,8 +11,8 @@ from tpcli.core.progress import Progress
 from tpcli.datasets import LEVELS, event_clips, folder, shot_features
 from tpcli.datasets.example import Split
 from tpcli.datasets.features import with_features
-from tpcli.datasets.generated import shots as synthetic
 from tpcli.datasets.generated.scenes import dataset as assembled
+from tpcli.datasets.generated.shots import dataset as synthetic
 from tpcli.datasets.published.item import Item, Task
 from tpcli.datasets.published.moviescenes import FOLDS
 from tpcli.datasets.published.splits import EmptySplitError

@@ -33,10 +33,20 @@ class Dice(Random):
         return np.array([self.uniform(0, 255) for _ in range(3)], np.float32)
 
     def ramp(self, count: int) -> np.ndarray:
-        """`count` values rising strictly between 0 and 1: straight, eased or lopsided."""
+        """`count` values rising strictly between 0 and 1: straight, eased, lopsided or uneven."""
         straight = np.arange(1, count + 1, dtype=np.float32) / (count + 1)
         eased = straight * straight * (3 - 2 * straight)
-        return self.choice([straight, straight, eased, straight ** self.scale(0.6, 1.7)])
+        power, knee = self.scale(0.55, 2), self.uniform(0.3, 0.7)
+        two_speeds = np.interp(straight, (0, knee, 1), (0, self.uniform(0.3, 0.7), 1)).astype(np.float32)
+        ramps: list[np.ndarray] = [
+            straight,
+            eased,
+            straight**power,
+            1 - (1 - straight) ** power,
+            eased**power,
+            two_speeds,
+        ]
+        return self.choices(ramps, (45, 22, 10, 10, 7, 6))[0]
 
     def step(self, total: int, count: int) -> np.ndarray:
         """`total` values that go from 0 to 1 over `count` of them, somewhere."""

@@ -45,13 +45,16 @@ def film(dice: Dice, setup: Setup, count: int, moment: int | None) -> np.ndarray
     times, path = _times(dice, setup, count, moment), _camera_path(dice, setup, count * setup.step)[:: setup.step]
     if setup.hold > 1 and dice.chance(0.6):
         path = path[np.arange(count) // setup.hold * setup.hold]
-    steps = np.gradient(path, axis=0) * dice.uniform(0, 0.8) / setup.step if count > 1 else path * 0
+    steps = np.gradient(path, axis=0) * dice.uniform(0, 1) / setup.step if count > 1 else path * 0
     pictures = np.empty((count, HEIGHT, WIDTH, 3), np.float32)
     for index, (time, pose, step) in enumerate(zip(times, path, steps, strict=True)):
         smear = min(6, 1 + int(np.abs(step[:3]).max() * WIDTH))  # motion blur
         phases = np.linspace(-0.5, 0.5, smear) if smear > 1 else [0]
         views = [_view(setup.take[time], pose + step * phase, setup.vertical) for phase in phases]
         pictures[index] = views[0] if smear == 1 else np.mean(views, 0, dtype=np.float32)
+        if smear == 6:  # so fast that the views would show as six ghosts
+            gaps = np.abs(step[:2]) * THUMBNAIL * np.exp(pose[2]) / 5
+            pictures[index] = cv2.blur(pictures[index], (1 + int(gaps[0]), 1 + int(gaps[1])))
     if setup.mirrored:
         return cv2.flip(pictures.reshape(-1, WIDTH, 3), 1).reshape(pictures.shape)
     return pictures
@@ -80,12 +83,18 @@ def _camera_path(dice: Dice, setup: Setup, count: int) -> np.ndarray:
     path = np.tile([setup.x, setup.y, np.log(setup.zoom), 0.0], (count, 1))
     if dice.chance(0.08):  # the tripod is knocked
         path += dice.step(count, 0)[:, None] * dice.noise(4) * dice.scale(0.001, 0.01)
+    if setup.zoom > 1.6 and dice.chance(0.25):  # whip pans from one subject to another, and perhaps back
+        axis, room = dice.pick({0: 3, 1: 1}), (1 - 1 / setup.zoom) * dice.sign()
+        swings = sum(_swing(dice, count) for _ in range(dice.pick({1: 3, 2: 1, 3: 1})))
+        path[:, axis] = room * (np.abs(swings % 2 - 1) - 0.5)
     if not setup.moving:
         return path
     if dice.chance(0.65):  # pan, tilt, zoom or roll, steady or wandering
         pace = dice.noise(4) * [1, 0.5, 0.8, 0.2] * [dice.chance(0.6) for _ in range(4)] * dice.scale(0.001, 0.03)
         wander = np.cos(np.arange(count) / dice.scale(6, 200) + dice.uniform(0, 6.3))
         path += np.cumsum(wander[:, None] * pace, 0)
+    elif dice.chance(0.5):  # a slow, steady pan or zoom, as over a photograph
+        path[:, :3] += np.arange(count)[:, None] * dice.noise(3) * [1, 0.4, 1] * dice.scale(0.0005, 0.006)
     if dice.chance(0.35):  # hand shake
         shake = cv2.GaussianBlur(dice.noise(count, 4), (1, 0), 0.1, sigmaY=dice.scale(0.4, 4))
         path += shake * [1, 1.4, 0.2, 0.5] * dice.scale(0.004, 0.06)
@@ -99,7 +108,7 @@ def _camera_path(dice: Dice, setup: Setup, count: int) -> np.ndarray:
 
 
 def _swing(dice: Dice, count: int) -> np.ndarray:
-    return (1 - np.cos(np.pi * dice.step(count, dice.length(5, 30)))) / 2
+    return (1 - np.cos(np.pi * dice.step(count, dice.length(4, 30)))) / 2
 
 
 def _view(frame: np.ndarray, pose: np.ndarray, vertical: bool) -> np.ndarray:

@@ -33,6 +33,18 @@ def light_change(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
     _light(dice, pictures, step * (dice.uniform(0.2, 0.9) if dice.chance(0.5) else -dice.uniform(0.2, 0.7)))
 
 
+def exposure(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
+    """The whole picture dims or brightens over seconds, as under a dimmer or an iris, and perhaps recovers."""
+    count = len(pictures)
+    step = dice.step(count, dice.length(8, max(9, count * 3 // 4)))
+    if dice.chance(0.25):
+        step = np.abs(step - dice.step(count, dice.length(8, max(9, count // 2))))
+    step = (step if dice.chance(0.6) else 1 - step)[:, None, None, None]
+    pictures *= 1 + step * (dice.pick({dice.uniform(0.2, 0.7): 3, dice.uniform(1.3, 2.5): 1}) - 1)
+    if dice.chance(0.25):
+        pictures += step * dice.uniform(-30, 50)
+
+
 def flicker(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
     wave = cv2.GaussianBlur(dice.noise(len(pictures), 1), (1, 0), 0.1, sigmaY=dice.scale(0.3, 4))[:, 0]
     _light(dice, pictures, np.maximum(wave * dice.scale(0.05, 0.7), -0.7))
@@ -99,14 +111,19 @@ def fast_subjects(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
 
 
 def captions(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
-    """Titles, lower thirds and insets that pop, fade or slide in and out."""
-    start, manner = dice.randrange(len(pictures)), dice.pick({"pop": 3, "fade": 4, "slide": 1})
+    """Titles, lower thirds and insets that pop, fade, slide or fly in and out."""
+    start, manner = dice.randint(-15, len(pictures) - 1), dice.pick({"pop": 3, "fade": 4, "slide": 1, "fly": 2})
+    away = np.array(dice.choice([(WIDTH, 0), (0, HEIGHT)])) * dice.sign()
     while start < len(pictures):
         ink, mask = graphic(dice, other)
         length, ease = dice.length(12, 200), 1 if manner == "pop" else dice.length(4, 45)
-        for age, picture in enumerate(pictures[start : start + length]):
+        for age, picture in enumerate(pictures[max(start, 0) : max(start + length, 0)], max(-start, 0)):
             shown = min(1, (age + 1) / ease, (length - age) / ease)
-            paint(picture, ink, mask * (2 * shown - 1 >= X) if manner == "slide" else mask * shown)
+            if manner == "fly":
+                matrix = np.column_stack([np.eye(2), away * (1 - shown) ** 2])
+                paint(picture, *(cv2.warpAffine(layer, matrix, (WIDTH, HEIGHT)) for layer in (ink, mask)))
+            else:
+                paint(picture, ink, mask * (2 * shown - 1 >= X) if manner == "slide" else mask * shown)
         start += length + dice.choice((0, 10, 200))
 
 
@@ -118,7 +135,7 @@ def graphic(dice: Dice, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         words = "".join(dice.choices(string.ascii_letters + " " * 8, k=dice.randint(4, 22)))
         cv2.putText(text, words, (left, top + int(line * 26 * size)), cv2.FONT_HERSHEY_SIMPLEX, size, 255, 2)
     if dice.chance(0.45):
-        box[top : top + dice.randint(12, 40), left : left + dice.randint(40, 190)] = dice.randint(150, 255)
+        box[top : top + dice.randint(12, 50), left : left + dice.randint(40, 190)] = dice.randint(150, 255)
     letters, backing = (
         cv2.resize(m, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA) / np.float32(255) for m in (text, box)
     )
@@ -165,6 +182,28 @@ def redraw(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
             group += np.linspace(dice.choice((0, 1)), 1, len(group), dtype=np.float32)[:, None, None, None] * error
 
 
+def opening(dice: Dice, pictures: np.ndarray) -> None:
+    """The first seconds of a recording: it comes up from black or white, or the camera is still settling."""
+    count = min(dice.length(4, 120), len(pictures) - 4)
+    manner = dice.pick({"fade": 5, "exposure": 2, "lift": 2, "frozen": 1})
+    if count < 4:
+        return
+    if manner == "fade":
+        rest, colour = int(count * dice.choice((0, dice.uniform(0, 0.6)))), dice.pick({0: 6, 255: 1})
+        pictures[:rest] = colour
+        pictures[rest:count] = colour + (pictures[rest:count] - colour) * dice.ramp(count - rest)[:, None, None, None]
+    elif manner == "exposure":
+        pictures[:count] *= dice.scale(0.25, 2.5) ** dice.ramp(count)[::-1, None, None, None]
+    elif manner == "lift":
+        away, roll = dice.noise(2) * 25, dice.gauss(0, 15)
+        for picture, share in zip(pictures, dice.ramp(count)[::-1].tolist(), strict=False):
+            matrix = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), roll * share, 1)
+            matrix[:, 2] += away * share
+            picture[:] = cv2.warpAffine(picture, matrix, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT)
+    else:
+        pictures[:count] = pictures[count]
+
+
 def focus_pull(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
     step = dice.step(len(pictures), dice.length(5, 40))
     for picture, blur in zip(pictures, (step if dice.chance(0.5) else 1 - step) * dice.uniform(0.7, 2.5), strict=True):
@@ -198,6 +237,7 @@ DISTURBANCES = {
     focus_pull: 0.03,
     flashes: 0.12,
     light_change: 0.09,
+    exposure: 0.08,
     flicker: 0.04,
     dark_pulses: 0.02,
     regrade: 0.06,

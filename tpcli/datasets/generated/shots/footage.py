@@ -1,10 +1,14 @@
 """Raw footage as takes: runs of frames with no edit in them."""
 
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
 
+import av
+import cv2
 import numpy as np
 
+from tpcli.datasets.generated.chance import Dice
 from tpcli.datasets.programme_labels import Span
 from tpcli.video.file import VideoFile
 from tpcli.video.frames import Needs
@@ -27,6 +31,22 @@ def read_takes(path: Path, breaks: list[Span] | None) -> list[np.ndarray]:
     starts, ends = [0, *(end for _, end in breaks)], [*(start for start, _ in breaks), len(frames)]
     takes = [frames[start:end] for start, end in zip(starts, ends, strict=True)]
     return [take for take in takes if len(take) >= SHORTEST_TAKE]
+
+
+def recoded(take: np.ndarray, seed: int) -> np.ndarray:
+    """The take as a starved codec stores it, decoded without deblocking: it drifts, and jumps back at each keyframe."""
+    dice, stored, (width, height) = Dice(seed), BytesIO(), TAKE_SIZE
+    options = {"crf": str(dice.randint(22, 32)), "g": str(dice.randint(20, 70)), "preset": "veryfast", "threads": "1"}
+    with av.open(stored, "w", "h264") as container:
+        stream = container.add_stream("libx264", 25, options, width=2 * width, height=2 * height)
+        for frame in take:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
+        container.mux(stream.encode())
+    with av.open(BytesIO(stored.getvalue()), "r", "h264") as container:
+        container.streams.video[0].codec_context.options = {"skip_loop_filter": "all"}
+        frames = container.decode(video=0)
+        large = [frame.to_ndarray(format="rgb24") for frame in frames]
+    return np.stack([cv2.resize(frame, TAKE_SIZE, interpolation=cv2.INTER_AREA) for frame in large])
 
 
 def suspected_cuts(frames: np.ndarray) -> list[Span]:

@@ -1,6 +1,7 @@
 """Editing takes into a short film whose transitions are known to the frame."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -10,27 +11,37 @@ from tpcli.datasets.example import Mark
 from tpcli.datasets.generated.chance import Dice
 from tpcli.datasets.generated.shots import screens
 from tpcli.datasets.generated.shots.camera import Setup, choose_setup, film
-from tpcli.datasets.generated.shots.disturbances import DISTURBANCES, relit
+from tpcli.datasets.generated.shots.disturbances import DISTURBANCES, exposure, opening, relit
 from tpcli.datasets.generated.shots.finish import finish
 from tpcli.datasets.generated.shots.footage import hard_moments
 from tpcli.datasets.generated.shots.programmes import Part, excerpt
-from tpcli.datasets.generated.shots.rates import retimed
-from tpcli.datasets.generated.shots.transitions import LONGEST_REST, TRANSITIONS, Transition
+from tpcli.datasets.generated.shots.transitions import (
+    LONGEST_REST,
+    TRANSITIONS,
+    Transition,
+    dissolve,
+    fade,
+    visible_span,
+)
 from tpcli.model.presets import TRANSITION_KINDS
 from tpcli.video.frames import THUMBNAIL
 
-REEL_FRAMES = 440  # a reel ends with the shot that passes this
+REEL_FRAMES = 500  # a reel ends with the shot that passes this
+LONGEST_TRANSITION = 360  # frames, so that it fits in a reel
 SHORTEST_BLANK = 14  # frames; a shorter one between two shots is a fade
 
 # The odds of each kind of shot, in each genre of reel.
 GENRES: dict[str, dict[str, float]] = {
     "film": {"camera": 92, "title": 4, "blank": 3.5, "slide": 0.5},
+    "montage": {"camera": 94, "title": 2.5, "blank": 1, "slide": 2.5},
     "interview": {"camera": 1},
     "tape": {"camera": 5, "blank": 4, "title": 1},
     "cards": {"blank": 8, "title": 2},
     "talk": {"slide": 12, "camera": 1, "blank": 0.3},
 }
-GENRE_ODDS = {"film": 71, "interview": 15, "tape": 4, "cards": 2, "talk": 8}
+GENRE_ODDS = {"film": 37, "montage": 42, "interview": 10, "tape": 2.5, "cards": 1.5, "talk": 7}
+# The odds of each frame rate. A montage has long transitions, which cost least to make where every frame is a sample.
+RATES, MONTAGE_RATES = {25: 62, 30: 26, 50: 2, 60: 6, 15: 4}, {8: 28, 15: 14, 25: 32, 30: 14, 60: 12}
 RELATIONS = {"jump": 20, "reframed": 10, "neighbour": 18, "alike": 24, "any": 28}  # of a take to the one before
 
 
@@ -39,12 +50,19 @@ class Style:
     """What holds for a whole reel."""
 
     genre: str
+    rate: float  # frames a second
     gradual_share: float
     pace: float  # scales the shots' lengths
     flurries: bool  # whether it has runs of shots of one to four frames
     step: int  # of the takes' frames; above 1 for a low frame rate
     vertical: bool
     deck: screens.Deck
+
+
+class Reel(NamedTuple):
+    frames: np.ndarray  # uint8 [frames, 36, 64, 3]
+    marks: list[Mark]
+    rate: float
 
 
 class Shot(NamedTuple):
@@ -55,7 +73,7 @@ class Shot(NamedTuple):
 
 
 class Editor:
-    def __init__(self, takes: list[np.ndarray], parts: list[Part] | None = None, real_share: float = 0.2) -> None:
+    def __init__(self, takes: list[np.ndarray], parts: list[Part] | None = None, real_share: float = 0.14) -> None:
         """Where there are `parts` of labelled programmes, `real_share` of the reels are excerpts of them."""
         self.takes, self.parts, self.real_share = takes, parts or [], real_share
         looks = np.stack([cv2.resize(t[len(t) // 2], (4, 3), interpolation=cv2.INTER_AREA).ravel() for t in takes])
@@ -63,25 +81,31 @@ class Editor:
         self.hard = [hard_moments(take) for take in takes]
         self.weights = [len(take) ** 0.5 * (1.5 if hard else 1) for take, hard in zip(takes, self.hard, strict=True)]
 
-    def make_reel(self, seed: int) -> tuple[np.ndarray, list[Mark]]:
-        """Return uint8 [frames, 36, 64, 3] and its boundaries. The same seed gives the same reel."""
+    def make_reel(self, seed: int) -> Reel:
+        """The same seed gives the same reel."""
         dice = Dice(seed)
-        factor = dice.pick({1.0: 86, 1.2: 3, 1.25: 4, 2.0: 3, 2.5: 2, 4.0: 1, 5.0: 1})  # as from 24 to 30, 60 or 120
-        length = int(REEL_FRAMES / factor)
+        factor = dice.pick(
+            {1.0: 88, 1.2: 3, 1.25: 3, 2.0: 2.5, 2.5: 2, 4.0: 1, 5.0: 0.5}
+        )  # as from 24 to 30, 60 or 120
+        length, rate = int(REEL_FRAMES / factor), dice.choice((25.0, 30.0)) if factor == 1 else 24.0
         if self.parts and dice.chance(self.real_share):
             pictures, marks = excerpt(dice, self.parts, length)
             if dice.chance(0.5):
-                return retimed(pictures.astype(np.uint8), marks, factor)
+                return Reel(*retimed(pictures.astype(np.uint8), marks, factor), rate * factor)
         else:
-            pictures, marks = self._edit(dice, self._style(dice, factor), length)
-        return retimed(finish(dice, pictures, self._texture(dice)), marks, factor)
+            style = self._style(dice, factor)
+            (pictures, marks), rate = self._edit(dice, style, length), style.rate
+        return Reel(*retimed(finish(dice, pictures, self._texture(dice)), marks, factor), rate * factor)
 
     def _style(self, dice: Dice, factor: float) -> Style:
         genre = dice.pick(GENRE_ODDS)
         step = dice.length(2, 24) if genre == "film" and factor == 1 and dice.chance(0.09) else 1
+        rate = dice.pick(MONTAGE_RATES if genre == "montage" else RATES) if factor == step == 1 else 24 / step
+        gradual_share = dice.choice((0.1, 0.35, 0.7)) / step / (3 if genre in ("interview", "talk") else 1)
         return Style(
             genre=genre,
-            gradual_share=dice.choice((0.1, 0.35, 0.7)) / step / (3 if genre in ("interview", "talk") else 1),
+            rate=rate,
+            gradual_share=0.85 if genre == "montage" else gradual_share,
             pace=dice.pick({0.35: 1, 1.0: 3, 2.0: 1}) / step**0.6,
             flurries=genre == "film" and step == 1 and dice.chance(0.13),
             step=step,
@@ -105,19 +129,22 @@ class Editor:
             if kind == "dissolve" and "blank" in (old.kind, shot.kind):
                 kind = "fade"
             done.append(pictures[:clean])
+            start = end = 0
             if transition:
-                done.append(transition.mix(dice, pictures[clean:], new[:overlap]))
-            marks.append(Mark(length + clean + overlap / 2, overlap, TRANSITION_KINDS.index(kind)))
+                mix = partial(fade, rate=style.rate) if transition.mix is fade else transition.mix
+                done.append(mix(dice, pictures[clean:], new[:overlap]))
+                start, end = visible_span(pictures[clean:], done[-1], new[:overlap])
+            marks.append(Mark(length + clean + (start + end) / 2, end - start, TRANSITION_KINDS.index(kind)))
             length, pictures, transition, overlap = length + len(pictures), new[overlap:], following, next_overlap
             if shot.kind == "blank" and transition and transition.kind == "fade":
                 transition, overlap = None, 0
         reel = np.concatenate([*done, pictures], dtype=np.float32).clip(0, 255)
         if style.genre == "talk" and dice.chance(0.35):
             screens.with_speaker(dice, reel, dice.choice(self.takes))
-        if style.genre == "film":
-            _fade_end(dice, reel[: len(done[0])])
-            _fade_end(dice, reel[length:][::-1])
-        return reel, marks
+        for end_shot in (reel[: len(done[0])], reel[length:][::-1]):
+            if style.genre in ("film", "montage", "interview") and dice.chance(0.25):
+                opening(dice, end_shot)
+        return reel.clip(0, 255, out=reel), marks
 
     def _next_shot(
         self, dice: Dice, style: Style, old: Shot, count: int, transition: Transition | None, overlap: int, tail: int
@@ -125,6 +152,7 @@ class Editor:
         """Film a shot that a viewer could tell from the old one. Most are made to be hard to tell."""
         for attempt in range(9):
             relation = "jump" if style.genre == "interview" and attempt < 4 else dice.pick(RELATIONS)
+            relation = "any" if overlap > 12 and relation in ("jump", "reframed") and dice.chance(0.8) else relation
             relation = "any" if count < 5 or len(old.pictures) < 5 or attempt > 6 else relation
             new = self._shoot(dice, style, old, relation, count, overlap + tail)
             if new.kind == "blank" and transition and transition.kind == "fade":
@@ -136,11 +164,11 @@ class Editor:
 
     def _shoot(self, dice: Dice, style: Style, old: Shot | None, relation: str, count: int, blended: int) -> Shot:
         """`blended` of its `count` frames will lie in transitions."""
-        kind = dice.pick(GENRES[style.genre]) if count >= SHORTEST_BLANK else "camera"
+        kind = dice.pick(GENRES[style.genre]) if count >= SHORTEST_BLANK * max(1, style.rate / 30) else "camera"
         if kind == "camera":
             return self._filmed(dice, style, old, relation, count)
         if kind == "blank":
-            count = max(count, blended + LONGEST_REST + 15) if blended else count
+            count = max(count, blended + int((LONGEST_REST + 0.6) * style.rate)) if blended else count
             pictures = screens.blank_card(dice, count, coloured=style.genre == "cards")
         elif kind == "title":
             pictures = screens.title_card(dice, count, self._texture(dice))
@@ -166,6 +194,8 @@ class Editor:
         if style.genre == "interview" or style.step > 1:
             moving = style.step > 1 and dice.chance(0.15)
             setup = replace(setup, zoom=min(setup.zoom, 1.3), x=0, y=0, speed=1, hold=1, moving=moving, hectic=False)
+        elif style.rate < 20:
+            setup = replace(setup, speed=min(8, setup.speed * 25 / style.rate), hold=1)
         return replace(setup, step=style.step, vertical=style.vertical)
 
     def _disturbed(self, dice: Dice, style: Style, shot: Shot) -> np.ndarray:
@@ -174,6 +204,8 @@ class Editor:
             for disturb, share in DISTURBANCES.items():
                 if dice.chance(share / 2 if style.genre == "interview" or style.step > 1 else share):
                     disturb(dice, pictures, self._texture(dice))
+            if style.genre == "montage" and dice.chance(0.12):
+                exposure(dice, pictures, self._texture(dice))
         return pictures.clip(0, 255, out=pictures)
 
     def _related_take(self, dice: Dice, index: int, relation: str) -> int:
@@ -196,13 +228,16 @@ def _choose_transition(dice: Dice, style: Style) -> tuple[Transition | None, int
     """None is a cut."""
     if not dice.chance(style.gradual_share):
         return None, 0
-    transition = dice.pick(TRANSITIONS)
-    return transition, max(1, dice.length(transition.shortest, transition.longest) // style.step)
+    transition = dice.pick({transition: odds[style.genre == "montage"] for transition, odds in TRANSITIONS.items()})
+    frames = round(dice.scale(transition.shortest, transition.longest) * style.rate)
+    return transition, min(max(2 if transition.mix is not dissolve else 1, frames), LONGEST_TRANSITION)
 
 
 def _shot_length(dice: Dice, style: Style, previous: int) -> int:
     if style.flurries and dice.chance(0.8 if previous < 6 else 0.5):
         return dice.pick({1: 2, 2: 3, 3: 3, 4: 2, 5: 1})
+    if style.genre == "montage":
+        return max(4, int(min(style.rate, 40) * dice.scale(0.8, 9)))
     if style.genre != "film":
         return max(SHORTEST_BLANK, int(dice.scale(18, 130)))
     return dice.length(3, 12) if dice.chance(0.06) else max(4, int(style.pace * dice.scale(16, 150)))
@@ -223,10 +258,12 @@ def _visible(old: Shot, new: Shot, overlap: int) -> bool:
     return change > max(1.2, min(3.5 * motion, motion + 16)) and peak > 14
 
 
-def _fade_end(dice: Dice, pictures: np.ndarray) -> None:
-    """A film may open from black, or close to it, and that parts no two shots."""
-    if len(pictures) > 20 and dice.chance(0.15):
-        count = dice.randint(4, len(pictures) - 10)
-        rest = int(count * dice.choice((0, dice.uniform(0, 0.6))))
-        pictures[:rest] = 0
-        pictures[rest:count] *= dice.ramp(count - rest)[:, None, None, None]
+def retimed(frames: np.ndarray, marks: list[Mark], factor: float) -> tuple[np.ndarray, list[Mark]]:
+    """Repeat frames, for a rate `factor` times the old. Boundaries that fall together become one."""
+    shown = (np.arange(int(len(frames) * factor)) / factor).astype(int)
+    moved: dict[float, Mark] = {}
+    for mark in marks:
+        start, end = np.searchsorted(shown, [mark.position - mark.width / 2, mark.position + mark.width / 2]).tolist()
+        if start > 0 and end < len(shown):
+            moved[(start + end) / 2] = Mark((start + end) / 2, end - start, mark.kind if end > start else 0)
+    return frames[shown], list(moved.values())

@@ -8,7 +8,7 @@ import numpy as np
 
 from tpcli.datasets.generated.chance import Dice
 from tpcli.datasets.generated.shots.camera import HEIGHT, WIDTH
-from tpcli.datasets.generated.shots.disturbances import graphic, paint
+from tpcli.datasets.generated.shots.disturbances import captions, graphic, paint
 
 SCALE = 5  # pages are drawn this many times larger than a thumbnail
 PAGE_WIDTH, PAGE_HEIGHT = WIDTH * SCALE, HEIGHT * SCALE
@@ -62,11 +62,11 @@ def slide(dice: Dice, deck: Deck, count: int, texture: np.ndarray) -> np.ndarray
     """One page. Lines may be added to it, or it may scroll; neither starts a new shot."""
     line_height = int(deck.size * dice.uniform(36, 52)) + 2
     lines = dice.randint(1, 3) if deck.centred else dice.randint(3, max(4, PAGE_HEIGHT // line_height - 1))
-    scrolls = not deck.centred and dice.chance(0.15)
+    scrolls = not deck.centred and dice.chance(0.3)
     text = _text(dice, deck, lines * 4 if scrolls else lines, line_height)
     manner = "scroll" if scrolls else dice.pick({"still": 5, "bullets": 2, "typing": 1})
     if manner == "scroll":
-        travel = dice.step(count, dice.length(4, 80)) * dice.uniform(10, 2 * PAGE_HEIGHT)
+        travel = _scrolling(dice, count, line_height)
         tall = cv2.resize(text, (WIDTH, len(text)), interpolation=cv2.INTER_AREA)
         masks = np.stack([_shrunk(tall[top : top + PAGE_HEIGHT]) for top in travel.astype(int)])
     else:
@@ -77,6 +77,8 @@ def slide(dice: Dice, deck: Deck, count: int, texture: np.ndarray) -> np.ndarray
     if dice.chance(0.25):
         _inset(dice, pictures, texture[None])
     paint(pictures, deck.ink, masks)
+    if count > 12 and dice.chance(0.25):
+        captions(dice, pictures, texture)
     if dice.chance(0.3):
         _pointer(dice, pictures)
     if dice.chance(0.15):
@@ -88,6 +90,17 @@ def with_speaker(dice: Dice, pictures: np.ndarray, take: np.ndarray) -> None:
     """A live picture in one corner, which runs on across the slides."""
     last = len(take) - 1
     _inset(dice, pictures, take[last - np.abs(np.arange(len(pictures)) % (2 * last) - last)])
+
+
+def _scrolling(dice: Dice, count: int, line_height: int) -> np.ndarray:
+    """How far the page has moved: in one sweep, steadily as credits do, or by lines as in a terminal."""
+    manner, furthest = dice.pick({"sweep": 2, "steady": 1, "steps": 3}), 2 * PAGE_HEIGHT
+    if manner == "sweep":
+        return dice.step(count, dice.length(4, 80)) * dice.uniform(10, furthest)
+    if manner == "steady":
+        return np.minimum(np.arange(count) * dice.scale(0.3, 3), furthest)
+    moments = np.bincount(dice.choices(range(count), k=1 + count // dice.length(4, 50)), minlength=count)
+    return np.minimum(moments.clip(max=1).cumsum() * line_height * dice.pick({1: 3, 2: 1, 3: 1}), furthest)
 
 
 def _text(dice: Dice, deck: Deck, lines: int, line_height: int) -> np.ndarray:
