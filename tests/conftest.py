@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 
 from tpcli.cli.main import main
 from tpcli.core.errors import ModelError
-from tpcli.core.record import Boundary, Level, Record, Video
+from tpcli.core.record import Boundary, Level, Media, Record, Video
 from tpcli.features.encoder import load_encoder
 from tpcli.model.pretrained import RESNET_50, find_encoder
 
@@ -88,7 +88,7 @@ def shared():
 def make_record():
     def make(cuts, frames, rate=Fraction(25), timecode=None, path="/films/demo.mov"):
         boundaries = tuple(Boundary(cut, float(cut / rate), 0.9, "cut", (cut, cut)) for cut in cuts)
-        video = Video(Path(path), frames, rate, float(frames / rate), timecode, 0.0, False, "")
+        video = Video(Path(path), frames, rate, float(frames / rate), timecode, 0.0, False, "", media=Media(1920, 1080))
         return Record(video, {"shot": Level("shot-v1", 0.5, boundaries)}, "shot")
 
     return make

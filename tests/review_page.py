@@ -66,8 +66,8 @@ def saved(page):
     return read_record(Path(download.value.suggested_filename))
 
 
-def as_stored(record):
-    return {key: value for key, value in json.loads(record.to_json()).items() if key != "checksums"}
+def as_stored(text):
+    return {key: value for key, value in json.loads(text).items() if key != "checksums"}
 
 
 def frames(record):

@@ -149,7 +149,7 @@ def test_bad_predictions_are_refused(text, cause):
 
 def test_ids_that_match_nothing_are_counted_and_refused_if_all_are(caplog):
     items = [Item(name, "frame", []) for name in ("a", "b")]
-    assert [found for _, found in pair_up(items, {"A.MP4": [(1, 1)], "x": [], "y": []})] == [[(1, 1)], ()]
+    assert [found for _, found in pair_up(items, {"A.MP4": [(1, 1)], "x": [], "y": []})] == [[(1, 1)], []]
     assert caplog.messages == [
         "2 predicted ids are not in this split and are ignored: x, y",
         "1 of 2 have no predictions and count as missed: b",

@@ -46,7 +46,8 @@ def touch(*paths):
 def test_the_registry_and_the_readers_import_nothing_heavy():
     code = (
         "import sys, tpcli.datasets.published as a; assert 'numpy' not in sys.modules;"
-        "[a.find_task(name, levels[0]) for name, levels in a.LEVELS.items()]; assert 'torch' not in sys.modules"
+        "from tpcli.datasets.published.tasks import find_task;"
+        "[find_task(name, levels[0]) for name, levels in a.LEVELS.items()]; assert 'torch' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
@@ -183,10 +184,12 @@ def test_movienet_finds_keyframes_and_features_and_names_what_is_absent(tmp_path
         read("movienet", tmp_path, "val")
 
 
-def test_without_a_list_of_splits_each_split_is_everything_and_says_so(tmp_path, caplog):
+def test_without_a_list_of_splits_nothing_is_both_trained_and_tested_on(tmp_path):
     layouts.moviescenes(tmp_path, {"tt1": [2, 2], "tt2": [1, 4]})
-    assert [item.id for item in read("movienet", tmp_path, "test")] == ["tt1", "tt2"]
-    assert "training and testing share them" in caplog.text
+    assert [item.id for item in read("movienet", tmp_path, "train")] == ["tt1", "tt2"]
+    for split in ("val", "test"):
+        with pytest.raises(EmptySplitError, match="no list of splits"):
+            read("movienet", tmp_path, split)
 
 
 def test_scene_predictions_are_scored_as_given(tmp_path):
@@ -211,7 +214,7 @@ def test_movienet_reads_the_repack_and_the_full_release(tmp_path, caplog):
     layouts.write_json(tmp_path / "b/annotation/tt1.json", {"scene": [{"shot": s} for s in ([0, 2], [2, 4], [4, 6])]})
     layouts.write_json(tmp_path / "b/annotation/tt2.json", {"scene": None})
     for root in ("a", "b"):
-        items = read("movienet", tmp_path / root, "val")
+        items = read("movienet", tmp_path / root, "val" if root == "a" else "all")
         assert [item.truth.tolist() for item in items] == [[0, 1, 0, 1, 0]]
         assert score("movienet", items, perfect(items)) == {"ap": 1, "recall": 1, "ap_per_film": 1}
     assert "need shot lists" in caplog.text

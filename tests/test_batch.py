@@ -204,6 +204,10 @@ class TestReruns:
             save_model(model, Path("mine.safetensors"))
             assert [process(INPUT, mine).skipped for _ in range(2)] == [False, True]
 
+    def test_a_video_whose_file_another_command_has_written_anew_is_not_skipped(self, run):
+        run("export", "out/a.tpcli.json", "--format", "csv", "--count", 1, "--out", "out")
+        assert not process(INPUT, plan()).skipped and len(rows_of("out/a.shot.csv")) == 3
+
     def test_a_changed_video_is_not_skipped(self):
         films.encode(Path("in/a.mp4"), films.shot(0, 10))
         assert process(INPUT, plan()).record.video.frames == 10

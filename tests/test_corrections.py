@@ -231,6 +231,29 @@ def test_eval_lists_each_video_and_its_errors(run, found, movie):
     assert "videos" not in json.loads(run(*command, "--json").stdout)
 
 
+def test_eval_s_json_names_the_videos_that_are_missing(run, found, movie):
+    shutil.copy(movie, "in/b.mp4")
+    for name in "ab":
+        Path(f"in/{name}.csv").write_text("start_frame\n0\n37\n")
+    command = ["eval", "--dataset", "folder", "--root", "in", "--predictions", "found.json", "--json"]
+    for listed, missing in (({"a": [[37, 1]]}, ["b.mp4"]), ({"a": [[37, 1]], "b": []}, None)):
+        Path("found.json").write_text(json.dumps(listed))
+        assert json.loads(run(*command).stdout).get("missing") == missing
+
+
+@pytest.mark.parametrize(("level", "figure", "unit"), [("shot", "f1", 1), ("event", "f1_at_0.05", 1 / 25)])
+def test_the_only_video_s_f1_is_the_data_set_s(run, found, level, figure, unit):
+    random = Random(0)
+    command = ["eval", "--dataset=folder", "--root=in", "--level", level, "--predictions=found.json"]
+    Path(f"in/a.{level}.csv").write_text("start_frame\n0\n37\n40\n90\n")
+    for _ in range(25):
+        frames = random.sample([0, 1, 35, 36, 38, 39, 42, 43, 88, 93, 149, 150, 160], random.randint(1, 5))
+        Path("found.json").write_text(json.dumps({"a": [[frame * unit, 1] for frame in frames]}))
+        scores = json.loads(run(*command, "--json", "--errors").stdout)
+        assert scores["videos"]["a.mp4"]["f1"] == pytest.approx(scores[figure])
+    assert "as the F1" in run(*command).stdout
+
+
 def test_an_event_s_error_has_its_time(run, found):
     Path("in/a.event.csv").write_text("start\n0\n2\n4\n")
     Path("found.json").write_text(json.dumps({"a.mp4": [[2.2, 1]]}))

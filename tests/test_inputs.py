@@ -158,7 +158,7 @@ class TestPipe:
         Path("file").write_bytes(content := self.remuxed(short, muxer))
         pipe, file = Pipe(io.BytesIO(content), io.BytesIO(), None), VideoFile(Path("file"))
         frames, expected = (list(source.frames(Needs(audio_track=0))) for source in (pipe, file))
-        assert len(frames) == 60 and not caplog.messages and not pipe.cut_short
+        assert len(frames) == 60 and not caplog.messages and not pipe.ending.cut_short
         np.testing.assert_equal(frames, expected)
         assert muxer == "yuv4mpegpipe" or frames[30].audio.max() > 0.1
 
@@ -231,8 +231,8 @@ class TestAddress:
             server.shutdown()
 
     def test_one_request_gives_clips_and_leaves_no_copy(self, run, refused, short):
-        address = f"{self.site}/short.mp4?take=1"
-        run("segment", address, "--format", "clips", "--format", "csv")
+        address = f"{self.site}/short.mp4"
+        run("segment", f"{address}?take=1", "--format", "clips", "--format", "csv")
         assert clip_frames(".", "mp4") == [list(range(*shot)) for shot in SHOTS]
         assert (saved("short").video.source, saved("short").video.fingerprint) == (address, fingerprint(short))
         assert address in Path("short.shot.csv").read_text()
@@ -246,6 +246,30 @@ class TestAddress:
         run("segment", f"{self.site}/short.mp4", "--out", "cuts.otio")
         copy = Path("short.download/short.mp4").absolute()
         assert copy.as_uri() in Path("cuts.otio").read_text() and fingerprint(copy) == saved("short").video.fingerprint
+
+    def test_its_query_is_stored_and_printed_nowhere(self, run):
+        formats = [f"--format={name}" for name in ("csv", "json", "html", "otio", "clips")]
+        addresses = [f"{self.site}/{name}.mp4?signature=SECRET x#SECRET" for name in ("short", "gone", "moved")]
+        told = run("segment", *addresses, *formats, "--manifest", "all.jsonl", status=1).output
+        told += run("segment", addresses[0]).output + run("split", addresses[1][:-9], "--out", "o", status=1).output
+        assert "SECRET" not in told and "Wrote short.shot.csv" in told
+        assert not [path for path in Path().rglob("*") if path.is_file() and b"SECRET" in path.read_bytes()]
+        Path("old.tpcli.json").write_text(
+            Path("short.tpcli.json").read_text().replace('mp4", "query', 'mp4?SECRET", "q')
+        )
+        assert "SECRET" in Path("old.tpcli.json").read_text() and "SECRET" not in saved("old").to_json()
+
+    def test_a_download_replaces_neither_a_person_s_file_nor_another_query_s_results(self, run, refused, movie):
+        Path("short.download").mkdir()
+        (mine := Path("short.download/short.mp4")).write_text("mine")
+        assert "tpcli did not write it" in refused("segment", f"{self.site}/short.mp4?id=1")
+        assert mine.read_text() == "mine"
+        mine.unlink()
+        run("segment", f"{self.site}/short.mp4?id=1")
+        run("segment", f"{self.site}/short.mp4?id=1&signed=anew")
+        shutil.copy(movie, self.served / "short.mp4")
+        assert "another video" in refused("segment", f"{self.site}/short.mp4?id=2")
+        assert kept(saved("short")) == SHOTS and not mine.exists()
 
     def test_python_takes_one_as_it_is_typed(self):
         shutil.copy(self.served / "short.mp4", self.served / "café 1.mp4")
@@ -280,8 +304,9 @@ class TestAddress:
         assert "3 done, 0 skipped, 1 failed" in result.stdout and "gone.mp4: no such file" in result.stderr
         rows = csv.DictReader(io.StringIO(Path("all.csv").read_text()))
         assert [(int(row["start_frame"]), int(row["end_frame"])) for row in rows] == 3 * SHOTS
+        tables = list(Path("out").glob("*.csv"))
         sources = {json.loads(path.read_text())["video"].get("source") for path in Path("out").glob("*.json")}
-        assert sources == {f"{self.site}/short.mp4?a", f"{self.site}/short.mp4?b", None}
+        assert sources == {f"{self.site}/short.mp4", None} and len(tables) == 3
 
 
 class TestList:

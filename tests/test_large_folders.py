@@ -2,15 +2,12 @@
 
 from pathlib import Path
 
-from tpcli.clips.writing import leftovers
 from tpcli.core import outputs
-from tpcli.core.names import Names
 from tpcli.core.outputs import LEDGER, OutputFolder
-from tpcli.core.settings import DEFAULT_NAME
 
 
 def output():
-    return OutputFolder(Path("out"), Path("a.mp4"))
+    return OutputFolder(Path("out"))
 
 
 def test_the_list_of_outputs_is_not_read_again_for_each_video(monkeypatch):
@@ -35,16 +32,12 @@ def test_a_list_that_was_removed_or_replaced_is_forgotten():
     assert not output().holds("a.csv")
 
 
-def test_a_large_folder_is_listed_once_for_several_videos(monkeypatch):
-    def names(stem):
-        return Names(DEFAULT_NAME, stem, "shot", "mp4")
-
-    for number in range(1000):
-        for clip in (1, 2, 3):
-            Path(f"v{number}.shot-00{clip}.mp4").touch()
-    listings, real = [], Path.iterdir
-    monkeypatch.setattr(Path, "iterdir", lambda folder: listings.append(folder) or real(folder))
-    for stem in ("v1", "v10", "v999"):
-        current = [Path(f"{stem}.shot-001.mp4"), Path(f"{stem}.shot-002.mp4")]
-        assert leftovers(Path(), names(stem), current) == [Path(f"{stem}.shot-003.mp4")]
-    assert len(listings) == 1
+def test_a_folder_of_an_old_release_is_listed_once_for_several_videos(monkeypatch):
+    Path("out").mkdir()
+    clips = [output().write(f"v{video}-{clip}.mp4", b"1") for video in range(3) for clip in (1, 2)]
+    Path("out", LEDGER).write_text("".join(f"{output().entry(clip.name).digest}\n" for clip in clips))
+    listings, real = [], Path.glob
+    monkeypatch.setattr(Path, "glob", lambda folder, pattern: listings.append(pattern) or real(folder, pattern))
+    for first, second in zip(clips[::2], clips[1::2], strict=True):
+        assert output().remove_superseded(first.name, [first], f"{first.name[:2]}.*") == [second]
+    assert listings.count("*") == 1

@@ -11,6 +11,7 @@ from films import record_of
 import tpcli
 from tpcli.cli.terminal import wrote
 from tpcli.core.errors import OutputError, VideoError
+from tpcli.core.outputs import Origin
 from tpcli.results.destination import Destination
 from tpcli.results.saving import check_destination
 
@@ -34,9 +35,9 @@ def test_an_edited_file_is_known_before_segmenting(make_record):
     record = make_record([20], 50)
     tpcli.save(record)
     Path("demo.shot.csv").write_text("start\n0\n")
-    check_destination(record.video.path, "", Destination(Path(), ("edl",)), "demo", ["shot"])
+    check_destination(Origin.of(record.video), Destination(Path(), ("edl",)), "demo", ["shot"])
     with pytest.raises(OutputError, match="it was edited"):
-        check_destination(record.video.path, "", Destination(Path(), ("edl", "csv")), "demo", ["shot"])
+        check_destination(Origin.of(record.video), Destination(Path(), ("edl", "csv")), "demo", ["shot"])
 
 
 def test_the_record_is_written_last(make_record):

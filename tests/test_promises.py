@@ -26,7 +26,7 @@ from tpcli.datasets.example import Example, Mark, Split
 from tpcli.detection.windows import detect
 from tpcli.model import zoo
 from tpcli.model.detector import Detector
-from tpcli.training.checkpoint import read_checkpoint
+from tpcli.training.checkpoint import claim_run_folder, read_checkpoint
 from tpcli.training.loop import Run
 from tpcli.training.stages import fit
 
@@ -58,6 +58,7 @@ def test_a_stored_checkpoint_resumes(version):
     tasks, film = set(), Example("film", PULSES, [[Mark(5), Mark(16)]])
     run = Run(Detector(zoo.read_preset(STORED / "model-v1.safetensors"), "sample"), Path(), 0, silent)
     run.progress = lambda task, done, total: tasks.add(task)
+    claim_run_folder(Path())
     run.resume()
     assert len(run.log) == 3
     assert fit(run, Split([film], [film])).f1 == 1

@@ -88,7 +88,17 @@ def test_an_untouched_review_saves_the_same_record(review, record):
         ["start", "confirmed 0.95", "removed 0.00", "dissolve 0.60", "set 0.90"]
     )
     saved(page)
-    assert json.loads(Path("varies.tpcli.json").read_text()) == as_stored(changed(record, "shot", reviewed=True))
+    assert json.loads(Path("varies.tpcli.json").read_text()) == json.loads(record.to_json())
+
+
+def test_only_a_level_that_was_edited_is_reviewed_until_another_is_edited_by_hand(review, record):
+    page = review(changed(record, "event", titles=((37, 'Café "1" 映画'),)))
+    slide(page, 0.25)  # which adds the shot at 20, and so an event
+    assert [level.reviewed for level in saved(page).levels.values()] == [True, False, False]
+    stored = json.loads(Path("varies.tpcli.json").read_text())
+    stored["levels"]["event"]["segments"][0]["title"] = "Mine"
+    Path("a.json").write_text(json.dumps(stored))
+    assert [level.reviewed for level in read_record("a.json").levels.values()] == [True, True, False]
 
 
 def test_a_card_shows_the_frames_on_both_sides_of_its_transition(review, record):
@@ -132,12 +142,15 @@ def test_save_keeps_its_level_after_a_glance_at_another(review, record):
     page = review(record, "scene")
     tab(page, "shot")
     again = saved(page)
-    assert (again.asked, [name for name, level in again.levels.items() if level.reviewed]) == ("scene", ["scene"])
+    assert (again.asked, [name for name, level in again.levels.items() if level.reviewed]) == ("scene", [])
     press(page, "c")
     page.select_option("#asked", "event")
     again = saved(page)
     assert again.asked == "event"
-    assert [name for name, level in again.levels.items() if level.reviewed] == ["shot", "event"]
+    assert [name for name, level in again.levels.items() if level.reviewed] == ["shot"]
+    tab(page, "scene")
+    page.check("#reviewed")
+    assert [name for name, level in saved(page).levels.items() if level.reviewed] == ["shot", "scene"]
 
 
 def test_a_scene_is_added_at_the_nearest_cut(review, record):
@@ -410,7 +423,7 @@ def test_random_edits_reach_split_and_train_as_shown_and_can_all_be_undone(revie
             assert all((frame in found[name]) == (action != "removed") for frame, action in level.corrections)
             assert all((b.time, sum(b.span) // 2) == (time(b.frame), b.frame) for b in level.boundaries)
             assert found[name].isdisjoint(candidate.frame for candidate in level.candidates)
-        assert json.loads(Path("varies.tpcli.json").read_text()) == as_stored(again)
+        assert as_stored(Path("varies.tpcli.json").read_text()) == as_stored(again.to_json())
         reopen(page, "varies.tpcli.json")
         assert (page.evaluate(CARDS_SHOWN), saved(page)) == (shown, again)
 
@@ -419,12 +432,16 @@ def test_random_edits_reach_split_and_train_as_shown_and_can_all_be_undone(revie
     assert [(clip[0], f"{time(clip[-1] + 1) - time(clip[0]):.2f} s") for clip in clips] == [
         (start, length) for start, length, _ in shown[asked]
     ]
+    tab(page, asked)
+    if not page.is_checked("#reviewed"):
+        page.check("#reviewed")
+    saved(page)
     if asked == "scene":
         assert labelled(asked) == frames(again)["scene"]
     if asked == "shot":
         assert labelled(asked) == [after for (_, end), (after, _) in pairwise(kept(again)) if end == after]
     page.evaluate(TYPE_KEYS, ["z"] * 200)
-    assert saved(page) == changed(replace(record, asked=asked), asked, reviewed=True)
+    assert saved(page) == replace(record, asked=asked)
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def test_a_record_is_reused_only_while_it_matches_its_video(run, refused, movie)
     films.encode(Path("movie.mp4"), films.numbered(films.cut_together(30, 20)))
     assert "has changed" in refused("split", "--out", "clips")
     assert "earlier split" in run("split", "movie.mp4", "--out", "clips").stderr
-    assert contents()[:2] == [list(range(30)), list(range(30, 50))]
+    assert contents() == [list(range(30)), list(range(30, 50))]
 
 
 def test_a_record_finds_a_video_that_moved_with_it(run, refused, movie):
@@ -82,12 +82,13 @@ def test_a_list_that_cannot_be_cut_is_refused_before_any_clip(refused, movie):
     assert contents() == []
 
 
-def test_a_corrected_csv_is_pointed_out_and_names_its_own_video(run, movie):
+def test_a_corrected_csv_is_not_passed_over_and_names_its_own_video(run, refused, movie):
     run("segment", movie)
     header, first, _, last = Path("movie.shot.csv").read_text().splitlines(keepends=True)
     Path("movie.shot.csv").write_text(header + first + last)
-    os.utime("movie.tpcli.json", (0, 0))
-    assert "movie.shot.csv was edited; to cut by it" in run("split", "--out", "all").stderr
+    for source in ([], [movie]):
+        assert "to cut by it run tpcli split movie.shot.csv" in refused("split", *source, "--out", "all")
+    run("split", "movie.tpcli.json", "--out", "all")
     run("split", "movie.shot.csv", "--out", "clips")
     assert (contents("all"), contents()) == (SHOTS, SHOTS[::2])
 

@@ -195,11 +195,36 @@ def test_fine_tuning_starts_from_the_model_and_teaches_it(run, shot_features):
     assert report["f1_before"] < 0.3 and report["f1"] > 0.7 and f"{report['f1_before']:.3f} before" in told
 
 
+def test_fine_tuning_never_saves_a_worse_model(run, shot_features):
+    command = ["train", "--dataset=shot-features", "--root=films", "--validation=.25", "--epochs=1", "--model=scene-v1"]
+    harmful = ["--set=perceiver_schedule.learning_rate=5", "--set=perceiver_schedule.steps=3"]
+    assert "saved as it was before" in run(*command, "--out", "tuned", *harmful).stderr
+    report = json.loads(Path("tuned/validation.json").read_text())
+    assert report["f1"] == report["f1_before"] > 0.5
+    torch.testing.assert_close(*(zoo.load_model(zoo.find_model(name)).state_dict() for name in ("scene-v1", "tuned")))
+
+
+def test_a_run_loses_nothing_that_its_folder_holds(run, refused, quick, shot_features):
+    command = ["train", "--dataset", "shot-features", "--root", "films", "--out", "mine"]
+    Path("mine/encoded").mkdir(parents=True)
+    for name in ("encoded/take.mp4", "log.jsonl"):
+        Path("mine", name).write_text("mine")
+    assert "log.jsonl: it was edited, or tpcli did not write it" in refused(*command)
+    Path("mine/log.jsonl").rename("mine/notes.jsonl")
+    run(*command)
+    assert [Path("mine", name).read_text() for name in ("encoded/take.mp4", "notes.jsonl")] == ["mine", "mine"]
+    Path("mine/.tpcli-written").unlink()  # as an old release left its runs
+    run(*command, "--resume")
+    Path("mine/checkpoint.pt").unlink()
+    assert "a finished model, and no checkpoint" in refused(*command, "--resume")
+
+
 def test_scoring_on_training_films_is_warned_of(run, quick, shot_features):
     scoring = ["eval", "--dataset", "shot-features", "--root", "films"]
     run("train", *scoring[1:], "--out", "mine", "--exclude", "[2-7]", "--validation", 0)
     assert "learned from 2 of these, so this is no test of it: 0, 1" in run(*scoring, "--model", "mine").stderr
     assert "no test" not in run(*scoring).stderr
+    assert json.loads(run(*scoring, "--model", "mine", "--json").stdout)["trained_on"] == ["0", "1"]
     Path("films/0.npz").rename("films/02_Mountains.npz")
     for model in ("scene-v1", "scene-v2"):
         assert "learned from 1 of these" in run(*scoring, "--model", model).stderr

@@ -83,10 +83,10 @@ def test_titles_are_read_and_saved(read, column):
     assert titles == ["#1 fan", None, "'Tis, café", "=sum", "Start"]
 
 
-def test_titles_in_another_encoding_are_not_mangled_in_silence(movie, caplog):
-    Path("a.csv").write_text("start,title\n0,café", "cp1252")
-    read_cut_list(Path("a.csv"), movie)
-    assert "not in UTF-8" in caplog.text
+def test_titles_in_an_unknown_encoding_are_not_mangled_in_silence(movie):
+    Path("a.csv").write_bytes("start,title\n0,夕食の時間\n".encode("shift_jis"))
+    with pytest.raises(tpcli.RecordError, match="save it as CSV UTF-8"):
+        read_cut_list(Path("a.csv"), movie)
 
 
 @pytest.mark.parametrize(("name", "row"), [("csv", "2,"), ("edl", "002")])
@@ -119,8 +119,10 @@ def test_the_record_gives_a_list_its_content_its_range_and_its_forced_boundaries
 
 
 @pytest.mark.parametrize("name", ["csv", "edl"])
-def test_a_list_warns_of_a_replaced_video(movie, caplog, name):
+def test_a_list_of_a_replaced_video_is_refused_and_lends_no_content_to_one_that_is_named(movie, name):
     tpcli.save(replace(record_of(Path(shutil.copy(movie, "a.mp4"))), content=Content()), ".", [name])
+    Path(".tpcli-written").unlink()
     films.encode(Path("a.mp4"), films.cut_together(150))
-    assert read_cut_list(Path(f"a.shot.{name}")).content is None
-    assert "its record is of another video" in caplog.text
+    with pytest.raises(tpcli.RecordError, match="made from another video"):
+        read_cut_list(Path(f"a.shot.{name}"))
+    assert read_cut_list(Path(f"a.shot.{name}"), Path("a.mp4")).content is None

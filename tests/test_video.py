@@ -208,7 +208,7 @@ def test_a_truncated_file_gives_what_can_be_read(run, name, options):
     video = encode(name, f"-bf 0 {options}")
     packet = films.ffprobe(video, "-select_streams", "v", "-show_packets")["packets"][120]
     video.write_bytes(video.read_bytes()[: int(packet["pos"]) + int(packet["size"]) // 2])
-    (warning,) = [line for line in run("segment", video).stderr.splitlines() if "Warning" in line]
+    (warning,) = [line for line in run("segment", video, status=1).stderr.splitlines() if "Warning" in line]
     assert f"{name}: cut short: it ends at 4.8" in warning
     clips = [films.frame_numbers(clip) for clip in tpcli.split(video, "clips")]
     assert clips[:2] == SHOTS[:2] and clips[2][:30] == SHOTS[2][:30] and len(clips[2]) <= 31

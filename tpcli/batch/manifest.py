@@ -9,17 +9,19 @@ from tpcli.clips.report import ClipFacts
 from tpcli.core.errors import OutputError
 from tpcli.core.files import encoded, prepare_folder
 from tpcli.core.outputs import OutputFolder
-from tpcli.export.csv import COLUMNS, csv_line, list_rows
+from tpcli.export.csv import COLUMNS, FLAGS, csv_line, list_rows
 from tpcli.results.saving import Saved
 
 # Those of 0.1.0 keep their places.
-MANIFEST_COLUMNS = tuple(dict.fromkeys([*COLUMNS[: COLUMNS.index("video") + 1], "clip", *COLUMNS, *ClipFacts._fields]))
+MANIFEST_COLUMNS = tuple(
+    dict.fromkeys([*COLUMNS[: COLUMNS.index("video") + 1], "clip", *COLUMNS, *ClipFacts._fields, "cut_short"])
+)
 TYPES: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(("number", "start_frame", "end_frame", "frames", "transition_frames"), int),
     **dict.fromkeys(("clip_start_frame", "clip_end_frame", "clip_frames", "clip_lost_frames"), int),
     **dict.fromkeys(("clip_width", "clip_height"), int),
     **dict.fromkeys(("start", "end", "score", "clip_rate"), float),
-    **dict.fromkeys(("blank", "static"), json.loads),
+    **dict.fromkeys(("blank", "static", "cut_short"), json.loads),
 }
 
 
@@ -60,6 +62,7 @@ def _rows(finished: Saved, folder: Path) -> Iterator[dict[str, str]]:
             for facts in report[place] if report else [ClipFacts()]:
                 cells = segment | {name: _cell(value) for name, value in facts._asdict().items()}
                 cells["clip"] = str(folder / facts.clip) if facts.clip else ""
+                cells["cut_short"] = FLAGS[finished.record.video.cut_short]
                 yield {name: cells[name] for name in MANIFEST_COLUMNS}
 
 

@@ -46,7 +46,7 @@ class Summary:
         return self.done + self.skipped + self.failed
 
     def add(self, result: Saved | TpcliError) -> None:
-        if isinstance(result, TpcliError):
+        if isinstance(result, TpcliError) or result.record.video.cut_short:
             self.failed += 1
             return
         self.done += not result.skipped

@@ -55,7 +55,9 @@ def evaluate(
         )
     if as_json:
         figures = result.scores.figures | {f"{key}_std": v for key, v in result.deviations.items()}
-        click.echo(json.dumps(figures | ({"videos": _by_video(result)} if errors else {})))
+        caveats = {"missing": result.missing, "trained_on": result.trained_on, "split": result.other_split}
+        stated = {key: value for key, value in caveats.items() if value}
+        click.echo(json.dumps(figures | stated | ({"videos": _by_video(result)} if errors else {})))
         return
     if errors:
         _show_mistakes(result)
@@ -80,12 +82,12 @@ def _show_mistakes(result: "Evaluation") -> None:
 
 
 def _show_videos(result: "Evaluation") -> None:
-    from tpcli.evaluation.videos import RULE
+    from tpcli.evaluation.videos import rule_of
 
     videos = sorted(result.videos, key=lambda video: video.f1)[:MOST_VIDEOS]
     rows = [(v.item.id, f"{100 * v.f1:.1f}", v.hits, len(v.missed), len(v.false)) for v in videos]
     which = "Each video" if len(videos) == len(result.videos) else f"The worst {MOST_VIDEOS} videos"
-    print_table(f"{which}: {RULE}", ["Video", ">F1, %", ">Found", ">Missed", ">False"], rows)
+    print_table(f"{which}: {rule_of(videos[0].item)}", ["Video", ">F1, %", ">Found", ">Missed", ">False"], rows)
     click.echo()
 
 

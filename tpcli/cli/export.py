@@ -44,6 +44,7 @@ ONE_TEXT = "standard output takes one text format of one level of one input"
 @click.option("--proxy", is_flag=True, help="Also write a small copy that the review page can play.")
 @click.option("--reel", metavar="NAME", help="The video's reel in EDL, XML and OTIO.  [default: AX in an EDL]")
 @options.name
+@options.keep_location
 @options.video
 @options.merge_gaps
 @options.new_threshold
@@ -57,6 +58,7 @@ def export(
     proxy: bool,
     reel: str | None,
     name: str,
+    keep_location: bool,
     video: Path | None,
     merge_gaps: bool,
     threshold: float | None,
@@ -71,7 +73,9 @@ def export(
     from tpcli.results import loading, saving
 
     destination = _destination(out, formats, proxy, len(inputs))
-    destination = replace(destination, clips=ClipSettings(name=name), reel=reel, overwrite=overwrite)
+    destination = replace(
+        destination, clips=ClipSettings(name=name, keep_location=keep_location), reel=reel, overwrite=overwrite
+    )
     need_video = not WITH_PICTURES.isdisjoint((*destination.formats, destination.text_format))
     failed, sources = False, dict[str, Path]()
     for path in inputs:

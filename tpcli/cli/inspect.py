@@ -8,6 +8,7 @@ from tpcli.cli import options
 from tpcli.cli.terminal import progress_bar, say
 from tpcli.core.errors import OutputError
 from tpcli.core.files import prepare_folder
+from tpcli.core.outputs import Origin, OutputFolder
 from tpcli.core.record import LEVELS
 from tpcli.core.settings import AudioTrack
 
@@ -20,6 +21,7 @@ from tpcli.core.settings import AudioTrack
 @click.option(
     "--out", type=options.PATH, metavar="FILE", help="A .png, .svg or .pdf file.  [default: STEM.LEVEL.inspect.png]"
 )
+@options.overwrite
 @options.threshold
 @options.device
 @options.encoder
@@ -30,6 +32,7 @@ def inspect(
     model: str | None,
     at: str | None,
     out: Path | None,
+    overwrite: bool,
     threshold: float | None,
     device: str,
     encoder: Path | None,
@@ -41,7 +44,10 @@ def inspect(
 
     if out and out.suffix.lower() not in SUFFIXES:
         raise OutputError(f"{out}: give --out a file that ends in {', '.join(SUFFIXES)}")
-    prepare_folder(out.parent if out else Path())
+    output = OutputFolder(out.parent if out else Path(), Origin(video), overwrite)
+    prepare_folder(output.folder)
+    if out:
+        output.check(out.name)
     with progress_bar() as progress:
         view = look_inside(
             video,
@@ -55,5 +61,5 @@ def inspect(
             progress=progress,
         )
     out = out or Path(f"{video.stem}.{view.preset.level}.inspect.png")
-    plot_window(view, out)
+    output.write(out.name, plot_window(view, out.suffix))
     say(f"Wrote {out}: frames {view.frames[0]} to {view.frames[-1]}")

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import signal
 import sys
 from typing import Any
 
@@ -48,6 +49,7 @@ def main() -> None:
 def run() -> None:
     """The program. After a success it ends without unloading torch, which takes up to a second."""
     atexit.register(_end_at_once)  # first, so that it runs last
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl-C does
     try:
         main(prog_name="tpcli")
     except BaseException as end:

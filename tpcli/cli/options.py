@@ -67,7 +67,12 @@ name = click.option(
     metavar="TEMPLATE",
     help=f"Of clips and of each segment's still, with the fields {', '.join(NAME_FIELDS)}.",
 )
-overwrite = click.option("--overwrite", is_flag=True, help="Replace files even if someone has edited them.")
+keep_location = click.option(
+    "--keep-location", is_flag=True, help="Keep the place of filming in the tags of clips and chaptered copies."
+)
+overwrite = click.option(
+    "--overwrite", is_flag=True, help="Replace files even if they were edited, or are of another video."
+)
 
 
 def _audio_track(context: click.Context, option: click.Parameter, text: str | None) -> AudioTrack:
@@ -153,6 +158,7 @@ clips = _gathered(
     click.option("--fps", metavar="N", help="The frame rate of clips.  [default: the video's]"),
     click.option("--mute", is_flag=True, help="Leave the audio out of clips."),
     click.option("--ffmpeg-args", metavar="TEXT", help="More of ffmpeg's output options for each clip."),
+    keep_location,
 )
 
 

@@ -33,7 +33,7 @@ def segment_one(given: Input, plan: Plan, manifest: Manifest | None) -> None:
             click.echo(plan.destination.text(saved.record), nl=False)
         elif not is_quiet():
             _print_tables(saved.record, given.name)
-    if saved.cut_short:
+    if saved.record.video.cut_short:  # which a warning has told
         sys.exit(1)
 
 

@@ -5,10 +5,11 @@ from typing import Any
 
 import click
 
-import tpcli
 from tpcli.cli import options
 from tpcli.cli.terminal import progress_bar, say, wrote
+from tpcli.core.errors import VideoError
 from tpcli.core.record import LEVELS
+from tpcli.core.settings import ClipSettings, DetectSettings
 
 
 @click.command()
@@ -26,11 +27,27 @@ from tpcli.core.record import LEVELS
 @options.device
 @options.encoder
 @options.audio_track
-def split(source: Path | None, out: Path, level: str | None, **settings: Any) -> None:
+def split(
+    source: Path | None,
+    out: Path,
+    level: str | None,
+    video: Path | None,
+    merge_gaps: bool,
+    clips: ClipSettings,
+    overwrite: bool,
+    **given: Any,
+) -> None:
     """Cut a video into one clip for each segment.
 
     INPUT is a video, a record, or an edited CSV or EDL. Without it, the newest record in the current folder is used.
     """
+    from tpcli.results.destination import Destination
+    from tpcli.results.splitting import split_source
+
+    settings = DetectSettings(**given, decode_process=True)
+    destination = Destination(out, ("clips",), clips=clips, overwrite=overwrite, needs_clips=True)
     with progress_bar() as progress:
-        paths = tpcli.split(source, out, level, decode_process=True, progress=progress, **settings)
-    say(wrote(paths))
+        saved = split_source(source, level, video, merge_gaps, settings, destination, progress)
+    say(wrote(saved.paths))
+    if saved.record.video.cut_short:
+        raise VideoError(f"{saved.record.video.location}: it is cut short, so its clips end early")

@@ -18,7 +18,7 @@ from tpcli.video.file import VideoFile
 from tpcli.video.probe import ffmpeg_argument
 
 WITH_CHAPTERS = ("mp4", "mov", "mkv", "webm")
-CHAPTERED_VERSION = 1
+CHAPTERED_VERSION = 2
 
 log = logging.getLogger(__name__)
 
@@ -33,9 +33,10 @@ def write_chaptered(video: Video, ffmetadata: str, output: OutputFolder, base: s
     if not video.path.is_file():
         raise VideoError(f"{video.path}: chapters go into a copy of a video's file, and it is not one")
     own = container or video.path.suffix[1:].lower().replace("m4v", "mp4")
-    target = choose_target(video, header, ClipSettings(copy=True, container=own if own in WITH_CHAPTERS else "mkv"))
+    own = own if own in WITH_CHAPTERS else "mkv"
+    target = choose_target(video, header, ClipSettings(copy=True, container=own, keep_location=settings.keep_location))
     name = f"{base}.{target.suffix}"
-    recipe = cache_key(CHAPTERED_VERSION, video=video.fingerprint, chapters=ffmetadata)
+    recipe = cache_key(CHAPTERED_VERSION, video=video.fingerprint, chapters=ffmetadata, hidden=target.hidden_tags)
 
     def write(path: Path) -> None:
         write_text(chapters := path.with_name("chapters.part"), ffmetadata)
@@ -59,7 +60,7 @@ def _copy(video: Video, picture: int, target: Target, chapters: Path, result: Pa
     options |= {f"c:s:{place}": track.codec for place, track in enumerate(target.subtitles)}
     if target.tag:
         options["tag:v"] = target.tag
-    run_ffmpeg(ffmpeg.output(*streams, ffmpeg_argument(result), **options), False, video.path)
+    run_ffmpeg(ffmpeg.output(*streams, ffmpeg_argument(result), **options), False, video.path, target.tag_arguments)
 
 
 def _warn(video: Video, name: str, left_out: tuple[str, ...]) -> None:

@@ -27,7 +27,7 @@ def copy_picture(source: Path, index: Index, frames: range, target: Target, path
             raise OutputError(f"{source}: {target.suffix} cannot hold {codec}; pass --container mkv") from error
         if codec_name(picture) == "prores":  # its tag names its profile, in every container
             stream.codec_context.codec_tag = picture.codec_context.codec_tag
-        output.metadata.update(container.metadata)
+        output.metadata.update(target.tags)
         if frames.start:
             with suppress(av.FFmpegError):  # a file that cannot seek is read up to the keyframe
                 container.seek(entry.seek, stream=picture)

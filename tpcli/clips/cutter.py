@@ -33,7 +33,7 @@ from tpcli.video.decode import Image
 from tpcli.video.file import VideoFile, ruler_of
 from tpcli.video.probe import probe
 
-CLIPS_VERSION = 1  # raise it when the same settings give other clips, so that a rerun makes them again
+CLIPS_VERSION = 2  # raise it when the same settings give other clips, so that a rerun makes them again
 
 log = logging.getLogger(__name__)
 
@@ -48,9 +48,11 @@ Pictures = Generator[tuple[Clip, Picture | None]]
 
 
 class Cutter:
-    def __init__(self, video: Video, settings: ClipSettings, controls: Controls, output: OutputFolder) -> None:
+    def __init__(
+        self, video: Video, settings: ClipSettings, controls: Controls, output: OutputFolder, series: str
+    ) -> None:
         self.video, self.settings, self.output, self.file = video, settings, output, VideoFile.of(video)
-        self.target = choose_target(video, self.file.header, settings)
+        self.series, self.target = series, choose_target(video, self.file.header, settings)
         self.ruler = ruler_of(video, self.file)
         self.lengths = Lengths(controls, self.ruler, settings.rate)
         self._failed: dict[str, str] = {}  # why a planned clip was not written, by its name
@@ -130,7 +132,7 @@ class Cutter:
         written, _, _ = measure(result)
         if not written or (written != picture.frames and not self.settings.ffmpeg_args):
             raise OutputError(f"{clip.name}: ffmpeg wrote {written} of its {picture.frames} frames")
-        self.output.adopt(result, clip.name, self.recipe(clip))
+        self.output.adopt(result, clip.name, self.recipe(clip), self.series)
 
     def _copied(self, paths: dict[Clip, Path]) -> Pictures:
         assert self.file.index

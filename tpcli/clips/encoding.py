@@ -69,8 +69,8 @@ class Encoder:
         self._unit = VARIABLE_UNIT if self._variable else 1 / (settings.rate or ruler.video.rate)
         self._even, self._converter = Filter("pad", "ceil(iw/2)*2:ceil(ih/2)*2"), VideoReformatter()
         self._upright = Upright(header, settings.size) if settings.turns_upright else None
-        with open_video(ruler.video.path) as (source, picture):
-            self._tags, self._profile = dict(source.metadata), picture.codec_context.profile or ""
+        with open_video(ruler.video.path) as (_, picture):
+            self._tags, self._profile = target.tags, picture.codec_context.profile or ""
             self._field_order = picture.codec_context.field_order
         if self._rate != header.rate:  # a timecode's labels count the video's frames
             self._tags = {name: value for name, value in self._tags.items() if name.lower() != "timecode"}

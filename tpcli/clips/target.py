@@ -1,6 +1,7 @@
 """Choosing the container and codecs that can hold what a source has."""
 
 import logging
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ TEXT_SUBTITLES = ("subrip", "ass", "webvtt", "mov_text", "text")
 MATROSKA_SUBTITLES = ("subrip", "ass", "webvtt", "dvd_subtitle", "dvb_subtitle", "hdmv_pgs_subtitle")
 SAME_FAMILY = {"m4v": "mp4", "3gp": "mp4", "m2ts": "ts", "mts": "ts"}
 CHAPTER_TRACK = "SubtitleHandler"  # as ffmpeg names the data track in which MP4 keeps its chapters
+LOCATION = re.compile(r"location|gps|geo|latitude|longitude|altitude|coordinates|iso6709|xyz|xmp", re.IGNORECASE)
+APPLE_LOCATION = "com.apple.quicktime.location.ISO6709"
 BY_DEMUXER = {"mov": "mp4", "mpegts": "ts", "mxf": "mxf", "avi": "avi"}
 
 log = logging.getLogger(__name__)
@@ -63,10 +66,19 @@ class Target:
     subtitles: tuple[Track, ...]
     left_out: tuple[str, ...]  # in words
     start: float  # where the source's earliest track starts on its clock
+    tags: dict[str, str]  # of the whole file
+    hidden_tags: tuple[str, ...]  # the names of those that ffmpeg must not copy from the source or its tracks
 
     @property
     def container(self) -> Container:
         return CONTAINERS[self.suffix]
+
+    @property
+    def tag_arguments(self) -> list[str]:
+        """For ffmpeg, which would copy every tag of its inputs. An empty value removes one."""
+        place = ["-metadata", f"location={self.tags['location']}"] if "location" in self.tags else []
+        removals = ((option, f"{name}=") for name in self.hidden_tags for option in ("-metadata", "-metadata:s"))
+        return [*place, *(word for removal in removals for word in removal)]
 
 
 def bit_depth(picture: VideoStream) -> int:
@@ -107,7 +119,18 @@ def choose_target(video: Video, header: Header, settings: ClipSettings) -> Targe
         left_out = (*_left_out(source, kept, suffix), *moved)
         tag = _codec_tag(picture, codec, BY_DEMUXER.get(header.container), own, suffix)
         start = (source.start_time or 0) / 1e6
-        return Target(suffix, codec, tag, tuple(audio), tuple(subtitles), left_out, start)
+        tags, hidden = _tags(source, settings.keep_location)
+        return Target(suffix, codec, tag, tuple(audio), tuple(subtitles), left_out, start, tags, hidden)
+
+
+def _tags(source: InputContainer, keep_location: bool) -> tuple[dict[str, str], tuple[str, ...]]:
+    """The source's tags, and the names of those that tell the place of filming and are to be left out."""
+    tags = dict(source.metadata)
+    if keep_location:  # MP4 and MOV take a place only under this name
+        return ({"location": tags[APPLE_LOCATION]} if APPLE_LOCATION in tags else {}) | tags, ()
+    names = {name for part in (source, *source.streams) for name in part.metadata}
+    hidden = tuple(sorted(filter(LOCATION.search, names)))
+    return {name: value for name, value in tags.items() if name not in hidden}, hidden
 
 
 def _codec_tag(picture: VideoStream, codec: str, family: str | None, own: str | None, suffix: str) -> str | None:

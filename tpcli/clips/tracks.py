@@ -26,6 +26,7 @@ MUXING: dict[str, dict[str, Any]] = {
 class Joiner:
     def __init__(self, video: Video, target: Target, settings: ClipSettings, scratch: Path) -> None:
         self.video, self.target, self.extra = video, target, settings.extra
+        self._more = [*target.tag_arguments, *self.extra.words]
         self._rate = settings.rate or video.rate
         self._has_timecode = bool(video.timecode) and self._rate == video.rate  # its labels count the video's frames
         self._subtitles = scratch / "subtitles.part"
@@ -42,7 +43,7 @@ class Joiner:
         """Return the finished clip, which takes the place of the picture's file."""
         result = picture.path.with_name("clip.part")
         output = self._output(ffmpeg.input(ffmpeg_argument(picture.path)), picture, timecode, result, {})
-        run_ffmpeg(output, not self.video.clock_jumps, self.video.path, self.extra.words)
+        run_ffmpeg(output, not self.video.clock_jumps, self.video.path, self._more)
         picture.path.unlink()
         return result
 
@@ -51,7 +52,7 @@ class Joiner:
         encoding = {f"{name}:v": value for name, value in raw.output_options.items()}
         piped = ffmpeg.input("pipe:0", format="nut", **raw.input_options)
         output = self._output(piped, raw.picture, timecode, raw.picture.path, encoding)
-        sent = run_ffmpeg(output, not self.video.clock_jumps, self.video.path, self.extra.words, raw.send)
+        sent = run_ffmpeg(output, not self.video.clock_jumps, self.video.path, self._more, raw.send)
         return raw.picture._replace(frames=sent or raw.picture.frames, joined=True)
 
     def _extract_subtitles(self) -> None:

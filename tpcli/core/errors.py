@@ -1,10 +1,16 @@
 """The errors that tpcli raises on purpose. Each message is one line that names the file and the cause."""
 
+import re
 import signal
+
+QUERY = re.compile(r"(https?:/[^\s?#]*)[?#]\S*?(?=[:;,)']?(?:\s|$))", re.IGNORECASE)
 
 
 class TpcliError(Exception):
     """Base of every error that a user can mend."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(QUERY.sub(r"\1", message))  # an address's query is often a signature
 
 
 class VideoError(TpcliError):

@@ -61,28 +61,6 @@ class Names:
         starts_with_no_title = self._parts[0][:2] == ("", "title") and not title
         return name.lstrip(SEPARATORS) if starts_with_no_title else name
 
-    def prefix(self) -> str:
-        """What all the names start with."""
-        prefix = ""
-        for text, field, _ in self._parts:
-            if field not in self._fixed:
-                return prefix + text.rstrip(SEPARATORS)
-            prefix += text + self._fixed[field]
-        return prefix
-
-    def fits(self, name: str) -> bool:
-        """Whether the template could have given this name."""
-        pattern = ""
-        for written, field, _ in self._parts:
-            text = written.lstrip(SEPARATORS) if pattern == ".*" else written
-            if field == "title":
-                pattern += re.escape(text.rstrip(SEPARATORS)) + ".*"
-            elif field in (None, *self._fixed):
-                pattern += re.escape(text + self._fixed.get(field or "", ""))
-            else:
-                pattern += re.escape(text) + r"[\d-]+"
-        return bool(re.fullmatch(pattern, name))
-
 
 def _as_file_name(title: str) -> str:
     """Without what a file system forbids, or what would hide the file or make its name an option."""

@@ -24,6 +24,30 @@ LIST_MODEL = "cut list"  # the model of a level that was read from a CSV or EDL
 PIPE, ARRAYS = "stdin", "frames"  # the sources that can be read only once
 
 
+class Audio(NamedTuple):
+    stream: int
+    channels: int
+    sample_rate: int
+
+
+class Media(NamedTuple):
+    """What an editor must be told about the video file."""
+
+    width: int  # in stored pixels, once upright
+    height: int
+    pixel_aspect: Fraction = Fraction(1)
+    first_field: str | None = None  # "upper" or "lower", if interlaced
+    audio: tuple[Audio, ...] = ()
+
+    @property
+    def display_aspect(self) -> Fraction:
+        return self.pixel_aspect * self.width / self.height
+
+    @property
+    def channels(self) -> int:
+        return sum(stream.channels for stream in self.audio)
+
+
 @dataclass(frozen=True)
 class Video:
     path: Path
@@ -35,7 +59,11 @@ class Video:
     variable_rate: bool  # whether a frame lies more than half a frame from where `rate` would put it
     fingerprint: str
     clock_jumps: bool = False  # whether the file's clock is reset on the way, as in recordings joined end to end
-    source: str | None = None  # an address, PIPE or ARRAYS, where that is what the user gave
+    source: str | None = None  # an address without its query, PIPE or ARRAYS, where that is what the user gave
+    # These describe it, and take no part in telling two records' videos apart.
+    query_digest: str | None = field(default=None, compare=False)  # tells `?id=1` from `?id=2`, and reveals neither
+    cut_short: bool = field(default=False, compare=False)  # whether it ends early, as a half-copied file does
+    media: Media | None = field(default=None, compare=False)
 
     @property
     def location(self) -> str:
@@ -123,6 +151,7 @@ class Record:
     levels: dict[str, Level]
     asked: str  # the level last asked for, or "all"
     content: Content | None = None
+    part: tuple[int, int] | None = None  # the frames between --start and --end, where those left something out
 
     @property
     def asked_levels(self) -> tuple[str, ...]:

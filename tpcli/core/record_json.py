@@ -1,6 +1,8 @@
 """The record's JSON form: writing it, reading it, and noticing that someone has edited it."""
 
 import json
+import re
+import zlib
 from dataclasses import asdict, replace
 from fractions import Fraction
 from os import PathLike
@@ -10,23 +12,28 @@ from typing import Any
 from tpcli.core.content import Content
 from tpcli.core.errors import RecordError
 from tpcli.core.keys import cache_key
-from tpcli.core.record import ACTIONS, LEVELS, Boundary, Correction, Level, Record, Video
+from tpcli.core.record import ACTIONS, LEVELS, RANGE, Audio, Boundary, Correction, Level, Media, Record, Video
 
 FORMAT_VERSION = 1
+MOST_CHANNELS = 512  # of one audio stream, as in FFmpeg
 LARGEST_RECORD = 64 * 2**20  # bytes
 
 
 def to_json(record: Record) -> str:
     rate = record.video.rate
     video = asdict(record.video) | {"path": str(record.video.path), "rate": f"{rate.numerator}/{rate.denominator}"}
-    if record.video.source is None:
-        del video["source"]
-    stored = {"format_version": FORMAT_VERSION, "video": video, "asked": record.asked}
+    video["media"] = record.video.media and _stored_media(record.video.media)
+    video = {key: value for key, value in video.items() if value is not None or key == "timecode"}
+    stored = {"format_version": FORMAT_VERSION, "video": video, "asked": record.asked, "part": record.part}
     stored["levels"] = {name: _stored_level(record, name) for name in record.levels}
     if record.content:
         stored["content"] = asdict(record.content)
     stored["checksums"] = {name: _checksum(level) for name, level in record.levels.items()}
     return json.dumps(stored) + "\n"
+
+
+def _stored_media(media: Media) -> dict[str, Any]:
+    return media._asdict() | {"pixel_aspect": str(media.pixel_aspect), "audio": [a._asdict() for a in media.audio]}
 
 
 def _stored_level(record: Record, name: str) -> dict[str, Any]:
@@ -44,12 +51,25 @@ def _stored_level(record: Record, name: str) -> dict[str, Any]:
     }
 
 
-def _checksum(level: Level) -> str:
-    """Of all that a person might change by hand."""
-    boundaries = [(b.frame, b.kind, b.span) for b in level.boundaries]
+def _editable_facts(level: Level) -> dict[str, Any]:
+    """All that a person might change by hand."""
     starts = {0, *(b.frame for b in level.boundaries)}
     titles = sorted((frame, title) for frame, title in level.titles if title and frame in starts)
-    return cache_key(1, boundaries=boundaries, dropped=level.dropped, titles=titles)[:12]
+    return {
+        "boundaries": [(b.frame, b.kind, b.span) for b in level.boundaries],
+        "dropped": level.dropped,
+        "titles": titles,
+    }
+
+
+def _checksum(level: Level) -> str:
+    return cache_key(1, **_editable_facts(level))[:12]
+
+
+def _page_checksum(level: Level) -> int:
+    """As the review page computes it. A browser has no digest that a page can wait for."""
+    text = json.dumps(list(_editable_facts(level).values()), separators=(",", ":"), ensure_ascii=False)
+    return zlib.crc32(text.encode(errors="replace"))
 
 
 def read_record(path: str | PathLike[str]) -> Record:
@@ -92,24 +112,20 @@ def read_record(path: str | PathLike[str]) -> Record:
 
 def _with_edits_marked(record: Record, stored: dict[str, Any], content: bytes) -> Record:
     """A level that a person changed is reviewed, also where the editor did not say so."""
-    if any(level.by_person for level in record.levels.values()):
-        return record
-    if any("reviewed" in stored["levels"][name] for name in record.levels):
-        checksums = stored.get("checksums", {})
-        edited = [
-            name for name in checksums if name in record.levels and checksums[name] != _checksum(record.levels[name])
-        ]
-        return replace(record, levels=record.levels | {n: replace(record.levels[n], reviewed=True) for n in edited})
-    if content == (json.dumps(stored) + "\n").encode():  # 0.1.0's commands spaced it so, and its review page did not
-        return record
-    return replace(record, levels={name: _from_first_page(name, level) for name, level in record.levels.items()})
+    levels, checksums = dict(record.levels), stored.get("checksums", {})
+    for name, level in record.levels.items():
+        if name in checksums and checksums[name] not in (_checksum(level), _page_checksum(level)):
+            levels[name] = replace(level, reviewed=True)
+        elif "reviewed" not in stored["levels"][name] and content != (json.dumps(stored) + "\n").encode():
+            levels[name] = _of_first_release(name, level, by_page=content.startswith(b'{"format_version":1'))
+    return replace(record, levels=levels)
 
 
-def _from_first_page(name: str, level: Level) -> Level:
-    """A level as 0.1.0's review page saved it. A boundary below the threshold was restored by a person."""
+def _of_first_release(name: str, level: Level, by_page: bool) -> Level:
+    """0.1.0 kept no checksum. Its page wrote no spaces, and only a person put back a boundary below the threshold."""
     own = [b for b in level.boundaries if name != "event" or b.kind == "change"]
     restored = tuple(Correction(b.frame, "confirmed") for b in own if b.score < level.threshold)
-    return replace(level, corrections=restored, reviewed=True)
+    return replace(level, corrections=restored, reviewed=by_page or bool(restored))
 
 
 def _parse(stored: dict[str, Any]) -> Record:
@@ -125,7 +141,10 @@ def _parse(stored: dict[str, Any]) -> Record:
             variable_rate=bool(video["variable_rate"]),
             fingerprint=str(video["fingerprint"]),
             clock_jumps=bool(video.get("clock_jumps")),
-            source=str(video["source"]) if video.get("source") else None,
+            source=re.split("[?#]", video["source"])[0] if video.get("source") else None,  # 0.2 stored the query
+            query_digest=video.get("query_digest"),
+            cut_short=bool(video.get("cut_short")),
+            media=_parse_media(video["media"]) if video.get("media") else None,
         ),
         {name: _parse_level(stored["levels"][name]) for name in LEVELS if name in stored["levels"]},
         stored["asked"],
@@ -135,7 +154,27 @@ def _parse(stored: dict[str, Any]) -> Record:
         raise ValueError("its frame rate is not positive")
     if not record.levels or not set(record.asked_levels) <= set(record.levels):
         raise ValueError(f"it lacks the level {record.asked!r}")
-    return record
+    part = stored["part"] if "part" in stored else _part_of_old_record(record)
+    return replace(record, part=(int(part[0]), int(part[1])) if part else None)
+
+
+def _part_of_old_record(record: Record) -> tuple[int, int] | None:
+    """Up to 0.2, --start and --end showed only as boundaries of their own kind beside a dropped segment."""
+    level = record.levels[record.asked_levels[0]]
+    edges = [boundary.frame for boundary in level.boundaries if boundary.kind == RANGE]
+    end = edges.pop() if edges and edges[-1] in level.dropped else record.video.frames
+    start = edges[0] if edges and 0 in level.dropped else 0
+    return (start, end) if end - start < record.video.frames else None
+
+
+def _parse_media(stored: dict[str, Any]) -> Media:
+    audio = tuple(Audio(*(int(stream[key]) for key in Audio._fields)) for stream in stored["audio"])
+    media = Media(
+        int(stored["width"]), int(stored["height"]), Fraction(stored["pixel_aspect"]), stored["first_field"], audio
+    )
+    if media.display_aspect <= 0 or not all(0 < stream.channels <= MOST_CHANNELS for stream in audio):
+        raise ValueError("its media have an impossible size or number of channels")
+    return media
 
 
 def _parse_level(stored: dict[str, Any]) -> Level:

@@ -157,6 +157,7 @@ class ClipSettings:
     fps: Rate | None = None
     mute: bool = False
     ffmpeg_args: str | None = None
+    keep_location: bool = False
 
     def __post_init__(self) -> None:
         for value, choices in ((self.container, CONTAINERS), (self.codec, CODECS), (self.speed, SPEEDS)):

@@ -49,7 +49,7 @@ def read_events(text: str) -> list[Entry]:
         elif event and (title := TITLE.match(line)):
             event.title = event.title or " ".join(title[1].split())
     if not entries:
-        raise RecordError("no picture event; it must be a CMX 3600 EDL in UTF-8 or ASCII")
+        raise RecordError("no picture event; it must be a CMX 3600 EDL")
     return entries
 
 

@@ -1,12 +1,16 @@
 """From a CSV or an EDL to a record of the video that it describes."""
 
 import logging
+import re
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
+from charset_normalizer import from_bytes
+
 from tpcli.core.errors import RecordError
 from tpcli.core.files import encoded
-from tpcli.core.record import LEVELS, SUFFIX, Record, Video
+from tpcli.core.outputs import OutputFolder
+from tpcli.core.record import ARRAYS, LEVELS, PIPE, SUFFIX, Record, Video
 from tpcli.core.record_json import read_record
 from tpcli.core.sequences import video_exists
 from tpcli.cutlists.clock import Clock
@@ -18,23 +22,37 @@ from tpcli.cutlists.table import read_table
 SUFFIXES = (".csv", ".tsv", ".edl")
 LARGEST_LIST = 16 * 2**20  # bytes
 MOST_NOTES = 5
+# A list has too few words to tell more code pages apart.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 log = logging.getLogger(__name__)
 
 
-def read_cut_list(path: Path, video: Path | None = None, merge_gaps: bool = False) -> Record:
+def read_cut_list(path: Path, video: Path | None = None, merge_gaps: bool = False, quiet: bool = False) -> Record:
     """The list as a record of its video, or of `video` if given. What the list leaves out is dropped, or merged.
 
     The record has one level, unless a table's rows name several.
     """
     try:
-        return _read(path, video, merge_gaps)
+        record, notes = _read(path, video, merge_gaps)
     except RecordError as error:
         raise RecordError(f"{path}: {error}") from error
+    if len(notes) > MOST_NOTES:
+        notes[MOST_NOTES:] = [f"and likewise in {len(notes) - MOST_NOTES} more places"]
+    for note in () if quiet else notes:
+        log.warning("%s: %s", path, note)
+    return record
 
 
-def _read(path: Path, video: Path | None, merge_gaps: bool) -> Record:
+def is_of_another_video(path: Path, saved: Record | None, fingerprint: str) -> bool:
+    """By the ledger, if tpcli wrote a list of this name, as the record beside it may have been made anew since."""
+    if (entry := OutputFolder(path.parent).last_entry(path.name)) and entry.fingerprint:
+        return entry.fingerprint != fingerprint
+    return saved is not None and saved.video.source not in (PIPE, ARRAYS) and saved.video.fingerprint != fingerprint
+
+
+def _read(path: Path, video: Path | None, merge_gaps: bool) -> tuple[Record, list[str]]:
     from tpcli.video.file import read_times  # late, as it brings the decoder with it
 
     text = _text(path)
@@ -46,10 +64,12 @@ def _read(path: Path, video: Path | None, merge_gaps: bool) -> Record:
     entries, saved = of_one_video(entries, video), saved_record(path)
     known = saved.video if saved else None
     facts, times = read_times(video or find_video(path, entries[0].video, known), known)
+    if is_of_another_video(path, saved, facts.fingerprint):
+        cause = f"it was made from another video than {facts.path} is now"
+        if video is None:
+            raise RecordError(f"{cause}; segment that again, or name it with --video to use these cuts all the same")
+        notes.append(f"{cause}, so its cuts may be in the wrong places")
     if saved and saved.video.fingerprint != facts.fingerprint:
-        log.warning(
-            "%s: its record is of another video than %s, so its cuts may be in the wrong places", path, facts.path
-        )
         saved = None
     if frames_by_rate and facts.variable_rate:
         log.warning("%s: going by its times, as PySceneDetect's frame numbers are wrong at a variable rate", path)
@@ -63,14 +83,9 @@ def _read(path: Path, video: Path | None, merge_gaps: bool) -> Record:
         name: build_level(rows, clock, earlier.get(name), merge_gaps) for name, rows in _by_level(path, entries).items()
     }
     notes += [note for _, some in built.values() for note in some]
-    for note in notes[:MOST_NOTES]:
-        log.warning("%s: %s", path, note)
-    if len(notes) > MOST_NOTES:
-        log.warning("%s: and likewise in %d more places", path, len(notes) - MOST_NOTES)
     levels = {name: built[name][0] for name in LEVELS if name in built}
-    return Record(
-        clock.video, levels, "all" if len(levels) > 1 else next(iter(levels)), saved.content if saved else None
-    )
+    asked = "all" if len(levels) > 1 else next(iter(levels))
+    return Record(clock.video, levels, asked, saved.content if saved else None), notes
 
 
 def _text(path: Path) -> str:
@@ -79,9 +94,12 @@ def _text(path: Path) -> str:
             raise RecordError("not a regular file")
         if path.stat().st_size > LARGEST_LIST:
             raise RecordError(f"larger than a cut list may be ({LARGEST_LIST // 2**20} MB)")
-        return path.read_text("utf-8-sig", "replace")
+        decoded = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS).best()
     except OSError as error:
-        raise RecordError(error.strerror) from error
+        raise RecordError(str(error.strerror)) from error
+    if decoded is None:
+        raise RecordError("not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8")
+    return re.sub(r"\r\n?", "\n", str(decoded))
 
 
 def _prefer_times(entry: Entry) -> None:

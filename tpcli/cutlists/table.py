@@ -18,6 +18,9 @@ SEPARATORS = ",;\t|"
 ONLY_OURS = {"number", "frames", "start", "end", *DETAILS}
 ONLY_THEIRS = {"scenenumber", "starttimeseconds", "endtimeseconds", "lengthframes", "lengthseconds", "lengthtimecode"}
 KINDS = ("cut", "dissolve", "fade", "wipe", "other", "change", RANGE, FORCED)
+# In any language: #REF!, #BEZUG!, #NAME?, #DIV/0!, #N/A, #NV; and the marks of a number in too narrow a column.
+SPREADSHEET_ERROR = re.compile(r"#[^\sa-z#]+(?: [^\sa-z]+)?[!?]|#[^\W\da-z][/.]?[^\W\da-z]\.?|#[Nn]/[Aa]|#GETTING_DATA")
+TOO_NARROW = re.compile("#{2,}")
 
 T = TypeVar("T")
 
@@ -40,7 +43,7 @@ class Table:
         for line, row in rows:
             named = dict(zip(keys, row, strict=False))
             titled = keys[0] in TITLES and any(re.match(r"\d", named.get(key, "")) for key in STARTS)
-            if _is_header(row) or ("".join(row).startswith("#") and not titled):
+            if _is_header(row) or (_is_comment(row) and not titled):
                 continue
             if not any(named.get(key) for key in (*STARTS, *ENDS)) and not _is_one_cell(row):
                 continue
@@ -144,8 +147,6 @@ def read_table(text: str) -> tuple[list[Entry], bool, list[str]]:
         if not repeats:  # a manifest has a row for each of a segment's clips
             entries.append(entry)
     notes = [f"its column {name!r} is not used; if it ends the rows, call it end" for name in table.unused()]
-    if any("\ufffd" in title for title in titles):
-        notes.append("some letters of its titles are lost, as it is not in UTF-8; save it as CSV UTF-8")
     return entries, theirs, notes
 
 
@@ -159,7 +160,7 @@ def _find_header(text: str) -> tuple[int, str]:
         elif header and re.search(r"\d", line):
             break
     if header is None:
-        raise RecordError("no header row with start_frame, start or start_timecode; it must be a CSV file in UTF-8")
+        raise RecordError("no header row with start_frame, start or start_timecode; it must be a CSV file")
     return header
 
 
@@ -183,6 +184,13 @@ def _unmarked(cell: str) -> str:
 
 def _is_header(row: list[str]) -> bool:
     return not any(re.match(r"\W*\d", cell) for cell in row) and any(key_of(cell) in STARTS for cell in row)
+
+
+def _is_comment(row: list[str]) -> bool:
+    first = next(filter(None, row), "")
+    return first.startswith("#") and not (
+        SPREADSHEET_ERROR.fullmatch(first) or (TOO_NARROW.fullmatch(first) and any(row[1:]))
+    )
 
 
 def _is_one_cell(row: list[str]) -> bool:

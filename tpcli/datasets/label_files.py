@@ -51,7 +51,7 @@ def _record(path: Path, video: Path, level: str) -> tuple[Author, Record | None]
     record = read_record(path)
     if level not in record.levels:
         return Author.NOBODY, None
-    if not record.levels[level].by_person:
+    if not record.levels[level].reviewed:
         return Author.MODEL, None
     if record.video.fingerprint != fingerprint(video):
         raise DatasetError(f"{path}: it was made from another video than {video.name}")
@@ -59,16 +59,18 @@ def _record(path: Path, video: Path, level: str) -> tuple[Author, Record | None]
 
 
 def _list(path: Path, video: Path, level: str) -> tuple[Author, Record | None]:
-    output, saved = OutputFolder(path.parent, video), saved_record(path)
+    output, saved = OutputFolder(path.parent), saved_record(path)
     is_bare = path.stem.casefold() in (video.stem.casefold(), video.name.casefold())
     if output.holds(path.name):
         author = Author.EXPORT if output.holds(path.name, CORRECTED) else Author.MODEL
     elif not is_bare and saved and level in saved.levels and _is_export(path, saved, level):
-        author = Author.EXPORT if saved.levels[level].by_person else Author.MODEL  # copied here with its record
+        author = Author.EXPORT if saved.levels[level].reviewed else Author.MODEL  # copied here with its record
     else:
         author = Author.PERSON
     if author == Author.MODEL:
         return author, None
+    if cutlists.is_of_another_video(path, saved, fingerprint(video)):
+        raise DatasetError(f"{path}: it was made from another video than {video.name}")
     record = cutlists.read_cut_list(path, video)
     if is_bare and list(record.levels) == ["shot"]:  # a list that names no level is read as shots
         record = replace(record, levels={level: record.levels["shot"]})

@@ -1,5 +1,6 @@
 """From a video to its record."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -26,6 +27,8 @@ from tpcli.video.probe import Header
 from tpcli.video.source import decoding
 from tpcli.video.timeline import Timeline
 from tpcli.video.worker import decoding_in_worker, worth_a_process
+
+log = logging.getLogger(__name__)
 
 
 def segment(
@@ -112,6 +115,9 @@ class _Run:
             placing = Placing(timeline, source.timeline)
             levels = {name: placing.level(found) for name, found in levels.items()}
             content = placing.content(content)
+            if source.ending.cut_short:
+                log.warning("%s: cut short: only its first %.2f s are there", source.path, ruler.video.duration)
+                ruler = self._ruler(source.timeline, timecode)
         else:
             timeline, levels, content = self._find(WHOLE)
             ruler = self._ruler(timeline, timecode)

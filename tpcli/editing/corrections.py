@@ -23,12 +23,19 @@ def with_corrections(record: Record, earlier: Record | None, settings: DetectSet
     if earlier is None or not can_carry(earlier, record):
         return record, record
     whole = keep_corrections(record, earlier)
-    return whole, select(whole, threshold=settings.threshold, controls=settings.controls)
+    shaped = select(whole, threshold=settings.threshold, controls=settings.controls)
+    return whole if record.part == earlier.part else earlier, shaped  # a trial on a part adds nothing to the whole
 
 
 def can_carry(earlier: Record, record: Record) -> bool:
+    """A level that was corrected in one part of a video cannot stand for more of it."""
     same = (earlier.video.fingerprint, earlier.video.frames) == (record.video.fingerprint, record.video.frames)
-    return same and bool(corrected_levels(earlier)) and not corrected_levels(record)
+    return same and covers(earlier, record.part) and bool(corrected_levels(earlier)) and not corrected_levels(record)
+
+
+def covers(record: Record, part: tuple[int, int] | None) -> bool:
+    """Whether the record has looked at all of these frames, or with None at the whole video."""
+    return record.part is None or (part is not None and record.part[0] <= part[0] and part[1] <= record.part[1])
 
 
 def keep_corrections(record: Record, earlier: Record) -> Record:
@@ -52,7 +59,7 @@ def keep_corrections(record: Record, earlier: Record) -> Record:
         if "scene" in new and "scene" not in kept:
             levels["scene"] = _on_shots(new["scene"], shots)
     ordered = {name: levels[name] for name in LEVELS if name in levels}
-    return replace(record, levels=ordered, content=earlier.content or record.content)
+    return replace(record, levels=ordered, content=earlier.content or record.content, part=earlier.part)
 
 
 def _as_found(level: Level) -> Level:

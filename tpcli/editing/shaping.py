@@ -125,7 +125,9 @@ def shape(record: Record, controls: Controls, ruler: Ruler, threshold: float | N
             candidates=_candidates(level, shaped[name], shaped.get("shot") if name == "scene" else None),
             titles=_titles(record.segments(name), shaped[name], spans),
         )
-    return replace(record, levels=levels)
+    start, end = record.part or (0, record.video.frames)
+    start, end = max(start, part.start), min(end, part.stop)
+    return replace(record, levels=levels, part=(start, end) if end - start < record.video.frames else None)
 
 
 def _selected(record: Record, threshold: float | None) -> dict[str, Boundaries]:

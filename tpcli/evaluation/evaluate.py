@@ -5,6 +5,7 @@ import statistics
 import tempfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from tpcli.core.errors import DatasetError, ModelError
 from tpcli.core.progress import Progress, silent
@@ -13,7 +14,7 @@ from tpcli.datasets.cache import Cache
 from tpcli.datasets.catalogue import Dataset
 from tpcli.datasets.published.download import some_of
 from tpcli.datasets.published.item import Item, Scores, Task
-from tpcli.datasets.published.predictions import pair_up, read_predictions
+from tpcli.datasets.published.predictions import UNLISTED, pair_up, read_predictions
 from tpcli.datasets.scoring import predictions_of, score_proposals
 from tpcli.datasets.source import Source
 from tpcli.detection.windows import detect
@@ -24,9 +25,14 @@ from tpcli.model.zoo import DEFAULT_MODELS, LEARNED_FROM, find_model, learned_fr
 # The published sets whose labels a bundled model learned from.
 BUNDLED_LEARNED_FROM = dict.fromkeys(("scene-v1", "scene-v2"), ("bbc", "ovsd", "rai", "movienet", "moviescenes"))
 
-Scored = tuple[list[VideoScore], Scores]
-
 log = logging.getLogger(__name__)
+
+
+class Scored(NamedTuple):
+    videos: list[VideoScore]
+    scores: Scores
+    missing: set[str]
+    trained_on: set[str]
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,9 @@ class Evaluation:
     deviations: dict[str, float] = field(default_factory=dict)  # between the folds
     paper: dict[str, float] = field(default_factory=dict)  # the paper's own figures, on its own split and models
     videos: list[VideoScore] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)  # labelled, but with no readable video or no predictions
+    trained_on: list[str] = field(default_factory=list)  # scored, though the model learned from their labels
+    other_split: str | None = None  # that was scored for want of the one with published figures
 
 
 def evaluate(
@@ -69,14 +78,16 @@ def evaluate(
             model = model or DEFAULT_MODELS[data.level]
             own = {fold: Path(model, fold) for fold in data.folds if has_folds}
             results = [scorer(own.get(fold, model), items) for fold, items in groups.items()]
-    videos, scores = zip(*results, strict=True)
+    videos, scores, missing, seen = zip(*results, strict=True)
     columns = {
         key: [s.figures[key] for s in scores] for key in scores[0].figures if all(key in s.figures for s in scores)
     }
     means = replace(scores[0], figures={key: statistics.fmean(values) for key, values in columns.items()})
     deviations = {key: statistics.stdev(values) for key, values in columns.items() if len(values) > 1}
     each = [video for group in videos for video in group]
-    return Evaluation(name, len(each), means, deviations, dict(task.paper), each)
+    absent, trained_on = (sorted(set().union(*names)) for names in (missing, seen))
+    other_split = None if split or data.folds or name == task.test else name
+    return Evaluation(name, len(each), means, deviations, dict(task.paper), each, absent, trained_on, other_split)
 
 
 def _groups(data: Dataset, task: Task, split: str | None, given: bool) -> tuple[str, dict[str, list[Item]]]:
@@ -96,7 +107,8 @@ def _score_file(task: Task, groups: dict[str, list[Item]], path: Path) -> list[S
     found = {item.id: own for item, own in paired}
     scores = [task.score(items, {item.id: found[item.id] for item in items}) for items in groups.values()]
     videos = [[score_video(item, found[item.id]) for item in items] for items in groups.values()]
-    return list(zip(videos, scores, strict=True))
+    missing = {item.id for item, own in paired if own is UNLISTED}
+    return [Scored(*group, missing, set()) for group in zip(videos, scores, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -116,7 +128,7 @@ class _ModelScorer:
             raise ModelError(f"{model}: it is for {preset.level}s, and {self.data.name} has {self.data.level}s")
         if source.features and preset.sees != "features":
             raise ModelError(f"{model}: it does not take ready features; leave out --features")
-        self._warn_if_seen(path, items)
+        seen = self._seen(path, items)
         left_by_training = (place / "cache" for place in path.absolute().parents[:2] if (place / "cache").is_dir())
         folder = source.cache or (next(left_by_training, None) if path.with_name(LEARNED_FROM).exists() else None)
         films = Cache(folder or self.spare, detector, source, self.progress).describe(items, "test", self.task.expected)
@@ -126,12 +138,17 @@ class _ModelScorer:
             self.progress("Finding boundaries", len(found), len(films))
         pairs = zip(films, found, strict=True)
         videos = [score_video(film.item, predictions_of(film, own, preset.threshold)) for film, own in pairs]
-        return videos, score_proposals(self.task, films, found, preset)
+        scored = {film.item.id for film in films}
+        missing = {item.id for item in items} - scored
+        return Scored(videos, score_proposals(self.task, films, found, preset), missing, seen & scored)
 
-    def _warn_if_seen(self, model: Path, items: list[Item]) -> None:
+    def _seen(self, model: Path, items: list[Item]) -> set[str]:
+        names = {item.id for item in items}
         if self.data.name in BUNDLED_LEARNED_FROM.get(model.stem, ()):
             log.warning(
                 "%s learned from %s's labels, so this is no test of it; see its card", model.stem, self.data.name
             )
-        elif seen := learned_from(model) & {item.id for item in items}:
+            return names
+        if seen := learned_from(model) & names:
             log.warning("the model learned from %d of these, so this is no test of it: %s", len(seen), some_of(seen))
+        return seen

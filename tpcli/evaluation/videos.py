@@ -1,6 +1,5 @@
 """Each video's own score, with the boundaries that were missed and those that were false."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,15 +7,13 @@ from tpcli.datasets.published.events import Ratings
 from tpcli.datasets.published.item import Item
 from tpcli.datasets.published.predictions import Found, hard, nearest_whole
 from tpcli.metrics.counts import Counts
-from tpcli.metrics.events import DISTANCES
-from tpcli.metrics.shots import join_runs
+from tpcli.metrics.events import DISTANCES, RatedClip, event_errors, timed_clip
+from tpcli.metrics.shots import join_runs, transnet_errors
 from tpcli.video.file import VideoFile
 
-RULE = "F1 within 2 frames for shots, 5% of the length for events, and on the exact shot for scenes"
-SLACK = 1  # frames between two transitions that TransNetV2's rule takes for one
 UNRATED_SECONDS = 0.5  # the tolerance of a set in seconds that has no relative one
 
-Extent = tuple[float, float]  # in the item's unit
+Errors = tuple[int, list[float], list[float]]  # the number of hits, the missed and the false, in the item's unit
 
 
 class Mistake(NamedTuple):
@@ -62,41 +59,39 @@ class VideoScore:
 
 def score_video(item: Item, found: Found) -> VideoScore:
     match = {"frame": _among_frames, "second": _among_seconds, "shot": _among_shots}[item.unit]
-    missed, false = match(item, hard(found))
-    return VideoScore(item, len(item.labels) - len(missed), missed, false)
+    return VideoScore(item, *match(item, hard(found)))
 
 
-def _among_frames(item: Item, found: list[float]) -> tuple[list[float], list[float]]:
-    true = [(label.position - label.width / 2 - 1, label.position + label.width / 2) for label in item.labels]
-    missed, false = _unmatched(true, join_runs(map(nearest_whole, found)), SLACK)
-    return [(a + 1 + b) // 2 for a, b in missed], [(a + 1 + b) // 2 for a, b in false]
+def rule_of(item: Item) -> str:
+    """In words, with the data set's figure that follows the same rule."""
+    if item.unit == "frame":
+        return "F1 by TransNetV2's rule, within 2 frames, as the F1 below"
+    if isinstance(item.truth, Ratings):
+        return "F1 within 5% of its length, as the F1 at 0.05 below"
+    tolerance = "on the exact shot" if item.unit == "shot" else f"within {UNRATED_SECONDS} s"
+    return f"F1 {tolerance}, which is not among the data set's own figures below"
 
 
-def _among_seconds(item: Item, found: list[float]) -> tuple[list[float], list[float]]:
-    tolerance = DISTANCES[0] * item.truth.duration if isinstance(item.truth, Ratings) else UNRATED_SECONDS
-    true = [(label.position, label.position) for label in item.labels]
-    missed, false = _unmatched(true, [(time, time) for time in found], tolerance)
-    return [time for time, _ in missed], [time for time, _ in false]
+def _among_frames(item: Item, found: list[float]) -> Errors:
+    missed, false = transnet_errors(item.truth.pairs, join_runs(map(nearest_whole, found)), item.truth.frames)
+    hits = len(item.truth.pairs) - len(missed)
+    return hits, [(a + 1 + b) // 2 for a, b in missed], [(a + 1 + b) // 2 for a, b in false]
 
 
-def _among_shots(item: Item, found: list[float]) -> tuple[list[float], list[float]]:
+def _among_seconds(item: Item, found: list[float]) -> Errors:
+    if not isinstance(item.truth, Ratings):
+        return event_errors(RatedClip([[label.position for label in item.labels]], found, 1), UNRATED_SECONDS)
+    clip = timed_clip(item.truth.raters, found, item.truth.duration)
+    assert clip
+    return event_errors(clip, DISTANCES[0])
+
+
+def _among_shots(item: Item, found: list[float]) -> Errors:
     """The film's own end is no boundary."""
     last = len(item.truth) if item.shots is None else len(item.shots) - 1
     true = {label.position for label in item.labels}
     predicted = {float(shot) for shot in map(nearest_whole, found) if shot < last}
-    return sorted(true - predicted), sorted(predicted - true)
-
-
-def _unmatched(true: Sequence[Extent], found: Sequence[Extent], tolerance: float) -> tuple[list[Extent], list[Extent]]:
-    """In order, each true boundary takes the nearest prediction that is still free."""
-    missed, free = [], sorted(found)
-    for first, last in true:
-        gaps = [max(start - last, first - end) for start, end in free]
-        if gaps and min(gaps) <= tolerance:
-            del free[gaps.index(min(gaps))]
-        else:
-            missed.append((first, last))
-    return missed, free
+    return len(true & predicted), sorted(true - predicted), sorted(predicted - true)
 
 
 def _first_frame(item: Item, shot: int) -> int | None:

@@ -1,20 +1,19 @@
 """One window as a model sees it: the paper's figure 6 above, and its figure 7 below."""
 
-from pathlib import Path
+from io import BytesIO
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
-from tpcli.core.files import replacing
 from tpcli.evaluation.inspection import View
 
 SUFFIXES = (".png", ".svg", ".pdf")
 MAPS_IN_A_ROW = 3
 
 
-def plot_window(view: View, path: Path) -> None:
+def plot_window(view: View, suffix: str) -> bytes:
     rows = -(-len(view.attention) // MAPS_IN_A_ROW)  # the Transformer baselines have no latents, and so no maps
     heights = [4.6, *([2.8 * rows] if rows else [])]
     figure = Figure((12, sum(heights)), dpi=110, layout="constrained")
@@ -26,8 +25,8 @@ def plot_window(view: View, path: Path) -> None:
     _draw_proposals(proposals, view)
     if rows:
         _draw_attention(parts[1], view, rows)
-    with replacing(path) as temporary:
-        figure.savefig(temporary, format=path.suffix[1:].lower())
+    figure.savefig(file := BytesIO(), format=suffix[1:].lower())
+    return file.getvalue()
 
 
 def _draw_pictures(axes: Axes, view: View) -> None:

@@ -3,7 +3,9 @@
 import logging
 from typing import NamedTuple
 
-from tpcli.core.record import Boundary, Record, Video
+from tpcli.core.errors import RecordError
+from tpcli.core.record import Boundary, Media, Record, Video
+from tpcli.core.sequences import video_exists
 from tpcli.export.naming import segment_name
 
 log = logging.getLogger(__name__)
@@ -27,6 +29,16 @@ def list_edits(record: Record, level: str) -> list[Edit]:
         if start < end:  # at a variable frame rate, a segment can be shorter than one tick
             edits.append(Edit(segment_name(level, number, segment), start, end, boundary, bool(segment.title)))
     return edits
+
+
+def media_of(video: Video) -> Media:
+    """Records up to 0.2 do not hold these facts, which must then be read from the video."""
+    from tpcli.video.probe import probe
+
+    if video.media is None and not video_exists(video.path):
+        cause = "it is not there, and its record does not give the size and audio that a timeline needs"
+        raise RecordError(f"{video.location}: {cause}; name the video with --video")
+    return video.media or probe(video.path).media
 
 
 def length(video: Video) -> int:

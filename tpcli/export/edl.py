@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from tpcli.core.files import encoded
 from tpcli.core.progress import Progress
 from tpcli.core.record import FORCED, RANGE, Boundary, Record
-from tpcli.export.edits import Edit, list_edits
-from tpcli.export.media import read_media
+from tpcli.export.edits import Edit, list_edits, media_of
 from tpcli.export.naming import Naming
 from tpcli.export.text import one_line
 
@@ -29,7 +28,7 @@ def write_edl(record: Record, level: str, reel: str | None = None, channels: int
 
 def write_edl_audio(record: Record, level: str, reel: str | None = None) -> str:
     """Each event takes the audio channels along with the picture."""
-    channels = read_media(record.video).channels
+    channels = media_of(record.video).channels
     if not channels:
         log.warning("%s: it has no audio, so the EDL has picture events only", record.video.path)
     if channels > MOST_CHANNELS:

@@ -7,9 +7,9 @@ from math import isclose
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from tpcli.core.record import Record, Video
-from tpcli.export.edits import Edit, length, list_edits
-from tpcli.export.media import Media, read_media
+from tpcli.core.errors import OutputError
+from tpcli.core.record import Media, Record, Video
+from tpcli.export.edits import Edit, length, list_edits, media_of
 from tpcli.export.text import add, document, fill
 
 # The only pixel shapes that the format can name, by the stored size.
@@ -25,9 +25,11 @@ class TimelineTrack(NamedTuple):
 
 
 def write_fcp7(record: Record, level: str, reel: str | None = None) -> str:
-    video, edits, media = record.video, list_edits(record, level), read_media(record.video)
+    video, edits, media = record.video, list_edits(record, level), media_of(record.video)
     if video.rate != video.counter.base and not _is_ntsc(video):
-        log.warning("%s: FCP7 XML cannot state %.5g fps, and says %d", video.path, video.rate, video.counter.base)
+        raise OutputError(
+            f"{video.path}: FCP7 XML cannot state {float(video.rate):.5g} fps; use --format otio or fcpxml"
+        )
     if _pixel_shape(media) is None:
         log.warning("%s: FCP7 XML cannot state its pixel aspect, and gives its size in square pixels", video.path)
     root = Element("xmeml", version="5")

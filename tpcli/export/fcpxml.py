@@ -2,14 +2,13 @@
 
 from xml.etree.ElementTree import Element
 
-from tpcli.core.record import Record
-from tpcli.export.edits import length, list_edits
-from tpcli.export.media import Media, read_media
+from tpcli.core.record import Media, Record
+from tpcli.export.edits import length, list_edits, media_of
 from tpcli.export.text import add, document
 
 
 def write_fcpxml(record: Record, level: str, reel: str | None = None) -> str:
-    video, media, first = record.video, read_media(record.video), record.video.counter.start
+    video, media, first = record.video, media_of(record.video), record.video.counter.start
 
     def time(ticks: int) -> str:
         return f"{ticks * video.rate.denominator}/{video.rate.numerator}s"

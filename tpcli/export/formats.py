@@ -1,6 +1,7 @@
 """The formats, by name. Importing them must stay quick, so those that read the video import the decoder late."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from tpcli.core.progress import Progress
@@ -30,7 +31,7 @@ class Format(NamedTuple):
 
 def write_json(record: Record, level: str) -> str:
     """The record, with one level only."""
-    return Record(record.video, {level: record.levels[level]}, level, record.content).to_json()
+    return replace(record, levels={level: record.levels[level]}, asked=level).to_json()
 
 
 # These turn one level of a record into the content of `<stem>.<level>.<suffix>`.

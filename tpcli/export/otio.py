@@ -3,16 +3,15 @@
 import json
 from typing import Any
 
-from tpcli.core.record import Record, Video
-from tpcli.export.edits import Edit, length, list_edits
-from tpcli.export.media import Media, read_media
+from tpcli.core.record import Media, Record, Video
+from tpcli.export.edits import Edit, length, list_edits, media_of
 from tpcli.export.text import one_line
 
 HALF_HEIGHT = 4.5  # bounds have no unit; this makes a 16:9 picture 16 by 9
 
 
 def write_otio(record: Record, level: str, reel: str | None = None) -> str:
-    video, edits, media = record.video, list_edits(record, level), read_media(record.video)
+    video, edits, media = record.video, list_edits(record, level), media_of(record.video)
     children = _children(video, edits, media, reel)
     tracks = [_object("Track.1", name="Video", kind="Video", children=children)]
     for number, stream in enumerate(media.audio, 1):

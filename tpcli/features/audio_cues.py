@@ -35,9 +35,10 @@ class Spectrogram:
 
     def __init__(self) -> None:
         self._rest = np.empty(0, np.float32)  # less than a window
-        self._centibels = array("h")
+        self._centibels, self._damaged = array("h"), False
 
     def push(self, frames: list[Frame]) -> None:
+        self._damaged |= any(frame.audio_damaged for frame in frames)
         samples = np.concatenate([self._rest, *(frame.audio for frame in frames if frame.audio is not None)])
         whole = len(samples) - len(samples) % WINDOW
         windows, self._rest = np.nan_to_num(samples[:whole]).clip(-8, 8).reshape(-1, WINDOW), samples[whole:]
@@ -47,8 +48,10 @@ class Spectrogram:
         self._centibels.frombytes((10 * decibels).round().astype(np.int16).tobytes())
 
     def decibels(self) -> Tensor | None:
-        """[ticks, BANDS], or None where there was no audio."""
-        return torch.from_numpy(np.array(self._centibels)).view(-1, BANDS) / 10 if self._centibels else None
+        """[ticks, BANDS], or None where there was no audio, or where its gaps would be taken for pauses."""
+        if self._damaged or not self._centibels:
+            return None
+        return torch.from_numpy(np.array(self._centibels)).view(-1, BANDS) / 10
 
 
 @cache

@@ -35,12 +35,7 @@ def framed_clip(substages: Sequence[float], found: Sequence[float]) -> RatedClip
 
 
 def count_events(clips: Sequence[RatedClip | None], distance: float) -> Counts:
-    """Pool the clips, each against the rater that suits it best (the first, on a tie)."""
-    total = Counts()
-    for clip in filter(None, clips):
-        by_rater = [_match(rater, clip.found, distance * clip.length) for rater in clip.raters]
-        total += max(by_rater, key=lambda counts: counts.f1)
-    return total
+    return sum((_counts(*event_errors(clip, distance)) for clip in filter(None, clips)), Counts())
 
 
 def recall(counts: Counts) -> float:
@@ -48,11 +43,26 @@ def recall(counts: Counts) -> float:
     return counts.recall if counts.true else 1.0
 
 
-def _match(truth: Sequence[float], found: Sequence[float], tolerance: float) -> Counts:
+def event_errors(clip: RatedClip, distance: float) -> tuple[int, list[float], list[float]]:
+    """The number of hits, and the missed and the false boundaries, against the rater that suits the clip best.
+
+    That is the first, on a tie.
+    """
+    by_rater = [_match(rater, clip.found, distance * clip.length) for rater in clip.raters]
+    return max(by_rater, key=lambda errors: _counts(*errors).f1)
+
+
+def _counts(hits: int, missed: list[float], false: list[float]) -> Counts:
+    return Counts(hits, hits + len(false), hits + len(missed))
+
+
+def _match(truth: Sequence[float], found: Sequence[float], tolerance: float) -> tuple[int, list[float], list[float]]:
     """In listed order, each boundary takes the nearest unused prediction. It may not be the best assignment."""
-    free = list(found)
+    missed, free = [], list(found)
     for boundary in truth:
         gaps = [abs(boundary - position) for position in free]
         if gaps and min(gaps) <= tolerance:
             del free[gaps.index(min(gaps))]
-    return Counts(len(found) - len(free), len(found), len(truth))
+        else:
+            missed.append(boundary)
+    return len(truth) - len(missed), missed, free

@@ -1,5 +1,6 @@
 """The four rules by which shot boundaries are scored. Each counts one video; counts are then pooled."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 
 from tpcli.metrics.counts import Counts
@@ -21,18 +22,29 @@ def join_runs(positions: Iterable[int]) -> list[Transition]:
 
 
 def count_transnet(truth: Sequence[Transition], found: Sequence[Transition], frames: int, tolerance: int = 2) -> Counts:
-    """TransNetV2's rule: one walk along both lists. A prediction that runs into an end of the video is dropped."""
-    found = [(last, first) for last, first in found if last > 0 and first < frames]
+    missed, false = transnet_errors(truth, found, frames, tolerance)
+    hits = len(truth) - len(missed)
+    return Counts(hits, hits + len(false), len(truth))
+
+
+def transnet_errors(
+    truth: Sequence[Transition], found: Sequence[Transition], frames: int, tolerance: int = 2
+) -> tuple[list[Transition], list[Transition]]:
+    """The missed and the false transitions by TransNetV2's rule, which is one walk along both lists.
+
+    A prediction that runs into an end of the video is dropped.
+    """
+    true, predicted = deque(truth), deque((last, first) for last, first in found if last > 0 and first < frames)
     slack = tolerance - 1  # both sides are widened by half of this
-    hits = true = predicted = 0
-    while true < len(truth) and predicted < len(found):
-        if found[predicted][1] + slack < truth[true][0]:
-            predicted += 1
-        elif found[predicted][0] - slack > truth[true][1]:
-            true += 1
+    missed, false = [], []
+    while true and predicted:
+        if predicted[0][1] + slack < true[0][0]:
+            false.append(predicted.popleft())
+        elif predicted[0][0] - slack > true[0][1]:
+            missed.append(true.popleft())
         else:
-            hits, true, predicted = hits + 1, true + 1, predicted + 1
-    return Counts(hits, len(found), len(truth))
+            del true[0], predicted[0]
+    return [*missed, *true], [*false, *predicted]
 
 
 def count_clipshots(

@@ -25,6 +25,7 @@ class Destination:
     clips: ClipSettings = DEFAULT_CLIPS
     reel: str | None = None
     overwrite: bool = False
+    needs_clips: bool = False  # whether it is an error that no segment is left to make one of
 
     def __post_init__(self) -> None:
         if unknown := set(self.formats) - set(FORMATS):

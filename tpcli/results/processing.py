@@ -23,12 +23,12 @@ from tpcli.features.extractors import encoder_for
 from tpcli.model.zoo import bundled_models, model_name
 from tpcli.results.destination import Destination
 from tpcli.results.saving import Saved, check_destination, save_results
-from tpcli.video.inputs import Input, open_input
+from tpcli.video.inputs import Input, open_input, origin_of
 from tpcli.video.probe import fingerprint
 
-RESULTS_VERSION = 1  # raise it when the same models and settings give other results, so that a rerun makes them again
+RESULTS_VERSION = 2  # raise it when the same models and settings give other results, so that a rerun makes them again
 LINK_TO_VIDEO = frozenset({"html", "otio", "fcp7", "fcpxml"})  # the formats that point at the video's file
-READ_VIDEO = WITH_PICTURES | LINK_TO_VIDEO | {"edl-audio"}
+READ_VIDEO = WITH_PICTURES | LINK_TO_VIDEO
 USE_CLIP_SETTINGS = frozenset({"clips", "still", "chaptered"})
 
 
@@ -104,21 +104,25 @@ def _process(given: Input, plan: Plan, progress: Progress) -> Saved:
     settings, destination, stem, content = plan.settings, plan.destination, given.stem, given.fingerprint()
     if destination.folder is None:
         with open_input(given, settings, progress) as source:
-            return Saved(find_record(source, settings, progress), cut_short=getattr(source, "cut_short", False))
+            return Saved(find_record(source, settings, progress))
     folder = destination.folder / given.folder
-    destination, output, key = replace(destination, folder=folder), OutputFolder(folder), plan.key(given, content)
+    destination, output, key = (
+        replace(destination, folder=folder),
+        OutputFolder(folder, overwrite=destination.overwrite),
+        plan.key(given, content),
+    )
     if not plan.redo and (report := output.finished(stem, key)) is not None:
         clips = {level: [[ClipFacts(**clip) for clip in own] for own in parts] for level, parts in report.items()}
         return Saved(read_record(folder / (stem + SUFFIX)), clips=clips, skipped=True)
 
     keep_copy = not LINK_TO_VIDEO.isdisjoint((*destination.formats, destination.text_format))
-    with open_input(given, settings, progress, folder, keep_copy) as source:
-        content = fingerprint(source.path) if given.kind == "address" else content
-        check_destination(source.path, content, destination, stem, settings.levels)
+    with open_input(given, settings, progress, output, keep_copy) as source:
+        check_destination(origin_of(source), destination, stem, settings.levels)
         record = find_record(source, settings, progress)
         saved = save_results(record, destination, stem, settings, progress, shaped=True)
     # A skipped video is listed from its record, which keeps corrected levels as they were before any shaping.
-    if saved.record is record or (settings.controls, settings.threshold) == (NO_CONTROLS, None):
+    is_listable = saved.record is record or (settings.controls, settings.threshold) == (NO_CONTROLS, None)
+    if is_listable and not record.video.cut_short:
         report = {level: [[clip._asdict() for clip in own] for own in parts] for level, parts in saved.clips.items()}
         output.mark_finished(stem, key, saved.paths, report)
-    return replace(saved, cut_short=getattr(source, "cut_short", False))
+    return saved

@@ -1,6 +1,7 @@
 """Writing a record and its exports."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,7 @@ from tpcli.clips.writing import write_clips
 from tpcli.core.errors import OutputError, RecordError
 from tpcli.core.files import encoded, prepare_folder
 from tpcli.core.keys import cache_key
-from tpcli.core.outputs import CORRECTED, OutputFolder
+from tpcli.core.outputs import CORRECTED, OVERWRITE_OR_MOVE, Origin, OutputFolder
 from tpcli.core.progress import Progress, silent
 from tpcli.core.record import LEVELS, LIST_MODEL, SUFFIX, Record
 from tpcli.core.record_json import read_record
@@ -29,6 +30,13 @@ from tpcli.export.review.proxy import write_proxy
 from tpcli.results.destination import Destination
 
 PROXY_VERSION = 1  # raise it when the same video gives another proxy, so that a rerun makes it again
+# What follows <stem>.<level> in the default names of each format that has several files.
+USUAL_NAMES = {
+    "edl-parts": r"\.part\d+\.edl",
+    "still": r"-\d+(-.*)?\.jpg",
+    "stills": r"\.stills/.*\.jpg",
+    "contact-sheet": r"\.sheet\.jpg",
+}
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +47,6 @@ class Saved:
     paths: Sequence[Path] = ()
     clips: ClipReport = field(default_factory=dict)
     skipped: bool = False  # as an earlier run had finished it
-    cut_short: bool = False  # whether a pipe ended early, which a warning has told
 
 
 def save(
@@ -71,7 +78,8 @@ def save_results(
     assert destination.folder
     prepare_folder(destination.folder)
     path = destination.folder / (stem + SUFFIX)
-    earlier = _saved_record(path)
+    earlier, origin = _saved_record(path), Origin.of(record.video)
+    _refuse_another_video(path, earlier, origin, destination)
     whole, exported = with_corrections(record, earlier, settings)
     if whole is record and not shaped:
         exported = select(record, controls=settings.controls)
@@ -80,7 +88,7 @@ def save_results(
     lost = whole is record and not corrected.items() <= stored.levels.items()
     if lost and not destination.overwrite:
         raise _would_lose_corrections(path)
-    output = OutputFolder(path.parent, record.video.path, destination.overwrite or bool(corrected))
+    output = OutputFolder(path.parent, origin, destination.overwrite or bool(corrected))
     output.check(path.name, content)
     output.mark_unfinished(stem)
 
@@ -93,21 +101,20 @@ def save_results(
     return replace(saved, paths=[*saved.paths, output.write(path.name, content)])
 
 
-def check_destination(
-    video: Path, fingerprint: str | None, destination: Destination, stem: str, levels: Sequence[str]
-) -> None:
+def check_destination(origin: Origin, destination: Destination, stem: str, levels: Sequence[str]) -> None:
     """Raise now, before a video is segmented, what saving its record and its texts would raise."""
     assert destination.folder
-    output, path = OutputFolder(destination.folder, video, destination.overwrite), destination.folder / (stem + SUFFIX)
+    output, path = OutputFolder(destination.folder, origin, destination.overwrite), destination.folder / (stem + SUFFIX)
     earlier = _saved_record(path)
+    _refuse_another_video(path, earlier, origin, destination)
     if not (earlier and corrected_levels(earlier)):
         output.check(path.name)
-    elif earlier.video.fingerprint != fingerprint and not destination.overwrite:
+    elif earlier.video.fingerprint != origin.fingerprint and not destination.overwrite:
         raise _would_lose_corrections(path)
     for name, _, _ in _texts(stem, levels, destination.formats):
         output.check(name)
     if destination.file and destination.file.name != path.name:
-        output.check(destination.file.name)
+        output.check(destination.file.name, named_by_user=True)
 
 
 def write_formats(
@@ -117,26 +124,31 @@ def write_formats(
     folder, clips, video = destination.folder, destination.clips, record.video
     assert folder
     prepare_folder(folder)
-    output, naming = OutputFolder(folder, video.path, destination.overwrite), Naming(stem, clips.name, destination.reel)
+    output = OutputFolder(folder, Origin.of(video), destination.overwrite)
+    naming, chosen = Naming(stem, clips.name, destination.reel), destination.file and destination.file.name
     texts = [
         (name, encoded(WRITERS[kind].text(record, level, naming.reel)), _recipe(record, level))
         for name, kind, level in _texts(stem, record.asked_levels, destination.formats)
     ]
     if file := destination.file:
         if not destination.overwrite and corrected_levels(_saved_record(file)):
-            raise OutputError(f"{file}: it holds a person's corrections; add --overwrite, or give another --out")
+            raise OutputError(f"{file}: it holds a person's corrections; {OVERWRITE_OR_MOVE}")
         texts.append((file.name, destination.text(record), min(_recipe(record, n) for n in record.asked_levels)))
     for name, content, _ in texts:
-        output.check(name, content)
-    paths, report = [output.write(*text) for text in texts], ClipReport()
+        output.check(name, content, named_by_user=name == chosen)
+    paths, report = [output.write(*text, named_by_user=text[0] == chosen) for text in texts], ClipReport()
     for name, level in product(destination.formats, record.asked_levels):
         if name in FOLDER_WRITERS:
-            paths += [output.write(*file) for file in FOLDER_WRITERS[name](record, level, naming, progress)]
+            series, files = f"{stem}.{level} {name}", FOLDER_WRITERS[name](record, level, naming, progress)
+            output.check_series(series)
+            written = [output.write(*file, series=series) for file in files]
+            output.remove_superseded(series, written, re.escape(f"{stem}.{level}") + USUAL_NAMES[name])
+            paths += written
         elif name == "chaptered":
             chapters = write_ffmetadata(record, level)
             paths.append(write_chaptered(video, chapters, output, f"{stem}.{level}.chaptered", clips))
         elif name == "clips":
-            report[level] = write_clips(record, level, output, stem, clips, controls, progress)
+            report[level] = write_clips(record, level, output, stem, clips, controls, progress, destination.needs_clips)
             paths += [folder / facts.clip for own in report[level] for facts in own if facts.clip]
     if "proxy" in destination.formats:
         recipe = cache_key(PROXY_VERSION, video=video.fingerprint, rate=str(video.rate))
@@ -159,7 +171,7 @@ def _texts(stem: str, levels: Sequence[str], formats: Sequence[str]) -> Iterator
 
 def _recipe(record: Record, level: str) -> str:
     """By this, training tells an export of a person's labels from a model's output."""
-    return CORRECTED if record.levels[level].by_person or record.levels[level].model == LIST_MODEL else ""
+    return CORRECTED if record.levels[level].reviewed or record.levels[level].model == LIST_MODEL else ""
 
 
 def _saved_record(path: Path) -> Record | None:
@@ -170,12 +182,19 @@ def _saved_record(path: Path) -> Record | None:
 
 def _with_earlier_levels(record: Record, earlier: Record | None) -> Record:
     """Keep the levels that an earlier run saved, if they still nest in the same shots of the same video."""
-    if earlier is None or earlier.video != record.video or earlier.levels.get("shot") != record.levels.get("shot"):
+    if earlier is None or (earlier.video, earlier.part) != (record.video, record.part):
+        return record
+    if earlier.levels.get("shot") != record.levels.get("shot"):
         return record
     levels = earlier.levels | record.levels
     return replace(record, levels={name: levels[name] for name in LEVELS if name in levels})
 
 
+def _refuse_another_video(path: Path, earlier: Record | None, origin: Origin, destination: Destination) -> None:
+    if earlier and origin.differs_from(Origin.of(earlier.video)) and not destination.overwrite:
+        raise OutputError(f"{path}: it is the record of another video, {earlier.video.location}; {OVERWRITE_OR_MOVE}")
+
+
 def _would_lose_corrections(path: Path) -> OutputError:
     cause = "it was edited, and its corrections do not carry over to these results"
-    return OutputError(f"{path}: {cause}; add --overwrite, or give another --out")
+    return OutputError(f"{path}: {cause}; {OVERWRITE_OR_MOVE}")

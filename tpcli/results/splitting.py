@@ -1,12 +1,14 @@
 """From a video, a record or a cut list to clips."""
 
 import logging
-from itertools import product
+import shlex
+from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from tpcli.clips.program import require_ffmpeg
-from tpcli.core.errors import OutputError, SettingError
+from tpcli.core.errors import RecordError, SettingError
 from tpcli.core.files import prepare_folder
 from tpcli.core.outputs import OutputFolder
 from tpcli.core.progress import Progress, silent
@@ -14,12 +16,12 @@ from tpcli.core.record import Record
 from tpcli.core.settings import DEFAULT_CLIPS, NO_CONTROLS, AudioTrack, ClipSettings, Controls, DetectSettings
 from tpcli.cutlists import reading as cutlists
 from tpcli.detection.segment import check_settings, find_record
-from tpcli.editing.corrections import with_corrections
-from tpcli.editing.shaping import at_level, select
+from tpcli.editing.corrections import corrected_levels, covers, with_corrections
+from tpcli.editing.shaping import at_level, select, wanted_frames
 from tpcli.results import loading
 from tpcli.results.destination import Destination
-from tpcli.results.saving import text_name, write_formats
-from tpcli.video.file import VideoFile
+from tpcli.results.saving import Saved, text_name, write_formats
+from tpcli.video.file import VideoFile, ruler_of
 
 log = logging.getLogger(__name__)
 
@@ -48,26 +50,48 @@ def split(
     `video` names the video of a record or a list, where that has moved or is not named.
     `merge_gaps` joins the frames that a list leaves out to the row before them.
     """
+    folder = None if encoder is None else Path(encoder)
+    settings = DetectSettings(
+        "shot", (), threshold, controls, None, audio_track, None, device, folder, decode_process=decode_process
+    )
+    destination = Destination(Path(out), ("clips",), clips=clips, overwrite=overwrite, needs_clips=True)
+    film = None if video is None else Path(video)
+    return list(split_source(source, level, film, merge_gaps, settings, destination, progress).paths)
+
+
+def split_source(
+    source: Record | str | PathLike[str] | None,
+    level: str | None,
+    video: Path | None,
+    merge_gaps: bool,
+    settings: DetectSettings,
+    destination: Destination,
+    progress: Progress,
+) -> Saved:
     require_ffmpeg()
-    path, record = _resolve(source, None if video is None else Path(video), merge_gaps)
-    level = level or (record.asked_levels[0] if record else "shot")
-    prepare_folder(Path(out))
+    path, record = _resolve(source, video, merge_gaps)
+    level, controls = level or (record.asked_levels[0] if record else "shot"), settings.controls
+    is_named = isinstance(source, Record) or (source is not None and Path(source) == path)
+    if record and not is_named:
+        _refuse_edited_lists(path, record, level)
+        if (source or video) and not _covers(path, record, controls):
+            path, record = record.video.path, None
+    if record and path.suffix.lower() == ".json":
+        part = ", which covers only frames {} to {}".format(*record.part) if record.part else ""
+        log.info("Using the record %s%s", path, part)
+    assert destination.folder
+    prepare_folder(destination.folder)
     if record and (level in record.levels or path.suffix.lower() in cutlists.SUFFIXES):
-        record = select(at_level(record, level, path), threshold=threshold, controls=controls)
+        record = select(at_level(record, level, path), threshold=settings.threshold, controls=controls)
     else:
-        folder = None if encoder is None else Path(encoder)
-        settings = DetectSettings(
-            level, (), threshold, controls, None, audio_track, None, device, folder, decode_process=decode_process
-        )
-        check_settings(settings)
+        check_settings(settings := replace(settings, level=level))
         log.info("%s: finding its %ss first", record.video.path if record else path, level)
         film = VideoFile(record.video.path, rate=record.video.rate) if record else VideoFile(path)
+        if record and record.part and (controls.start, controls.end) == (None, None):
+            settings = replace(settings, controls=replace(controls, start=record.part[0], end=record.part[1]))
         _, record = with_corrections(find_record(film, settings, progress), record, settings)
     log.info("Splitting %s at the %s level", record.video.path, level)
-    destination = Destination(Path(out), ("clips",), clips=clips, overwrite=overwrite)
-    if not (paths := write_formats(record, destination, loading.stem_of(path, record), controls, progress).paths):
-        raise OutputError(f"{record.video.path}: no {level} is left to make a clip of")
-    return list(paths)
+    return write_formats(record, destination, loading.stem_of(path, record), controls, progress)
 
 
 def _resolve(
@@ -86,18 +110,38 @@ def _resolve(
         if saved is None:
             return video, None
         path = saved
-    record = loading.load(path, video, merge_gaps=merge_gaps)
-    if path.suffix.lower() == ".json":
-        log.info("Using the record %s", path)
-        if source is None or Path(source) != path:
-            _point_out_edits(path, record)
-    return path, record
+    return path, loading.load(path, video, merge_gaps=merge_gaps)
 
 
-def _point_out_edits(path: Path, record: Record) -> None:
+def _covers(path: Path, record: Record, controls: Controls) -> bool:
+    """Someone who names a video wants all of it, or the part that they now give, and not that of an earlier trial."""
+    if record.part is None:
+        return True
+    wanted = wanted_frames(controls, ruler_of(record.video))
+    if covers(record, (wanted.start, wanted.stop)):
+        return True
+    if corrected_levels(record):
+        cause = "it holds corrections, but covers only frames {} to {}".format(*record.part)
+        raise RecordError(f"{path}: {cause}; name it to cut that part, or move it away to cut the whole video")
+    return False
+
+
+def _refuse_edited_lists(path: Path, record: Record, level: str) -> None:
     """Someone who has corrected a list beside the record would expect the corrections in the clips."""
-    output = OutputFolder(path.parent, record.video.path)
-    for level, name in product(record.levels, ("csv", "edl", "pyscenedetect")):
+    output = OutputFolder(path.parent)
+    for name in ("csv", "edl", "pyscenedetect"):
         file = path.with_name(text_name(loading.stem_of(path, record), level, name))
-        if file.is_file() and file.stat().st_mtime_ns > path.stat().st_mtime_ns and not output.holds(file.name):
-            log.warning("%s was edited; to cut by it, name it as the input", file)
+        if file.is_file() and not output.holds(file.name) and not _agrees(file, record, level):
+            listed, saved = shlex.quote(str(file)), shlex.quote(str(path))
+            raise RecordError(f"{file}: it was edited; to cut by it run tpcli split {listed}, or else name {saved}")
+
+
+def _agrees(file: Path, record: Record, level: str) -> bool:
+    """A list may have been saved again, or copied without the ledger, with no change to its segments."""
+
+    def segments(own: Record) -> list[tuple[int, int, str | None]]:
+        return [(s.start_frame, s.end_frame, s.title) for s, _ in own.openings(level)] if level in own.levels else []
+
+    with suppress(RecordError):
+        return segments(cutlists.read_cut_list(file, record.video.path, quiet=True)) == segments(record)
+    return False

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import asdict
 from importlib.util import find_spec
+from io import BytesIO
 from itertools import groupby
 from pathlib import Path
 from random import Random
@@ -16,13 +17,13 @@ from torch import Tensor, nn
 
 from tpcli.core import distributed
 from tpcli.core.errors import ModelError
-from tpcli.core.files import replacing, write_text
+from tpcli.core.files import encoded
 from tpcli.core.progress import Progress
 from tpcli.model.detector import Detector
 from tpcli.model.presets import Schedule
 from tpcli.training import checkpoint
 from tpcli.training.batches import Draw, Samples, loader
-from tpcli.training.checkpoint import Checkpoint, read_checkpoint
+from tpcli.training.checkpoint import CURVES, LOG, Checkpoint, read_checkpoint, run_folder
 
 Validate = Callable[[], tuple[str, float]]  # a figure's name, and its value for the model as it stands
 
@@ -139,9 +140,10 @@ class Run:
     def _save(self) -> None:
         if distributed.rank() == 0:
             self.state.weights = self.detector.state_dict()
-            self.state.save(self.folder / checkpoint.FILE)
-            write_text(self.folder / "log.jsonl", "".join(json.dumps(entry) + "\n" for entry in self.log))
-            plot_curves(self.log, self.folder / "curves.png")
+            output = run_folder(self.folder)
+            output.make(checkpoint.FILE, self.state.save)
+            output.write(LOG, encoded("".join(json.dumps(entry) + "\n" for entry in self.log)))
+            output.write(CURVES, plot_curves(self.log))
             send_to_tensorboard(self.log[-1], self.folder / "tensorboard")
 
 
@@ -150,7 +152,7 @@ def warm_cosine(done: float) -> float:
     return min(done / 0.04, (1 + math.cos(math.pi * done)) / 2)
 
 
-def plot_curves(log: list[dict[str, Any]], path: Path) -> None:
+def plot_curves(log: list[dict[str, Any]]) -> bytes:
     """A column for each stage: its loss above, and its validation figure below."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
@@ -166,8 +168,8 @@ def plot_curves(log: list[dict[str, Any]], path: Path) -> None:
         for axes, key in zip(column, keys, strict=True):
             axes.plot([entry["epoch"] for entry in entries], [entry.get(key) for entry in entries], marker=".")
             axes.set_ylabel("Loss" if key == "loss" else f"Validation {entries[0].get('measure')}")
-    with replacing(path) as temporary:
-        figure.savefig(temporary, format="png")
+    figure.savefig(file := BytesIO(), format="png")
+    return file.getvalue()
 
 
 def send_to_tensorboard(entry: dict[str, Any], folder: Path) -> None:

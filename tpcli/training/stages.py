@@ -29,7 +29,7 @@ def fit_dense(run: Run, split: Split, kind: type[BackboneStage] = BackboneStage)
 
 
 def fit_sparse(run: Run, split: Split) -> None:
-    folder, detector = run.folder / "encoded", run.detector
+    folder, detector = run.folder / ".tpcli-encoded", run.detector
     if len(run.entries(PerceiverStage.name)) < detector.preset.perceiver_schedule.epochs:
         stage = PerceiverStage(detector, split.train, folder, run.progress)
         run.fit(stage, (lambda: headline(detector, split)) if is_validated(split) else None)

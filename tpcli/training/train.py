@@ -18,7 +18,6 @@ from tpcli.datasets.source import Source
 from tpcli.model.detector import Detector
 from tpcli.model.devices import choose_device
 from tpcli.model.presets import READY_FEATURES, Preset
-from tpcli.model.zoo import TRAINED_FILE
 from tpcli.training import all_levels, checkpoint, forecast
 from tpcli.training.job import Job
 from tpcli.training.loop import Run
@@ -58,6 +57,8 @@ def train(
     folds: dict[str, Parts | None] = {"": None} if data.maker(preset) else {**data.parts()}
     if parts := next(iter(folds.values())):
         preset = _fitted_to(parts, preset, source, recipe)
+    for fold in folds:
+        checkpoint.claim_run_folder(folder / fold)
     tune = _tunes_encoder(preset, recipe, where)
     start, reports = recipe.start(preset, source.seed, source.encoder), {}
     prepare_folder(folder)
@@ -68,7 +69,7 @@ def train(
             if fold:
                 log.info("Training the model that is to be scored on %s", fold)
             prepare_folder(folder / fold)
-            job = Job(data, parts, source.cache or folder / "cache", progress)
+            job = Job(data, parts, source.cache or folder / "cache", progress, recipe.model)
             run = Run(copy.deepcopy(start).to(where), folder / fold, source.seed, progress, job.identity(recipe, tune))
             reports[fold] = job.run(run, resume, tune, compare=bool(recipe.model and not recipe.preset))
     return Trained(folder, preset, reports)
@@ -81,6 +82,7 @@ def _train_all_levels(run: Run, dataset: str, source: Source, recipe: Recipe, re
         raise ModelError(f"{preset.name} reads every level's cues; leave out --level, --features and --tune-encoder")
     if len(LEVELS[dataset]) < 2:
         raise DatasetError(f"{dataset} has labels at one level, and {preset.name} needs several")
+    checkpoint.claim_run_folder(run.folder, LEVELS[dataset])
     for level in LEVELS[dataset]:
         data = Dataset(dataset, source, level)
         parts = None if data.maker(all_levels.at_level(preset, level)) else data.parts()[""]
@@ -102,17 +104,13 @@ def _train_all_levels(run: Run, dataset: str, source: Source, recipe: Recipe, re
 def _place(out: Path | None, preset: Preset, recipe: Recipe, resume: bool) -> tuple[Path, Preset]:
     """The run's folder and preset. A resumed run keeps the one that it began with, though the defaults have changed."""
     folder = out or Path("runs", preset.name)
-    checkpoints = _files_of_runs(folder, checkpoint.FILE)
-    if not resume and (checkpoints or _files_of_runs(folder, TRAINED_FILE)):
+    checkpoints = [*folder.glob(checkpoint.FILE), *sorted(folder.glob(f"fold?/{checkpoint.FILE}"))]
+    if checkpoints and not resume:
         raise OutputError(f"{folder}: it holds an earlier run; pass --resume, or another --out")
     if checkpoints:
         begun = Preset.from_dict(checkpoint.read_checkpoint(checkpoints[0]).settings["preset"])
         preset = recipe.with_changes(begun) if begun.name == preset.name or not recipe.preset else preset
     return folder, preset
-
-
-def _files_of_runs(folder: Path, name: str) -> list[Path]:
-    return [*folder.glob(name), *sorted(folder.glob(f"fold?/{name}"))]
 
 
 def _fitted_to(parts: Parts, preset: Preset, source: Source, recipe: Recipe) -> Preset:

@@ -1,8 +1,9 @@
 """Reading an audio track in step with the picture, as mono samples on the picture's clock."""
 
+import logging
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -16,38 +17,79 @@ from tpcli.video.probe import open_video
 
 SAMPLE_RATE = 16_000
 JITTER = 0.05  # seconds by which a timestamp may be off while the samples still follow on
+MOST_LOST = 0.1  # seconds of a track in all; less makes no pause
 INTERLEAVE = 10  # seconds by which audio may come after its picture, as in ffmpeg's muxers
+
+
+log = logging.getLogger(__name__)
 
 
 class Block(NamedTuple):
     start: int  # samples on the file's own clock
     samples: np.ndarray
+    damaged: bool = False  # whether the track has lost sound by now, and so has pauses that nobody made
+
+
+class Decoding:
+    """Decodes a track's packets, and adds up the sound that damage has taken from it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.damaged, self._lost = path, False, 0.0
+        self._start: float | None = None
+        self._end, self._failed = 0.0, False
+
+    def __call__(self, packet: av.Packet) -> list[av.AudioFrame]:
+        """A track may start or end in the middle of a packet, so a loss counts once good sound follows it."""
+        try:
+            frames = cast(list[av.AudioFrame], packet.decode())
+        except av.FFmpegError:
+            self.fail()
+            return []
+        for frame in frames:
+            time = self._end if frame.time is None else frame.time
+            if self._failed and self._start is not None:
+                self._lose(time - self._end)
+            self._start = time if self._start is None else self._start
+            self._end, self._failed = time + frame.samples / frame.sample_rate, packet.is_corrupt
+        return frames
+
+    def fail(self) -> None:
+        self._failed = True
+
+    def _lose(self, seconds: float) -> None:
+        self._lost += max(0, seconds)
+        if self._lost > MOST_LOST and not self.damaged:
+            self.damaged, near = True, self._end - (self._start or 0)
+            log.warning("%s: its audio is damaged near %.1f s, so scenes are found without it", self.path, near)
 
 
 def with_audio(frames: Generator[Frame], blocks: Generator[Block | None]) -> Generator[Frame]:
     """Give each frame its samples. Where the track has none, there is silence. A None means no block as yet."""
     with closing(frames), closing(blocks):
-        block, start = None, None
+        block, start, damaged = None, None, False
         for frame in frames:
             block = block or next(blocks, None)
             start = round(frame.time * SAMPLE_RATE) if start is None else start
             stop = max(start, round((frame.time + frame.duration) * SAMPLE_RATE))
             samples = np.zeros(stop - start, np.float32)
             while block and block.start < stop:
-                block_stop = block.start + len(block.samples)
+                block_stop, damaged = block.start + len(block.samples), block.damaged
                 first, last = max(block.start, start), min(block_stop, stop)
                 if first < last:
                     samples[first - start : last - start] = block.samples[first - block.start : last - block.start]
                 if block_stop > stop:
                     break
                 block = next(blocks, None)
-            yield frame._replace(audio=samples)
+            yield frame._replace(audio=samples, audio_damaged=damaged)
             start = stop
 
 
-def with_demuxed_audio(frames: Generator[Frame], packets: deque[av.Packet], resets: bool) -> Generator[Frame]:
+def with_demuxed_audio(
+    path: Path, frames: Generator[Frame], packets: deque[av.Packet], resets: bool
+) -> Generator[Frame]:
     """As `with_audio`, where reading the frames is what adds the audio's packets to `packets`."""
-    return with_audio(_delayed(frames), mono_blocks(_arrived(packets), resets))
+    decoding = Decoding(path)
+    return with_audio(_delayed(frames), mono_blocks(_arrived(packets, decoding), resets, decoding))
 
 
 def _delayed(frames: Generator[Frame]) -> Generator[Frame]:
@@ -60,22 +102,22 @@ def _delayed(frames: Generator[Frame]) -> Generator[Frame]:
     yield from held
 
 
-def _arrived(packets: deque[av.Packet]) -> Iterator[av.AudioFrame | None]:
+def _arrived(packets: deque[av.Packet], decoding: Decoding) -> Iterator[av.AudioFrame | None]:
     while True:
         while packets:
-            with suppress(av.FFmpegError):
-                yield from cast(list[av.AudioFrame], packets.popleft().decode())
+            yield from decoding(packets.popleft())
         yield None
 
 
 def read_audio(path: Path, stream: int) -> Generator[Block | None]:
-    """What cannot be decoded is left out; the picture's reader reports damage."""
+    """What cannot be decoded is left out."""
     with open_video(path) as (container, _):
         keep_only(container, stream)
-        yield from mono_blocks(_decoded(container, stream), resets=container.format.name.startswith("mpeg"))
+        decoding, resets = Decoding(path), container.format.name.startswith("mpeg")
+        yield from mono_blocks(_decoded(container, stream, decoding), resets, decoding)
 
 
-def mono_blocks(frames: Iterable[av.AudioFrame | None], resets: bool) -> Generator[Block | None]:
+def mono_blocks(frames: Iterable[av.AudioFrame | None], resets: bool, decoding: Decoding) -> Generator[Block | None]:
     """The clock is mended as the picture's is. `resets` says that a long step forward is a reset too."""
     form, shift, end = None, 0.0, None
     for frame in _joined(frames):
@@ -93,7 +135,7 @@ def mono_blocks(frames: Iterable[av.AudioFrame | None], resets: bool) -> Generat
             end += round(gap * SAMPLE_RATE)
         for resampled in resampler.resample(frame):
             channels = resampled.to_ndarray().reshape(resampled.samples, -1).T
-            yield Block(end, np.ascontiguousarray(channels).mean(0))
+            yield Block(end, np.ascontiguousarray(channels).mean(0), decoding.damaged)
             end += resampled.samples
 
 
@@ -134,14 +176,14 @@ def _form(frame: av.AudioFrame) -> tuple[str, str, int]:
     return frame.format.name, frame.layout.name, frame.sample_rate
 
 
-def _decoded(container: av.container.InputContainer, stream: int) -> Iterator[av.AudioFrame]:
+def _decoded(container: av.container.InputContainer, stream: int, decoding: Decoding) -> Iterator[av.AudioFrame]:
     failures = 0
     while failures < MOST_FAILED_READS:
         try:
             for packet in container.demux(streams=stream):
                 failures = 0
-                with suppress(av.FFmpegError):
-                    yield from cast(list[av.AudioFrame], packet.decode())
+                yield from decoding(packet)
             return
         except av.FFmpegError:
             failures += 1
+            decoding.fail()

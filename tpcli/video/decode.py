@@ -1,9 +1,10 @@
 """Decoding full-size images, each with its number and a time that always increases."""
 
+import logging
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -13,14 +14,18 @@ from av.video.stream import VideoStream
 from tpcli.core.cores import available
 from tpcli.core.errors import VideoError
 from tpcli.core.sequences import ImageSequence
-from tpcli.video.packets import Faults, holds_its_index, keep_only, read_packets
+from tpcli.video.packets import Ending, Faults, holds_its_index, keep_only, read_packets
 from tpcli.video.probe import LARGEST_SIDE, Header, exact, open_video, stored_size
 
 # Seconds. A longer step back is a reset of the clock. So is a longer step forward, in an MPEG stream.
 STEP_BACK, STEP_FORWARD = Fraction(1, 2), 10
+START_OF_SCAN, END_OF_IMAGE = b"\xda", b"\xff\xd9"  # JPEG's markers
 MOST_THREADS = 16  # as in ffmpeg
 
 Unfiltered = Literal["none", "noref", "all"]  # the frames that are not deblocked; no other is predicted from a "noref"
+
+
+log = logging.getLogger(__name__)
 
 
 class Image(NamedTuple):
@@ -43,6 +48,7 @@ class Decoder(NamedTuple):
     cores: int | None = None  # by default, all
     hardware: str | None = None  # one of ffmpeg's kinds of device
     strict: bool = False  # raise `Irregular` at a fault, in place of passing over it with a warning
+    ending: Ending | None = None  # is told if the video proves to be cut short
 
 
 FAITHFUL = Decoder()
@@ -51,7 +57,7 @@ FAITHFUL = Decoder()
 def decode(path: Path, header: Header, entry: Entry | None = None, decoder: Decoder = FAITHFUL) -> Generator[Image]:
     """Yield every frame in presentation order, numbered from the first one yielded. Damage is passed over."""
     with open_video(path, decoder.hardware, header.rate) as (container, stream):
-        faults = faults_of(path, stream, decoder.strict)
+        faults = faults_of(path, stream, decoder.strict, decoder.ending)
         if header.container.startswith("mov") and holds_its_index(container):  # or other streams help to show damage
             keep_only(container, stream.index)
         packets = read_packets(container, stream, faults)
@@ -61,14 +67,14 @@ def decode(path: Path, header: Header, entry: Entry | None = None, decoder: Deco
             packets = dropwhile(lambda packet: packet.pts != entry.keyframe, packets)
         if sequence := ImageSequence.named_by(path):
             _prepare(stream, decoder)
-            frames = _every_picture(sequence, stream, _frames(stream, packets, faults), entry.keyframe if entry else 0)
+            frames = _every_picture(sequence, stream, packets, faults, entry.keyframe if entry else 0)
             yield from _timed(frames, header, 1 / header.rate)
         else:
             yield from decode_packets(stream, packets, header, decoder, faults, may_be_empty=entry is not None)
 
 
-def faults_of(path: Path, stream: VideoStream, strict: bool = False) -> Faults:
-    return Faults(path, float((stream.start_time or 0) * (stream.time_base or 0)), strict)
+def faults_of(path: Path, stream: VideoStream, strict: bool = False, ending: Ending | None = None) -> Faults:
+    return Faults(path, float((stream.start_time or 0) * (stream.time_base or 0)), strict, ending)
 
 
 def decode_packets(
@@ -86,10 +92,13 @@ def decode_packets(
             return
         raise VideoError(f"{faults.path}: no frame could be decoded")
     try:
-        yield first
-        yield from images
-    finally:
+        for image in chain([first], images):
+            yield image
+    except GeneratorExit:  # the reader has all that it wants
         faults.report()
+        raise
+    faults.decoded_until(float(image.time + image.duration))
+    faults.report()
 
 
 def _prepare(stream: VideoStream, decoder: Decoder) -> None:
@@ -103,18 +112,39 @@ def _prepare(stream: VideoStream, decoder: Decoder) -> None:
 
 
 def _every_picture(
-    sequence: ImageSequence, stream: VideoStream, frames: Iterator[av.VideoFrame], start: int
+    sequence: ImageSequence, stream: VideoStream, packets: Iterable[av.Packet], faults: Faults, start: int
 ) -> Iterator[av.VideoFrame]:
-    """None is passed over, as frames must keep the numbers of their files."""
-    numbers, (width, height) = sequence.numbers(), stored_size(stream)
+    """None is passed over, as frames must keep the numbers of their files. Half a JPEG ends the video."""
+    numbers, (width, height), halves = sequence.numbers(), stored_size(stream), set[int | None]()
+
+    def whole(packet: av.Packet) -> bool:
+        if stream.codec_context.name == "mjpeg" and _is_half_jpeg(bytes(packet)):
+            halves.add(packet.pts)
+        return not halves
+
+    frames = _frames(stream, takewhile(whole, packets), faults)
     for place in range(start, len(numbers)):
         frame = next(frames, None)
+        if frame is None and place in halves and place > 0:
+            faults.ending.cut_short = True
+            log.warning(
+                "%s: cut short: it is only part of a picture; using those before it", sequence.picture(numbers[place])
+            )
+            return
         if frame is None or frame.pts != place:
             raise VideoError(f"{sequence.picture(numbers[place])}: not a readable picture")
         if (frame.width, frame.height) != (width, height):
             sizes = f"it is {frame.width}x{frame.height}, and the first picture is {width}x{height}"
             raise VideoError(f"{sequence.picture(numbers[place])}: {sizes}")
         yield frame
+
+
+def _is_half_jpeg(content: bytes) -> bool:
+    """The decoder fills in the rest without a word. A whole picture has an end marker after its own headers."""
+    place = 2
+    while content[place : place + 1] == b"\xff" and content[place + 1 : place + 2] != START_OF_SCAN:
+        place += 2 + int.from_bytes(content[place + 2 : place + 4])  # a header may hold a whole thumbnail
+    return content.startswith(b"\xff\xd8") and END_OF_IMAGE not in content[place:]
 
 
 def _frames(stream: VideoStream, packets: Iterable[av.Packet], faults: Faults) -> Iterator[av.VideoFrame]:

@@ -3,15 +3,17 @@
 Python does it, and ffmpeg gets only the file: ffmpeg would follow redirects and playlists to other addresses.
 """
 
+import hashlib
+import os
+import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
-from tpcli.core.errors import OutputError, SettingError, VideoError
-from tpcli.core.files import prepare_folder, replacing
+from tpcli.core.errors import OutputError, VideoError
 from tpcli.core.progress import Progress
 from tpcli.video.playlists import is_playlist
 
@@ -24,8 +26,18 @@ def is_address(text: str) -> bool:
     return text.lower().startswith(("http://", "https://"))
 
 
+def without_query(address: str) -> str:
+    """All of an address that may be stored or shown. Its query is often a signature."""
+    return re.split("[?#]", address)[0]
+
+
+def query_digest(address: str) -> str | None:
+    return hashlib.sha256(os.fsencode(address)).hexdigest()[:8] if address != without_query(address) else None
+
+
 def file_name(address: str) -> str:
     """The last part of the address's path, as a plain file's name."""
+    address = without_query(address)
     try:
         parts = urlsplit(address)
     except ValueError as error:
@@ -38,31 +50,10 @@ def file_name(address: str) -> str:
     return name.encode()[-LONGEST_NAME:].decode(errors="ignore").lstrip(".") or "video"
 
 
-def download_path(address: str, folder: Path, stem: str) -> Path:
-    return (folder / f"{stem}.download" / file_name(address)).absolute()
-
-
-@contextmanager
-def downloaded(address: str, path: Path, progress: Progress, keep: bool = False) -> Iterator[Path]:
-    """Yield `path` with the video in it. A copy that an earlier run kept there is replaced, and stays."""
-    keep = keep or path.exists()
-    prepare_folder(path.parent)
-    try:
-        with replacing(path) as temporary:
-            _download(address, temporary, progress)
-        yield path
-    except (VideoError, SettingError) as error:
-        raise type(error)(str(error).replace(str(path), address)) from error
-    finally:
-        if not keep:
-            path.unlink(missing_ok=True)
-        with suppress(OSError):
-            path.parent.rmdir()
-
-
-def _download(address: str, path: Path, progress: Progress) -> None:
+def download(signed: str, path: Path, progress: Progress) -> None:
+    address = without_query(signed)
     with _reading(address):
-        response = _open(address)
+        response = _open(signed)
     with response, path.open("wb") as file:
         size, task = response.length, f"Downloading {file_name(address)}"
         room = shutil.disk_usage(path.parent).free
@@ -105,7 +96,9 @@ def _reading(address: str) -> Iterator[None]:
         error.close()
         if target := error.headers.get("Location"):
             advice = "give that address if you want it"
-            raise VideoError(f"{address}: it redirects to {urljoin(address, target)}; {advice}") from error
+            raise VideoError(
+                f"{address}: it redirects to {without_query(urljoin(address, target))}; {advice}"
+            ) from error
         raise VideoError(f"{address}: the server answers {error.code} {error.reason}") from error
     except (OSError, HTTPException, ValueError) as error:
         reason = getattr(error, "reason", error)

@@ -23,7 +23,7 @@ from tpcli.video.display import Display
 from tpcli.video.frames import WHOLE, Excerpt, Frame, Needs, scaled
 from tpcli.video.hardware import NVDEC, hardware_for
 from tpcli.video.index import Index, decode_parts, read_index
-from tpcli.video.packets import Irregular
+from tpcli.video.packets import Ending, Irregular
 from tpcli.video.playlists import is_playlist
 from tpcli.video.probe import displayed_size, fingerprint, open_video, probe
 from tpcli.video.timeline import Timeline
@@ -33,6 +33,8 @@ log = logging.getLogger(__name__)
 
 class VideoFile:
     """It is probed at once. Its index and its timeline are read when first needed, and kept."""
+
+    may_block = False
 
     def __init__(
         self, path: Path, frame_count: int | None = None, hardware: str | None = None, rate: Fraction | None = None
@@ -44,7 +46,7 @@ class VideoFile:
         if rate is None and ImageSequence.named_by(path):
             raise SettingError(f"{path}: numbered pictures need a frame rate; run tpcli segment with --rate")
         self.path, self.frame_count, self.hardware = path, frame_count, None
-        self.header = probe(path, rate)
+        self.header, self.ending = probe(path, rate), Ending()
         if hardware:
             with open_video(path) as (_, picture):
                 self.hardware = hardware_for(path, picture, hardware)
@@ -58,7 +60,7 @@ class VideoFile:
     @cached_property
     def index(self) -> Index | None:
         """None if the packets do not name the frames. Damage can leave packets that give no frame."""
-        index = read_index(self.path, self.header)
+        index = read_index(self.path, self.header, ending=self.ending)
         return index if index and self.frame_count in (None, len(index)) else None
 
     @cached_property
@@ -68,12 +70,12 @@ class VideoFile:
 
     def decoded_timeline(self) -> Timeline:
         timeline = Timeline()
-        for image in decode(self.path, self.header, decoder=Decoder(unfiltered="all")):
+        for image in decode(self.path, self.header, decoder=Decoder(unfiltered="all", ending=self.ending)):
             timeline.add(float(image.time), float(image.duration), image.jumped)
         return timeline
 
     def describe(self, timeline: Timeline) -> Video:
-        return timeline.video(self.path, self.header, fingerprint(self.path))
+        return timeline.video(self.path, self.header, fingerprint(self.path), self.ending.cut_short)
 
     def ruler(self) -> Ruler:
         return Ruler(self.describe(self.timeline), self.timeline.time)
@@ -93,7 +95,7 @@ class VideoFile:
 
     def frames(self, needs: Needs, excerpt: Excerpt = WHOLE) -> Generator[Frame]:
         header, number = self.header, -1
-        decoder = Decoder(needs.unfiltered(header, excerpt), available(), self.hardware)
+        decoder = Decoder(needs.unfiltered(header, excerpt), available(), self.hardware, ending=self.ending)
         frames = self._on_gpu(needs, excerpt) if self.hardware == NVDEC else self._read(needs, excerpt, decoder)
         if (heard := needs.audio_stream(header)) is not None:
             frames = with_audio(frames, read_audio(self.path, heard))
@@ -179,5 +181,9 @@ def read_times(path: Path, known: Video | None) -> tuple[Video, list[float]]:
     file.frame_count = known.frames if known else None
     video = file.describe(file.timeline)
     if known:
-        video = replace(known, path=video.path) if file.index else replace(video, timecode=known.timecode)
+        video = (
+            replace(known, path=video.path, media=video.media)
+            if file.index
+            else replace(video, timecode=known.timecode)
+        )
     return video, [*map(file.timeline.time, range(video.frames)), video.duration]

@@ -29,6 +29,7 @@ class Frame(NamedTuple):
     jumped: bool = False  # whether the file's clock was reset before this frame
     square: "Picture | None" = None  # for a model with its own image encoder, if asked for
     audio: np.ndarray | None = None  # mono samples from the end of the frame before to this one's, if asked for
+    audio_damaged: bool = False  # whether sound has been lost by this frame
 
 
 class Sampling(NamedTuple):

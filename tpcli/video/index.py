@@ -12,7 +12,7 @@ import numpy as np
 
 from tpcli.core.sequences import ImageSequence
 from tpcli.video.decode import FAITHFUL, STEP_FORWARD, Decoder, Entry, Image, decode, faults_of
-from tpcli.video.packets import read_packets
+from tpcli.video.packets import Ending, read_packets
 from tpcli.video.probe import Header, exact, open_video
 
 FRAMES_CHECKED = 12
@@ -44,7 +44,7 @@ class Index:
         return Entry(int(rough), int(self.keyframes[place]))
 
 
-def read_index(path: Path, header: Header, strict: bool = False) -> Index | None:
+def read_index(path: Path, header: Header, strict: bool = False, ending: Ending | None = None) -> Index | None:
     """None if the timestamps do not name the frames: if any is missing or repeated, or decoding gives others."""
     if sequence := ImageSequence.named_by(path):
         every = np.arange(len(sequence.numbers()))
@@ -52,7 +52,7 @@ def read_index(path: Path, header: Header, strict: bool = False) -> Index | None
     stamps, keyframes, end = array("q"), array("q"), 0
     with open_video(path) as (container, stream):
         unit = exact(stream.time_base)
-        faults = faults_of(path, stream, strict)
+        faults = faults_of(path, stream, strict, ending)
         for packet in dropwhile(lambda p: not p.is_keyframe, read_packets(container, stream, faults)):
             if packet.pts is None:
                 return None

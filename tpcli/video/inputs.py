@@ -3,21 +3,22 @@
 import logging
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from tpcli.core.errors import SettingError, VideoError
-from tpcli.core.files import locked, prepare_folder
+from tpcli.core.files import prepare_folder, scratch_folder
+from tpcli.core.outputs import Origin, OutputFolder
 from tpcli.core.progress import Progress
 from tpcli.core.record import ARRAYS, PIPE, Video
 from tpcli.core.sequences import ImageSequence, video_stem
 from tpcli.core.settings import DetectSettings
 from tpcli.core.times import parse_rate
 from tpcli.video.arrays import Arrays
-from tpcli.video.download import download_path, downloaded, file_name, is_address
+from tpcli.video.download import download, file_name, is_address, query_digest, without_query
 from tpcli.video.file import VideoFile
 from tpcli.video.folders import refuse_playlist
 from tpcli.video.pipe import standard_input
@@ -53,7 +54,7 @@ class Input(NamedTuple):
     @property
     def name(self) -> str:
         """As messages call it."""
-        return PIPE if self.kind == "pipe" else self.video
+        return {"pipe": PIPE, "address": without_query(self.video)}.get(self.kind, self.video)
 
     @property
     def is_on_disk(self) -> bool:
@@ -80,32 +81,34 @@ class Download(VideoFile):
 
     def __init__(self, path: Path, address: str, place: Path, hardware: str | None) -> None:
         super().__init__(path, hardware=hardware)
-        self.address, self.place = address, place
+        self.address, self.query_digest, self.place = without_query(address), query_digest(address), place
 
     def describe(self, timeline: Timeline) -> Video:
-        return replace(super().describe(timeline), path=self.place, source=self.address)
+        return replace(super().describe(timeline), path=self.place, source=self.address, query_digest=self.query_digest)
+
+
+def origin_of(source: Source) -> Origin:
+    """That of the record which this source will give."""
+    if isinstance(source, Download):
+        return Origin.at(source.place, fingerprint(source.path), source.address, source.query_digest)
+    return Origin.at(source.path, fingerprint(source.path)) if isinstance(source, VideoFile) else Origin()
 
 
 @contextmanager
 def open_input(
-    given: Input, settings: DetectSettings, progress: Progress, folder: Path | None = None, keep_copy: bool = False
+    given: Input,
+    settings: DetectSettings,
+    progress: Progress,
+    output: OutputFolder | None = None,
+    keep_copy: bool = False,
 ) -> Iterator[Source]:
-    """An address is downloaded into `folder`, or else into a temporary one."""
+    """An address is downloaded into `output`, or else into a temporary folder."""
     if given.kind == "pipe":
         with standard_input(settings.hwaccel) as pipe:
             yield pipe
     elif given.kind == "address":
-        with ExitStack() as stack:
-            place = path = download_path(given.video, folder or Path(), given.stem)
-            if folder:
-                prepare_folder(folder)
-                stack.enter_context(locked(folder / f".{place.parent.name}.lock", place.parent.name))
-            else:
-                path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tpcli-")), place.name)
-            stack.enter_context(downloaded(given.video, path, progress, keep_copy))
-            yield Download(path, given.video, place, settings.hwaccel)
-        if keep_copy:
-            log.info("%s: a copy is kept in %s, as the results need it", given.name, place.parent)
+        with _downloaded(given, settings.hwaccel, progress, output, keep_copy) as copy:
+            yield copy
     else:
         rate = parse_rate(settings.rate) if given.kind == "pictures" and settings.rate is not None else None
         yield VideoFile(Path(given.video), hardware=settings.hwaccel, rate=rate)
@@ -119,3 +122,33 @@ def open_arrays(arrays: Iterable[Any], settings: DetectSettings) -> Arrays:
     if settings.hwaccel:
         raise SettingError(f"{ARRAYS}: they are decoded already, so they take no hwaccel")
     return Arrays(arrays, parse_rate(settings.rate))
+
+
+@contextmanager
+def _downloaded(
+    given: Input, hardware: str | None, progress: Progress, output: OutputFolder | None, keep: bool
+) -> Iterator[Download]:
+    """A copy that an earlier run kept is replaced, and stays. Errors name the address, and not the copy."""
+    name = f"{given.stem}.download/{file_name(given.video)}"
+    place = ((output.folder if output else Path()) / name).absolute()
+    if output:
+        prepare_folder(output.folder)
+    with scratch_folder(output.folder, name) if output else tempfile.TemporaryDirectory(prefix="tpcli-") as scratch:
+        path, is_temporary = Path(scratch, place.name), output is not None and not keep and not place.exists()
+        try:
+            download(given.video, path, progress)
+            copy = Download(path, given.video, place, hardware)
+            if output:
+                prepare_folder(place.parent)
+                OutputFolder(output.folder, origin_of(copy)._replace(path=None), output.overwrite).adopt(path, name)
+                copy.path = path = place
+            yield copy
+        except (VideoError, SettingError) as error:
+            raise type(error)(str(error).replace(str(path), given.name)) from error
+        finally:
+            if is_temporary:
+                place.unlink(missing_ok=True)
+                with suppress(OSError):
+                    place.parent.rmdir()
+    if keep:
+        log.info("%s: a copy is kept in %s, as the results need it", given.name, place.parent)

@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 
 import av
@@ -13,10 +15,12 @@ from tpcli.video.probe import stated_frames
 
 MOST_FAILED_READS = 100  # in a row, after which nothing more can be read
 PLACES_NAMED = 5
+SAME_PLACE = 2  # seconds
 SHORTFALL = 0.25  # seconds by which a header may overstate the length
 SKIPPED_BYTES = 512  # more than Matroska puts between two packets
 BLOCK_TRAILER = 24  # bytes; a Matroska block's header, duration and reference
 SHORTEST_NUT_INDEX = 20  # bytes
+GIF_TRAILERS = (b"\0;", b"\0")  # the end of a frame's data, with or without the mark that ends the file
 TRANSPORT_PACKETS = (188, 192, 204)  # bytes; a whole transport stream is a multiple of one of these
 
 log = logging.getLogger(__name__)
@@ -26,28 +30,38 @@ class Irregular(Exception):
     """A fault, met where the reader asked to be stopped by one."""
 
 
+@dataclass
+class Ending:
+    """What the readers of one video have found out about its end."""
+
+    cut_short: bool = False
+
+
 class Faults:
     """What is wrong with one file, gathered while it is read. Moments are seconds on the file's own clock."""
 
-    def __init__(self, path: Path, origin: float, strict: bool = False) -> None:
-        self.path, self.origin, self.strict = path, origin, strict
+    def __init__(self, path: Path, origin: float, strict: bool = False, ending: Ending | None = None) -> None:
+        self.path, self.origin, self.strict, self.ending = path, origin, strict, ending or Ending()
+        self.packets_end = -inf  # once the last packet has been read
         self._places: list[float] = []
         self._short: tuple[float, float] | None = None
 
     def damaged(self, moment: float) -> None:
         if self.strict:
             raise Irregular
-        if not self._places or abs(moment - self._places[-1]) > 2:
+        if not self._places or abs(moment - self._places[-1]) > SAME_PLACE:
             self._places.append(moment)
 
     def cut_short(self, end: float, stated: float) -> None:
         if self.strict:
             raise Irregular
-        self._short = (end, stated)
+        self._short, self.ending.cut_short = (end, stated), True
 
-    @property
-    def is_cut_short(self) -> bool:
-        return self._short is not None
+    def decoded_until(self, end: float) -> None:
+        """A copy that took the whole file's room at once and then broke off ends in zeros, which give no frame."""
+        is_damaged_there = self._places and self._places[-1] > end - SAME_PLACE
+        if is_damaged_there and self.packets_end - end > SHORTFALL and not self._short:
+            self.cut_short(end, self.packets_end)
 
     def report(self) -> None:
         if self._short:
@@ -122,6 +136,7 @@ def read_packets(
     size = piped_bytes() if piped_bytes else container.size or 0
     last_end = (last.pos or 0) + last.size if last else 0
     tail = size - (expected[1] if expected else last_end)
+    faults.packets_end = reached * unit
     if _is_torn(name, size, last, tail, stated > 0) or stated - end > SHORTFALL:
         faults.cut_short(reached * unit, stated)
 
@@ -137,6 +152,8 @@ def _is_torn(demuxer: str, size: int, last: av.Packet | None, tail: int, has_len
         return False
     if demuxer == "yuv4mpegpipe":
         return tail > 0
+    if demuxer == "gif":
+        return not bytes(last).endswith(GIF_TRAILERS)
     if demuxer == "nut":
         return tail < SHORTEST_NUT_INDEX
     if demuxer.startswith("matroska") and not has_length:  # as written to a pipe, with no index at its end

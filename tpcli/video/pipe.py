@@ -5,7 +5,7 @@ import sys
 import tempfile
 from collections import deque
 from collections.abc import Generator, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from typing import IO
 
 import av
@@ -31,10 +31,10 @@ class Pipe(Streamed):
 
     def __init__(self, pipe: IO[bytes], head: IO[bytes], hardware: str | None) -> None:
         super().__init__(PIPE)
-        self.cut_short, self._pipe, self._head = False, pipe, head
+        self._pipe, self._head = pipe, head
         if hardware == NVDEC:
             raise SettingError(f"{self.path}: --hwaccel nvdec needs a file; --hwaccel cuda can read a pipe")
-        start = pipe.read(32)
+        start = b"".join(pipe.read(1) for _ in range(32))  # one read gives only what has come so far
         if not start:
             raise VideoError(f"{self.path}: the pipe is empty")
         if start.startswith(SIGNATURES):
@@ -59,19 +59,23 @@ class Pipe(Streamed):
                 audio.append(packet)
 
         with self._open(reader, decoder.hardware) as (container, picture):
-            faults = faults_of(self.path, picture)
-            packets = read_packets(container, picture, faults, keep_audio, lambda: reader.size)
+            faults = faults_of(self.path, picture, ending=self.ending)
+            packets = read_packets(container, picture, faults, keep_audio, reader.total_size)
             images = decode_packets(picture, packets, header, decoder, faults)
             frames = scaled(images, header, needs, excerpt.window)
             if heard is not None:
-                frames = with_demuxed_audio(frames, audio, resets=header.container.startswith("mpeg"))
+                frames = with_demuxed_audio(self.path, frames, audio, resets=header.container.startswith("mpeg"))
             with closing(frames):
                 yield from frames
-            self.cut_short = faults.is_cut_short
 
-    def _open(self, reader: "_Reader", hardware: str | None) -> AbstractContextManager[Opened]:
+    @contextmanager
+    def _open(self, reader: "_Reader", hardware: str | None) -> Iterator[Opened]:
         self._head.seek(0)
-        return open_container(self.path, self._head if self._seekable else reader, hardware, protocols="none")
+        try:
+            with open_container(self.path, self._head if self._seekable else reader, hardware, "none") as opened:
+                yield opened
+        finally:
+            reader.pass_on_interruption()
 
 
 class _Reader:
@@ -79,15 +83,28 @@ class _Reader:
 
     def __init__(self, head: IO[bytes], pipe: IO[bytes], keep: bool) -> None:
         self.size, self._head, self._pipe, self._keep = 0, head, pipe, keep
+        self._interruption: BaseException | None = None  # such as Ctrl-C, which cannot pass through FFmpeg's code
 
     def read(self, count: int) -> bytes:
         content = self._head.read(count)
-        if not content:
-            content = self._pipe.read(count)
+        if not content and not self._interruption:
+            try:
+                content = self._pipe.read(count)
+            except BaseException as error:
+                self._interruption = error
             if self._keep:
                 self._head.write(content)
         self.size += len(content)
         return content
+
+    def total_size(self) -> int:
+        """Once the pipe has ended. An interruption only looks like its end."""
+        self.pass_on_interruption()
+        return self.size
+
+    def pass_on_interruption(self) -> None:
+        if self._interruption:
+            raise self._interruption
 
 
 @contextmanager
@@ -95,4 +112,5 @@ def standard_input(hardware: str | None) -> Iterator[Pipe]:
     if sys.stdin is None or sys.stdin.isatty():
         raise VideoError(f"{PIPE}: nothing is piped in; try cat movie.mkv | tpcli segment -")
     with tempfile.TemporaryFile() as head:
-        yield Pipe(sys.stdin.buffer, head, hardware)
+        # Python aborts if it ends while a thread waits in the buffered reader.
+        yield Pipe(getattr(sys.stdin.buffer, "raw", sys.stdin.buffer), head, hardware)

@@ -13,10 +13,12 @@ from typing import Any
 import av
 from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
+from av.filter import Graph
 from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
 
 from tpcli.core.errors import VideoError
+from tpcli.core.record import Audio, Media
 from tpcli.core.sequences import ImageSequence
 from tpcli.core.timecode import LABEL
 from tpcli.video import playlists
@@ -29,6 +31,7 @@ NOT_VIDEO_FORMATS = ("tty", "bin", "image2", "_pipe")
 SEQUENCE = "image2"  # the demuxer of numbered pictures
 LARGEST_SIDE = 8192  # of a square with as many pixels as a picture may have
 TICK_RATE = 1000  # a rate this high is the file's clock, which ffmpeg reports for frames at uneven times
+FIRST_FIELDS = {2: "upper", 3: "lower", 4: "upper", 5: "lower"}  # by FFmpeg's AVFieldOrder
 UPRIGHT = (65536, 0, 0, 0, 65536, 0, 0, 0, 2**30)
 # Before version 19, PyAV must be told not to refuse a file whose tags are not UTF-8.
 LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
@@ -51,6 +54,15 @@ class Header:
     audio_channels: tuple[int, ...] = ()  # of each of those
     sample_rates: tuple[int, ...] = ()
     audio_tracks: tuple[int, ...] = ()  # every audio stream, so that they count as in ffmpeg
+    stored_width: int = 0  # before any turn, and in the file's own pixels
+    first_field: str | None = None  # "upper" or "lower", if interlaced
+
+    @property
+    def media(self) -> Media:
+        audio = tuple(map(Audio, self.audio_streams, self.audio_channels, self.sample_rates))
+        if on_its_side(self.matrix):
+            return Media(self.width, self.stored_width, 1 / self.pixel_aspect, self.first_field, audio)
+        return Media(self.stored_width or self.width, self.height, self.pixel_aspect, self.first_field, audio)
 
 
 def on_its_side(matrix: tuple[int, ...]) -> bool:
@@ -190,7 +202,9 @@ def probe(path: Path, rate: Fraction | None = None) -> Header:
 
 def read_header(path: Path, container: InputContainer, stream: VideoStream, rate: Fraction | None = None) -> Header:
     """This reads the first packets. `rate` takes the place of the video's own."""
-    aspect, matrix = exact(stream.sample_aspect_ratio) or Fraction(1), _display_matrix(container, stream)
+    aspect, first = exact(stream.sample_aspect_ratio) or Fraction(1), _first_frame(container, stream)
+    turn = first.side_data.get("DISPLAYMATRIX") if first else None  # PyAV shows it only on a decoded frame
+    matrix = UPRIGHT if turn is None else struct.unpack("9i", bytes(turn))
     rate = rate or _stated_rate(container, stream)
     if not rate:
         raise VideoError(f"{path}: the video states no frame rate")
@@ -214,6 +228,8 @@ def read_header(path: Path, container: InputContainer, stream: VideoStream, rate
         audio_channels=tuple(decoder.channels for decoder in audio.values()),
         sample_rates=tuple(decoder.sample_rate for decoder in audio.values()),
         audio_tracks=tuple(decoders),
+        stored_width=stored_size(stream)[0],
+        first_field=_first_field(first, stream),
     )
 
 
@@ -251,12 +267,23 @@ def _broadcast_rate(rate: Fraction) -> Fraction:
     return ntsc if abs(rate - ntsc) < rate / 50_000 else rate
 
 
-def _display_matrix(container: InputContainer, stream: VideoStream) -> tuple[int, ...]:
-    """PyAV shows it only on a decoded frame."""
+def _first_frame(container: InputContainer, stream: VideoStream) -> av.VideoFrame | None:
     for _ in range(100):  # damage at the start is for decoding to report
         with suppress(av.FFmpegError):
-            for image in container.decode(stream):
-                stored = image.side_data.get("DISPLAYMATRIX")
-                return UPRIGHT if stored is None else struct.unpack("9i", bytes(stored))
-            break
-    return UPRIGHT
+            return next(container.decode(stream), None)
+    return None
+
+
+def _first_field(frame: av.VideoFrame | None, stream: VideoStream) -> str | None:
+    """Players go by a frame's own flags, which can belie the header. PyAV hides them, but a filter selects by them."""
+    if frame is None or not frame.interlaced_frame:
+        return FIRST_FIELDS.get(stream.codec_context.field_order)
+    graph = Graph()
+    source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1))
+    graph.link_nodes(source, graph.add("select", "eq(interlace_type,TOPFIRST)"), graph.add("buffersink")).configure()
+    graph.vpush(frame)
+    try:
+        graph.vpull()
+    except av.BlockingIOError:
+        return "lower"
+    return "upper"

@@ -13,10 +13,13 @@ from tpcli.video.frames import WHOLE, Excerpt, Frame, Needs
 BATCH_SIZE = 128  # frames
 BATCHES_AHEAD = 24  # enough to keep the decoder busy while torch is imported
 WITH_PICTURES_AHEAD = 20  # they take two to five times the room
+PATIENCE = 1  # seconds for a source that may block to stop, after which its thread is left waiting
 WITH_SQUARES_AHEAD = 2  # ResNet-50 is far slower than the decoder anyway
 
 
 class FrameSource(Protocol):
+    may_block: bool  # whether its next frame may never come
+
     def frames(self, needs: Needs, excerpt: Excerpt = WHOLE) -> Generator[Frame]:
         """Yield every frame in presentation order, numbered from 0. None is repeated or dropped to fit a rate."""
 
@@ -69,4 +72,4 @@ def _decoding_ahead(source: FrameSource, needs: Needs, excerpt: Excerpt) -> Iter
         stop.set()
         with suppress(queue.Empty):
             ready.get_nowait()  # make room for the one batch that the thread may still put
-        thread.join()
+        thread.join(PATIENCE if source.may_block else None)

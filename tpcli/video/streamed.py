@@ -11,16 +11,18 @@ import numpy as np
 
 from tpcli.core.record import Video
 from tpcli.video.frames import WHOLE, Excerpt, Frame, Needs
+from tpcli.video.packets import Ending
 from tpcli.video.probe import Header
 from tpcli.video.timeline import Timeline
 
 
 class Streamed(ABC):
     header: Header
+    may_block = True
 
     def __init__(self, name: str) -> None:
         """`name` stands for the source in messages and results."""
-        self.path, self._digest = Path(name), hashlib.sha256()
+        self.path, self.ending, self._digest = Path(name), Ending(), hashlib.sha256()
 
     @abstractmethod
     def _read(self, needs: Needs, excerpt: Excerpt) -> Generator[Frame]: ...
@@ -33,5 +35,5 @@ class Streamed(ABC):
                 yield frame
 
     def describe(self, timeline: Timeline) -> Video:
-        video = timeline.video(self.path, self.header, self._digest.hexdigest()[:32])
+        video = timeline.video(self.path, self.header, self._digest.hexdigest()[:32], self.ending.cut_short)
         return replace(video, source=self.path.name)

@@ -59,7 +59,7 @@ class Timeline:
         times = np.asarray(self._times)[self._pictured] - self._times[0]
         return float(np.interp(time, times, np.arange(len(times)))) + 0.5
 
-    def video(self, path: Path, header: Header, fingerprint: str) -> Video:
+    def video(self, path: Path, header: Header, fingerprint: str, cut_short: bool) -> Video:
         lateness = (np.asarray(self._times) - self._times[0]) * float(header.rate) - np.arange(len(self))
         return Video(
             path=path.absolute(),
@@ -71,4 +71,6 @@ class Timeline:
             variable_rate=bool(np.abs(lateness).max() > 0.5),
             fingerprint=fingerprint,
             clock_jumps=self._jumped,
+            cut_short=cut_short,
+            media=header.media,
         )

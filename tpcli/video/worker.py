@@ -54,7 +54,7 @@ def decoding_in_worker(video: VideoFile, needs: Needs, excerpt: Excerpt) -> Iter
 def _receive(worker: subprocess.Popen[bytes], video: VideoFile) -> list[Frame]:
     assert worker.stdout
     try:
-        records, batch = pickle.load(worker.stdout)
+        records, video.ending, batch = pickle.load(worker.stdout)
     except (EOFError, pickle.UnpicklingError):
         worker.communicate()
         raise VideoError(f"{video.path}: its decoder died ({exit_cause(worker.returncode)})") from None
@@ -74,7 +74,7 @@ def _serve() -> None:
 
     def send(batch: list[Frame] | Exception) -> None:
         records = [logged.get() for _ in range(logged.qsize())]
-        pickle.dump((records, batch), sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
+        pickle.dump((records, video.ending, batch), sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
         sys.stdout.buffer.flush()
 
     try:

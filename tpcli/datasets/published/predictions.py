@@ -18,6 +18,7 @@ HARD = 0.5  # a prediction counts as made when its score is above this
 FURTHEST = 1e9  # position
 
 Found = Sequence[tuple[float, float]]
+UNLISTED: Found = []  # what an item is paired with if the predictions do not name it
 
 
 def read_predictions(path: Path) -> Predictions:
@@ -74,7 +75,7 @@ def pair_up(items: Sequence[Item], predictions: Predictions) -> list[tuple[Item,
         log.warning("%d predicted ids are not in this split and are ignored: %s", len(strangers), some_of(strangers))
     if unlisted := ids - given.keys():
         log.warning("%d of %d have no predictions and count as missed: %s", len(unlisted), len(ids), some_of(unlisted))
-    return [(item, predictions[given[item.id]] if item.id in given else ()) for item in items]
+    return [(item, predictions[given[item.id]] if item.id in given else UNLISTED) for item in items]
 
 
 def hard(found: Found) -> list[float]:

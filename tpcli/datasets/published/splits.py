@@ -37,14 +37,14 @@ def gather(download: Download, split: str, splits: Sequence[str], read: Callable
 
 
 def select(download: Download, split: str, labelled: Collection[str], listed: Collection[str] | None) -> list[str]:
-    """The labelled films or games that a split lists, or all of them if no list came with the download."""
+    """The labelled films or games that a split lists, or all of them, to train on, if no list came with them."""
     log = logging.getLogger(__name__)
     if not labelled:
         raise download.lacks("no labels")
     if listed is None:
-        if split != "all":
-            message = "%s has no list of splits, so %s is all %d that are labelled: training and testing share them"
-            log.warning(message, download.root, split, len(labelled))
+        if split not in ("train", "all"):
+            cause = f"it has no list of splits, so no video is kept out of training for {split}"
+            raise EmptySplitError(f"{download.root}: {cause}; add the data set's own list, or give eval --split all")
         return sorted(labelled)
     if not (chosen := sorted(set(listed) & set(labelled))):
         raise download.lacks(f"none of the {len(labelled)} labelled is listed for {split}; try all", EmptySplitError)

@@ -110,6 +110,10 @@ element("candidates").onchange = ({ target }) => {
   target.blur();
   select(player.frame);
 };
+element("reviewed").onchange = ({ target }) => {
+  target.blur();
+  edit(cuts, player.frame);
+};
 element("asked").onchange = ({ target }) => {
   view.asked = target.value;
   target.blur();

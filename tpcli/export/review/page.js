@@ -92,6 +92,7 @@ function showHeader() {
     tab.setAttribute("aria-pressed", tab.value === view.level);
   }
   element("asked").value = view.asked;
+  element("reviewed").checked = element("reviewed").disabled = isReviewed(cuts, view.level);
 
   // The slider goes as low as the record has candidates.
   const scores = cuts.marks.map(mark => mark[view.level]).filter(entry => entry?.scored && !entry.follows);

@@ -2,12 +2,33 @@
 
 /** `asked` is the level that `split` and `export` will take. */
 function recordOf(cuts, asked) {
-  const levels = Object.keys(cuts.record.levels).map(level => [level, storedLevel(cuts, level, asked)]);
-  const { checksums, ...record } = cuts.record; // they describe what a command wrote, and `reviewed` says more
-  return { ...record, asked, levels: Object.fromEntries(levels) };
+  const levels = Object.keys(cuts.record.levels).map(level => [level, storedLevel(cuts, level)]);
+  const checksums = levels.map(([level, stored]) => [level, checksumOf(cuts.record, level, stored)]);
+  return { ...cuts.record, asked, levels: Object.fromEntries(levels), checksums: Object.fromEntries(checksums) };
 }
 
-function storedLevel(cuts, level, asked) {
+/** By this, tpcli notices an edit in a text editor. An unchanged level keeps its own, which may show an earlier one. */
+function checksumOf(record, level, stored) {
+  const facts = editableFacts(stored);
+  const earlier = facts === editableFacts(record.levels[level]) ? record.checksums?.[level] : undefined;
+  return earlier ?? crc32(facts);
+}
+
+function editableFacts({ boundaries, segments, dropped = [] }) {
+  const titles = segments.filter(({ title }) => title).map(({ start_frame, title }) => [start_frame, title]);
+  return JSON.stringify([boundaries.map(({ frame, kind, span }) => [frame, kind, span]), dropped, titles]);
+}
+
+function crc32(text) {
+  let sum = ~0;
+  for (const byte of new TextEncoder().encode(text)) {
+    sum ^= byte;
+    for (let bit = 0; bit < 8; bit++) sum = (sum >>> 1) ^ (sum & 1 ? 0xedb88320 : 0);
+  }
+  return ~sum >>> 0;
+}
+
+function storedLevel(cuts, level) {
   const segments = cuts.segments(level);
   const boundaries = segments.slice(1).map(({ mark }) => cuts.boundary(mark, level));
   const corrected = cuts.marks.filter(mark => mark[level]?.action);
@@ -27,9 +48,11 @@ function storedLevel(cuts, level, asked) {
     })),
     candidates: cuts.marks.filter(mark => !cuts.isOn(mark, level)).flatMap(mark => candidateAt(cuts, mark, level)),
     corrections: corrected.map(mark => ({ frame: mark.frame, action: mark[level].action })),
-    reviewed: Boolean(stored.reviewed) || level === asked || cuts.edited.includes(level),
+    reviewed: isReviewed(cuts, level),
   };
 }
+
+const isReviewed = (cuts, level) => Boolean(cuts.record.levels[level].reviewed) || cuts.edited.includes(level);
 
 /** A new shot boundary is a candidate for a scene, behind all that the model scored. */
 function candidateAt(cuts, mark, level) {
