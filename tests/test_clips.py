@@ -349,7 +349,7 @@ def test_a_kill_leaves_no_partial_clip_and_a_rerun_finishes_the_rest(run, record
     finished = sorted(Path("clips").rglob("*.mp4"))
     assert finished and contents(finished) == SHOTS[: len(finished)]
     before = [path.stat().st_ino for path in finished]
-    assert f"{len(finished)} of the 3 clips are there already" in run("split", "--out", "clips").stderr
+    assert f"; kept {len(finished)} clip" in run("split", "--out", "clips").stderr
     assert [path.stat().st_ino for path in finished] == before
     checksums, *clips = sorted(Path("clips").iterdir())
     assert (checksums.name, contents(clips)) == (".tpcli-written", SHOTS)

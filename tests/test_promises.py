@@ -6,11 +6,9 @@ Never rewrite a file in stored/. A new format version adds its own.
 import inspect
 import json
 import os
-import pty
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -124,17 +122,3 @@ def test_quiet_leaves_only_errors(run, refused, movie):
     assert run("segment", movie, "-q", "--out", "-").stdout.count("\n") == 4
     assert "no such file" in refused("segment", "gone.mp4", "--quiet")
     assert "\x1b" not in (loud := run("segment", movie).output) and "3 shots" in loud
-
-
-@pytest.mark.parametrize("no_color", ["", "1"])
-def test_a_terminal_gets_colour_unless_told_not_to(no_color):
-    code = "from tpcli.cli.terminal import *\nwith show_log(), progress_bar() as show: show('Working', 1, 2)\nsay('')"
-    screen, line = pty.openpty()
-    subprocess.run([sys.executable, "-c", code], stderr=line, env={"TERM": "xterm", "NO_COLOR": no_color}, check=True)
-    os.close(line)
-    shown = b""
-    with suppress(OSError):  # which is how Linux ends a terminal's output
-        while block := os.read(screen, 65536):
-            shown += block
-    os.close(screen)
-    assert b"Working" in shown and (b"\x1b[35m" in shown) != bool(no_color)

@@ -87,7 +87,7 @@ def test_a_corrected_csv_is_not_passed_over_and_names_its_own_video(run, refused
     header, first, _, last = Path("movie.shot.csv").read_text().splitlines(keepends=True)
     Path("movie.shot.csv").write_text(header + first + last)
     for source in ([], [movie]):
-        assert "to cut by it run tpcli split movie.shot.csv" in refused("split", *source, "--out", "all")
+        assert "movie.shot.csv: it was edited; name it" in refused("split", *source, "--out", "all")
     run("split", "movie.tpcli.json", "--out", "all")
     run("split", "movie.shot.csv", "--out", "clips")
     assert (contents("all"), contents()) == (SHOTS, SHOTS[::2])

@@ -27,7 +27,7 @@ def attempt(given: Input, plan: Plan) -> Outcome:
     result: Saved | TpcliError
     with _collected_log() as notes:
         try:
-            result = replace(process(given, plan, alone=False), paths=())
+            result = replace(process(given, plan, alone=False), paths=(), kept=())
         except DeviceMemoryError as error:  # a new error, as this one's traceback holds tensors
             result = TpcliError(f"{given.name}: {error}")
         except ModelError as error:

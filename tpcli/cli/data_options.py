@@ -14,7 +14,13 @@ if TYPE_CHECKING:
     from tpcli.datasets.source import Source
 
 _OPTIONS = [
-    click.option("--dataset", required=True, type=click.Choice(list(datasets.LEVELS), case_sensitive=False)),
+    click.option(
+        "--dataset",
+        required=True,
+        type=click.Choice(list(datasets.LEVELS), case_sensitive=False),
+        metavar="NAME",
+        help=f"The data set: {', '.join(datasets.LEVELS)}.",
+    ),
     click.option(
         "--root",
         "roots",

@@ -8,6 +8,7 @@ import click
 
 from tpcli.cli import options
 from tpcli.cli.data_options import data_options, source_of
+from tpcli.cli.help import Command
 from tpcli.cli.terminal import counted, print_table, progress_bar
 from tpcli.export.text import clock_time
 
@@ -17,10 +18,20 @@ if TYPE_CHECKING:
 MOST_VIDEOS = 200  # in the table; --json with --errors has them all
 
 
-@click.command("eval")
+EXAMPLES = [
+    ("Score a model that you trained", "tpcli eval --dataset movienet --model runs/movienet"),
+    ("List the shot model's errors in your corrected videos", "tpcli eval --dataset folder --root corrected --errors"),
+]
+
+
+@click.command("eval", cls=Command, examples=EXAMPLES)
 @data_options
-@click.option("--split", metavar="NAME", help="[default: the split that published figures are on]")
-@click.option("--model", metavar="NAME|PATH", help="[default: the level's bundled model]")
+@click.option(
+    "--split",
+    metavar="NAME",
+    help="The part of the data set to score.  [default: the split that published figures are on]",
+)
+@click.option("--model", metavar="NAME|PATH", help="The model to score.  [default: the level's bundled model]")
 @click.option("--predictions", type=options.PATH, metavar="FILE", help="Score this JSON file in place of a model.")
 @options.threshold
 @click.option("--json", "as_json", is_flag=True, help="Print one object of fractions in place of the table.")

@@ -1,15 +1,16 @@
 """`tpcli export`."""
 
 import sys
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from tpcli.cli import options
+from tpcli.cli.help import Command
 from tpcli.cli.terminal import complain, progress_bar, say, wrote
-from tpcli.core.errors import OutputError, TpcliError
+from tpcli.core.errors import OutputError, RecordError, TpcliError
 from tpcli.core.files import encoded
 from tpcli.core.record import LEVELS, Record
 from tpcli.core.settings import ClipSettings, Controls
@@ -20,20 +21,32 @@ if TYPE_CHECKING:
 
 EXPORTS = [name for name in FORMATS if name != "clips"]  # which are split's
 ONE_TEXT = "standard output takes one text format of one level of one input"
+GROUPS = {
+    "Input": ["level", "video", "merge_gaps"],
+    "Output": ["formats", "out", "proxy", "reel", "name", "keep_location", "overwrite"],
+    "Segments": ["threshold", *(field.name for field in fields(Controls))],
+}
+EXAMPLES = [
+    ("Write an EDL of the video that was segmented last", "tpcli export --format edl"),
+    ("Write six chapters for a web player", "tpcli export movie.mp4 --count 6 --format vtt"),
+    ("Turn a table that you have edited into a timeline", "tpcli export movie.shot.csv --out cuts.otio"),
+]
 
 
-@click.command()
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=options.PATH)
+@click.command(cls=Command, groups=GROUPS, examples=EXAMPLES)
+@click.argument("inputs", metavar="[INPUT]...", nargs=-1, type=options.PATH)
 @click.option(
     "--format",
     "formats",
     type=click.Choice(EXPORTS, case_sensitive=False),
     multiple=True,
     metavar="NAME",
-    help=f"What to write; may be repeated. One of {', '.join(EXPORTS)}.",
+    help="What to write, such as edl, otio or vtt; may be repeated. tpcli formats lists them all.",
 )
 @click.option(
-    "--level", type=click.Choice([*LEVELS, "all"], case_sensitive=False), help="[default: the level last asked for]"
+    "--level",
+    type=click.Choice([*LEVELS, "all"], case_sensitive=False),
+    help="Which segments to write.  [default: the level last asked for]",
 )
 @click.option(
     "--out",
@@ -67,20 +80,24 @@ def export(
 ) -> None:
     """Write saved results in other formats. No model is run.
 
-    INPUT is a record, or an edited CSV or EDL.
+    INPUT is a record, a video that has one, or an edited CSV or EDL. Without it, the newest record in the current
+    folder is used.
     """
     from tpcli.editing.shaping import at_level, select
     from tpcli.results import loading, saving
 
-    destination = _destination(out, formats, proxy, len(inputs))
+    destination = _destination(out, formats, proxy, len(inputs) or 1)
     destination = replace(
         destination, clips=ClipSettings(name=name, keep_location=keep_location), reel=reel, overwrite=overwrite
     )
     need_video = not WITH_PICTURES.isdisjoint((*destination.formats, destination.text_format))
     failed, sources = False, dict[str, Path]()
-    for path in inputs:
+    for given in inputs or [None]:
         try:
-            record = at_level(loading.load(path, video, need_video, merge_gaps), level, path)
+            path, record = loading.find_saved(given, level, controls, video, merge_gaps, need_video)
+            if record is None:
+                raise RecordError(f"{path}: it has no record of all that is asked for; run tpcli segment on it first")
+            record = at_level(record, level, path)
             record, stem = select(record, threshold=threshold, controls=controls), loading.stem_of(path, record)
             if destination.folder is None:
                 _print(record, destination.text_format, reel)
@@ -93,7 +110,7 @@ def export(
                 raise OutputError(f"{destination.file}: this is the input; give another --out")
             with progress_bar() as progress:
                 saved = saving.write_formats(record, destination, stem, controls, progress)
-            say(wrote(saved.paths))
+            say(wrote(saved.paths, saved.kept))
         except TpcliError as error:
             complain(str(error))
             failed = True

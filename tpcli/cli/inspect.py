@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from tpcli.cli import options
+from tpcli.cli.help import Command
 from tpcli.cli.terminal import progress_bar, say
 from tpcli.core.errors import OutputError
 from tpcli.core.files import prepare_folder
@@ -12,11 +13,20 @@ from tpcli.core.outputs import Origin, OutputFolder
 from tpcli.core.record import LEVELS
 from tpcli.core.settings import AudioTrack
 
+EXAMPLES = [
+    ("Draw what the shot model sees one minute in", "tpcli inspect movie.mp4 --at 60s"),
+    ("Draw the scene model's busiest window, as a PDF", "tpcli inspect movie.mp4 --level scene --out scenes.pdf"),
+]
 
-@click.command()
+
+@click.command(cls=Command, examples=EXAMPLES)
 @click.argument("video", type=options.PATH)
-@click.option("--level", type=click.Choice(LEVELS, case_sensitive=False), help="[default: the model's, or shot]")
-@click.option("--model", metavar="NAME|PATH", help="[default: the level's bundled model]")
+@click.option(
+    "--level",
+    type=click.Choice(LEVELS, case_sensitive=False),
+    help="Which model to look into.  [default: the model's, or shot]",
+)
+@click.option("--model", metavar="NAME|PATH", help="The model.  [default: the level's bundled model]")
 @click.option("--at", metavar="TIME", help="The middle of the window to draw.  [default: the busiest window]")
 @click.option(
     "--out", type=options.PATH, metavar="FILE", help="A .png, .svg or .pdf file.  [default: STEM.LEVEL.inspect.png]"

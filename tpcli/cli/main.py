@@ -11,16 +11,30 @@ import click
 from tpcli.cli import options
 from tpcli.cli.evaluate import evaluate
 from tpcli.cli.export import export
+from tpcli.cli.help import write_examples
 from tpcli.cli.inspect import inspect
-from tpcli.cli.models import models
+from tpcli.cli.listings import formats, models
 from tpcli.cli.segment import segment
 from tpcli.cli.split import split
 from tpcli.cli.terminal import complain, name_standard_output, show_log
 from tpcli.cli.train import train
 from tpcli.core.errors import TpcliError
 
+EXAMPLES = [
+    ("Find the scenes of a film", "tpcli segment movie.mp4 --level scene"),
+    ("Cut it into one clip for each of them", "tpcli split --out clips/"),
+    ("Read more about one command", "tpcli segment --help"),
+]
+
 
 class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order of use, and not of the alphabet."""
+        return list(self.commands)
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        write_examples(EXAMPLES, formatter)
+
     def invoke(self, ctx: click.Context) -> Any:
         """Turn what a user can mend into one line and exit status 1."""
         name_standard_output()
@@ -38,7 +52,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[*map(options.quiet, (segment, split, export, inspect, train, evaluate)), models],
+    commands=[*map(options.quiet, (segment, split, export, inspect, train, evaluate)), formats, models],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="tpcli")

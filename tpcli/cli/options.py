@@ -1,6 +1,6 @@
-"""Options that mean the same in every command, and help that shows options in groups."""
+"""Options that mean the same in every command."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
 from pathlib import Path
@@ -65,7 +65,7 @@ name = click.option(
     default=DEFAULT_NAME,
     show_default=True,
     metavar="TEMPLATE",
-    help=f"Of clips and of each segment's still, with the fields {', '.join(NAME_FIELDS)}.",
+    help=f"How to name clips and stills, with the fields {', '.join(NAME_FIELDS)}.",
 )
 keep_location = click.option(
     "--keep-location", is_flag=True, help="Keep the place of filming in the tags of clips and chaptered copies."
@@ -136,17 +136,21 @@ clips = _gathered(
     ClipSettings,
     click.option("--copy", is_flag=True, help="Copy clips without encoding. Cuts move to keyframes."),
     click.option(
-        "--container", type=click.Choice(CONTAINERS, case_sensitive=False), help="Of clips.  [default: the video's]"
+        "--container",
+        type=click.Choice(CONTAINERS, case_sensitive=False),
+        help="The clips' kind of file.  [default: the video's]",
     ),
     click.option(
-        "--codec", type=click.Choice(CODECS, case_sensitive=False), help="Of clips.  [default: suits the video]"
+        "--codec", type=click.Choice(CODECS, case_sensitive=False), help="The clips' codec.  [default: suits the video]"
     ),
-    click.option("--crf", type=int, metavar="N", help="Quality of clips, from 0 (best) to 51.  [default: 18 in H.264]"),
+    click.option(
+        "--crf", type=int, metavar="N", help="The quality of clips, from 0 (best) to 51.  [default: 18 in H.264]"
+    ),
     click.option(
         "--speed",
         type=click.Choice(SPEEDS, case_sensitive=False),
         metavar="NAME",
-        help=f"Of encoding, from {SPEEDS[0]} to {SPEEDS[-1]} as in x264.  [default: veryfast]",
+        help=f"The speed of encoding, from {SPEEDS[0]} to {SPEEDS[-1]} as in x264.  [default: veryfast]",
     ),
     name,
     click.option(
@@ -160,24 +164,3 @@ clips = _gathered(
     click.option("--ffmpeg-args", metavar="TEXT", help="More of ffmpeg's output options for each clip."),
     keep_location,
 )
-
-
-class GroupedCommand(click.Command):
-    def __init__(
-        self, *args: Any, groups: Mapping[str, Collection[str]], examples: Sequence[tuple[str, str]], **kwargs: Any
-    ) -> None:
-        """`groups` gives each title the names of its parameters. An example is its purpose and its command."""
-        super().__init__(*args, **kwargs)
-        self.groups, self.examples = groups, examples
-
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        options = [option for option in self.get_params(ctx) if isinstance(option, click.Option)]
-        rows = {option.name: row for option in options if (row := option.get_help_record(ctx))}
-        for title, names in {**self.groups, "Other options": list(rows)}.items():
-            with formatter.section(title):
-                formatter.write_dl([rows.pop(name) for name in names if name in rows])
-
-    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Examples"):
-            for purpose, command in self.examples:
-                formatter.write(f"  # {purpose}\n  {command}\n")

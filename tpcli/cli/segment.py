@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from tpcli.cli import options
-from tpcli.cli.options import GroupedCommand
+from tpcli.cli.help import Command
 from tpcli.cli.terminal import require_standard_output
 from tpcli.core.files import prepare_folder
 from tpcli.core.record import LEVELS
@@ -26,29 +26,39 @@ GROUPS = {
     "Hardware": ["device", "hwaccel", "encoder"],
 }
 EXAMPLES = [
-    ("Shots, as a table and a CSV", "tpcli segment movie.mp4"),
-    ("Ten chapters", "tpcli segment movie.mp4 --level scene --count 10 --format vtt"),
-    ("An EDL, and a page to correct it in", "tpcli segment movie.mp4 --format edl --format html"),
-    ("Clips of a library", "tpcli segment films --out data --format clips --manifest data/clips.csv"),
-    ("Numbered pictures", "tpcli segment pictures/%04d.png --rate 25"),
-    ("From a pipe, to a pipe", "cat movie.mkv | tpcli segment - --format json --out -"),
+    ("List the shots, and write them as a CSV", "tpcli segment movie.mp4"),
+    (
+        "Find ten scenes, and a page to correct them in",
+        "tpcli segment movie.mp4 --level scene --count 10 --format html",
+    ),
+    (
+        "Cut every video in a folder into clips",
+        "tpcli segment films --format clips --out data --manifest data/clips.csv",
+    ),
 ]
 
 
-@click.command(cls=GroupedCommand, groups=GROUPS, examples=EXAMPLES)
+@click.command(cls=Command, groups=GROUPS, examples=EXAMPLES)
 @click.argument("inputs", metavar="INPUT...", nargs=-1, type=click.Path(readable=False))
 @click.option(
     "--from-list", type=click.Path(readable=False), metavar="FILE|-", help="Take more inputs from a text, one a line."
 )
 @click.option("--rate", metavar="R", help="The frame rate of numbered pictures, such as 25 or 24000/1001.")
-@click.option("--level", type=click.Choice([*LEVELS, "all"], case_sensitive=False), default="shot", show_default=True)
+@click.option(
+    "--level",
+    type=click.Choice([*LEVELS, "all"], case_sensitive=False),
+    default="shot",
+    show_default=True,
+    help="What to find. An event starts at any change of shot, action or subject, and a scene where the story moves "
+    "to another place or time.",
+)
 @click.option(
     "--format",
     "formats",
     type=click.Choice(FORMATS, case_sensitive=False),
     multiple=True,
     metavar="NAME",
-    help=f"What to write; may be repeated. One of {', '.join(FORMATS)}.  [default: csv]",
+    help="What to write, such as edl, html or clips; may be repeated. tpcli formats lists them all.  [default: csv]",
 )
 @click.option(
     "--out",
@@ -98,6 +108,7 @@ def segment(
     """Find the shots, events or scenes of videos, or of every video in folders.
 
     INPUT is a video, a folder, numbered pictures, an http or https address, or - for a pipe.
+    Beside the formats that you ask for, it saves a record, STEM.tpcli.json, from which split and export work.
     """
     from tpcli.batch.inputs import is_folder, list_inputs, read_input_list, refuse_clashes
     from tpcli.batch.manifest import Manifest

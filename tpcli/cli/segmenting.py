@@ -1,7 +1,7 @@
 """What `tpcli segment` shows: a bar and a table for one video, and one bar and a summary for a batch."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,7 @@ import click
 from tpcli.batch.manifest import Manifest
 from tpcli.batch.reorder_buffer import ReorderBuffer
 from tpcli.batch.run import Summary, run_batch
-from tpcli.cli.terminal import complain, counted, is_quiet, print_table, progress_bar, say, wrote
+from tpcli.cli.terminal import complain, counted, is_quiet, plain, print_table, progress_bar, say, wrote
 from tpcli.core.errors import TpcliError
 from tpcli.core.record import Record
 from tpcli.export.text import clock_time
@@ -19,6 +19,7 @@ from tpcli.results.processing import Plan, process
 from tpcli.results.saving import Saved
 from tpcli.video.inputs import Input
 
+MOST_ROWS, FIRST_ROWS = 30, 10  # of a table that is shown whole, and that are shown of a longer one
 LOG_LINES = 20  # of progress off a terminal, in a batch of at least as many videos
 
 
@@ -28,11 +29,11 @@ def segment_one(given: Input, plan: Plan, manifest: Manifest | None) -> None:
         saved = process(given, replace(plan, redo=True), progress)
     if manifest:
         manifest.add(0, saved, (plan.destination.folder or Path()) / given.folder)
-    with _finishing(manifest, list(saved.paths)):
+    with _finishing(manifest, list(saved.paths), saved.kept):
         if plan.destination.folder is None:
             click.echo(plan.destination.text(saved.record), nl=False)
         elif not is_quiet():
-            _print_tables(saved.record, given.name)
+            _print_tables(saved.record, given.name, saved.paths)
     if saved.record.video.cut_short:  # which a warning has told
         sys.exit(1)
 
@@ -77,14 +78,14 @@ def segment_many(
 
 
 @contextmanager
-def _finishing(manifest: Manifest | None, written: list[Path]) -> Iterator[None]:
+def _finishing(manifest: Manifest | None, written: list[Path], kept: Collection[Path] = ()) -> Iterator[None]:
     """Finish the files before the block prints, as standard output may fail, and name them after it."""
     if manifest:
         manifest.write()
         written.append(manifest.path)
     yield
     if written:
-        say(wrote(written))
+        say(wrote(written, kept))
 
 
 def _closing_lines(summary: Summary) -> list[str]:
@@ -95,7 +96,8 @@ def _closing_lines(summary: Summary) -> list[str]:
     return lines
 
 
-def _print_tables(record: Record, video: str) -> None:
+def _print_tables(record: Record, video: str, paths: Sequence[Path]) -> None:
+    """Of a long result, the first rows and the file that has the rest. The last of the paths is the record's."""
     counter = record.video.counter
     for level in record.asked_levels:
         rows = [
@@ -111,4 +113,8 @@ def _print_tables(record: Record, video: str) -> None:
         ]
         length = f"{counted(record.video.frames, 'frame')} at {float(record.video.rate):.5g} fps"
         title = f"{video}: {counted(len(rows), level)} in {length}"
-        print_table(title, [">#", "Start", ">First frame", ">Frames", ">Seconds", "Opens with", ">Score"], rows)
+        shown = rows if len(rows) <= MOST_ROWS else rows[:FIRST_ROWS]
+        print_table(title, [">#", "Start", ">First frame", ">Frames", ">Seconds", "Opens with", ">Score"], shown)
+        if len(shown) < len(rows):
+            table = next((path for path in paths if path.name.endswith(f".{level}.csv")), paths[-1])
+            click.echo(plain(f"... and {len(rows) - len(shown):,} more, which are in {table}"))

@@ -1,22 +1,39 @@
 """`tpcli split`."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
 from tpcli.cli import options
+from tpcli.cli.help import Command
 from tpcli.cli.terminal import progress_bar, say, wrote
 from tpcli.core.errors import VideoError
 from tpcli.core.record import LEVELS
-from tpcli.core.settings import ClipSettings, DetectSettings
+from tpcli.core.settings import ClipSettings, Controls, DetectSettings
+
+GROUPS = {
+    "Input": ["level", "video", "merge_gaps"],
+    "Output": ["out", "overwrite"],
+    "Segments": ["threshold", *(field.name for field in fields(Controls))],
+    "Clips": [field.name for field in fields(ClipSettings)],
+    "If the video must be segmented first": ["device", "encoder", "audio_track"],
+}
+EXAMPLES = [
+    ("Cut the video that was segmented last", "tpcli split --out clips/"),
+    ("Cut by a table that you have edited", "tpcli split movie.shot.csv --out clips/"),
+    ("Cut at keyframes, without encoding", "tpcli split movie.mp4 --copy --out clips/"),
+]
 
 
-@click.command()
+@click.command(cls=Command, groups=GROUPS, examples=EXAMPLES)
 @click.argument("source", metavar="[INPUT]", required=False, type=options.PATH)
 @click.option("--out", required=True, type=options.PATH, metavar="DIR", help="The folder for the clips.")
 @click.option(
-    "--level", type=click.Choice(LEVELS, case_sensitive=False), help="[default: the level last asked for, or shot]"
+    "--level",
+    type=click.Choice(LEVELS, case_sensitive=False),
+    help="What to make a clip of.  [default: the level last asked for, or shot]",
 )
 @options.video
 @options.merge_gaps
@@ -48,6 +65,6 @@ def split(
     destination = Destination(out, ("clips",), clips=clips, overwrite=overwrite, needs_clips=True)
     with progress_bar() as progress:
         saved = split_source(source, level, video, merge_gaps, settings, destination, progress)
-    say(wrote(saved.paths))
+    say(wrote(saved.paths, saved.kept))
     if saved.record.video.cut_short:
         raise VideoError(f"{saved.record.video.location}: it is cut short, so its clips end early")

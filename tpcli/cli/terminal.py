@@ -7,7 +7,7 @@ import os
 import sys
 import time
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -54,13 +54,19 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def wrote(paths: Sequence[Path]) -> str:
-    """The line that tells what was written. Clips and stills are counted, and other files named."""
+def wrote(paths: Sequence[Path], kept: Collection[Path] = ()) -> str:
+    """The line that tells what was written, and which of the paths were `kept` from an earlier run."""
+    line = f"Wrote {_listed([path for path in paths if path not in kept]) or 'nothing'}"
+    return f"{line}; kept {_listed([path for path in paths if path in kept])} from an earlier run" if kept else line
+
+
+def _listed(paths: Sequence[Path]) -> str:
+    """Clips and stills are counted, and other files named."""
     counts = Counter((COUNTED[path.suffix], path.parent) for path in paths if _is_counted(path))
     parts = [str(path) for path in paths if not _is_counted(path)]
     for (noun, folder), count in counts.items():
         parts.append(f"{counted(count, noun)} in {'the current folder' if folder == Path() else folder}")
-    return f"Wrote {', '.join(parts) or 'nothing'}"
+    return ", ".join(parts)
 
 
 def _is_counted(path: Path) -> bool:
@@ -130,8 +136,8 @@ def progress_bar(log_steps: int = 0) -> Iterator[Progress]:
             for finished in bar.task_ids:
                 bar.remove_task(finished)
             shown.clear()
+            shown[task] = bar.add_task(plain(task), total=total, completed=done)
             bar.start()  # no sooner, as a download may first show a bar of its own
-            shown[task] = bar.add_task(plain(task))
         bar.update(shown[task], completed=done, total=total and max(total, done))
 
     try:

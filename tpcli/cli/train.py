@@ -9,6 +9,7 @@ import click
 
 from tpcli.cli import options
 from tpcli.cli.data_options import data_options, source_of
+from tpcli.cli.help import Command
 from tpcli.cli.terminal import be_quiet, counted, plain, progress_bar
 from tpcli.model.presets import PRESETS
 
@@ -16,12 +17,21 @@ if TYPE_CHECKING:
     from tpcli.training.train import Trained
 
 
-@click.command()
+EXAMPLES = [
+    ("Teach the shot model your corrected videos", "tpcli train --dataset folder --root corrected --model shot-v2"),
+    ("Train the paper's model on MovieNet, in data/movienet", "tpcli train --dataset movienet"),
+    ("Go on with a run that was stopped", "tpcli train --dataset movienet --resume"),
+]
+
+
+@click.command(cls=Command, examples=EXAMPLES)
 @data_options
 @click.option(
     "--preset",
     type=click.Choice(list(PRESETS), case_sensitive=False),
-    help="[default: the paper's for its five sets, otherwise the level's]",
+    metavar="NAME",
+    help=f"The model's size and schedule: {', '.join(PRESETS)}.  "
+    "[default: the paper's for its five sets, otherwise the level's]",
 )
 @click.option(
     "--model",
@@ -45,7 +55,14 @@ if TYPE_CHECKING:
 @click.option(
     "--tune-encoder/--freeze-encoder", default=None, help="Train a paper preset's ResNet-50 too.  [default: on a GPU]"
 )
-@click.option("--seed", type=click.IntRange(0, 2**31), default=0, show_default=True, metavar="N")
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**31),
+    default=0,
+    show_default=True,
+    metavar="N",
+    help="The seed of all random choices.",
+)
 @click.option("--resume", is_flag=True, help="Carry on from the checkpoint in the output folder.")
 @options.device
 def train(
@@ -62,7 +79,7 @@ def train(
     device: str,
     **place: Any,
 ) -> None:
-    """Train a model: its backbone on dense labels, then its perceiver."""
+    """Train a model on a labelled data set, or fine-tune one on videos that you have corrected."""
     from tpcli.core import distributed
     from tpcli.training import train as training
     from tpcli.training.recipe import Recipe

@@ -50,8 +50,6 @@ def write_clips(
         missing = [clip for clip in clips if not output.holds(clip.name, cutter.recipe(clip))]
         for clip in missing:
             output.check(clip.name)
-        if len(missing) < len(clips):
-            log.info("%s: %d of the %d clips are there already", folder, len(clips) - len(missing), len(clips))
         if missing:
             cutter.cut(missing, scratch, progress)
 

@@ -72,6 +72,7 @@ class OutputFolder:
         self, folder: Path, origin: Origin = NO_VIDEO, overwrite: bool = False, advice: str = OVERWRITE_OR_MOVE
     ) -> None:
         self.folder, self.origin, self.overwrite, self.advice = folder, origin, overwrite, advice
+        self.written = set[Path]()  # through this object, and not kept from an earlier run
         self._ledger = _ledger_of((folder / LEDGER).absolute())
 
     def entry(self, name: str) -> Entry | None:
@@ -183,6 +184,7 @@ class OutputFolder:
         self._marker(stem).unlink(missing_ok=True)
 
     def _note(self, name: str, content: bytes | Path, recipe: str, series: str) -> None:
+        self.written.add(self.folder / name)
         self._ledger.add(Entry(_digest(content, name), recipe, name, *self.origin[1:], series))
 
     def _versions(self, names: Iterable[str]) -> dict[str, str | None]:

@@ -106,7 +106,6 @@ class _Run:
     def record(self, asked: str, controls: Controls, timecode: str | None) -> tuple[Record, Ruler]:
         """Of a file, only the part between the controls' start and end is read, with its context."""
         source, is_part = self.source, (controls.start, controls.end) != (None, None)
-        self._report(0, source.header.expected_frames)
         if is_part and isinstance(source, VideoFile):
             ruler = self._ruler(source.timeline, timecode)
             presets = [choice.preset for choice in self.choices.values()]
@@ -128,6 +127,7 @@ class _Run:
 
     def _find(self, excerpt: Excerpt) -> tuple[Timeline, dict[str, Level], Content]:
         expected = len(excerpt.frames) if excerpt.frames else self.source.header.expected_frames
+        self._report(0, expected)
         with self._decoding(replace(excerpt, window=self.window)) as batches:
             from tpcli.detection.pipeline import find_levels  # imports torch, while the decoder is already at work
 

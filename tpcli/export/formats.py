@@ -66,3 +66,30 @@ VIDEOS = ("chaptered", "proxy", "clips")  # the formats that are videos themselv
 FORMATS = (*WRITERS, *FOLDER_WRITERS, *VIDEOS)
 # These cannot do without the video.
 WITH_PICTURES = frozenset({"html", "shot-list", "still", "stills", "contact-sheet", *VIDEOS})
+PURPOSES = {
+    "csv": "A table of the segments, for spreadsheets and scripts",
+    "json": "One level of the record, for scripts",
+    "html": "A page for checking and correcting boundaries, offline",
+    "proxy": "A small copy of the video that this page can play",
+    "shot-list": "A table with a picture of each segment, for printing",
+    "scores": "The model's raw score at each position, for your own rules",
+    "clips": "A video file for each segment",
+    "still": "One JPEG picture of each segment",
+    "stills": "The first, middle and last picture of each segment",
+    "contact-sheet": "One picture with a thumbnail of every segment",
+    "edl": "An edit decision list for Resolve, Premiere or Avid",
+    "edl-audio": "The same list, with the audio in each event",
+    "edl-parts": "The same list, in files of at most 999 events",
+    "otio": "An OpenTimelineIO timeline, for Resolve and others",
+    "fcp7": "A Final Cut Pro 7 XML timeline, for Premiere or Resolve",
+    "fcpxml": "An FCPXML timeline, for Final Cut Pro or Resolve",
+    "youtube": "Chapters to paste into a YouTube description",
+    "vtt": "Chapters for a web player, as WebVTT",
+    "ffmetadata": "Chapters that ffmpeg can put into a file",
+    "matroska": "Chapters that mkvmerge can put into a file",
+    "chaptered": "A copy of the video with the chapters in it",
+    "qpfile": "Keyframe positions for x264 and x265",
+    "av1an": "A scene list for Av1an's --scenes",
+    "pyscenedetect": "A table for scripts that were written for PySceneDetect",
+    "transnet": "A list for scripts that were written for TransNetV2",
+}

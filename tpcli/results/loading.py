@@ -1,28 +1,61 @@
 """Reading a saved record or a cut list, finding its video, and choosing what is wanted of it."""
 
+import logging
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from tpcli.core.errors import RecordError, SettingError
+from tpcli.core.outputs import OutputFolder
 from tpcli.core.record import ARRAYS, PIPE, SUFFIX, Record
 from tpcli.core.record_json import read_record
 from tpcli.core.sequences import video_exists, video_stem
+from tpcli.core.settings import Controls
 from tpcli.cutlists import reading as cutlists
-from tpcli.video.file import VideoFile
+from tpcli.editing.corrections import corrected_levels, covers
+from tpcli.editing.shaping import wanted_frames
+from tpcli.export.formats import WRITERS
+from tpcli.video.file import VideoFile, ruler_of
 from tpcli.video.probe import fingerprint, probe
 
-SUFFIXES = (".json", *cutlists.SUFFIXES)
+log = logging.getLogger(__name__)
 
 
-def load(path: Path, video: Path | None = None, need_video: bool = True, merge_gaps: bool = False) -> Record:
-    """Read a record or a cut list. `video` is where its video is now."""
-    if path.suffix.lower() not in SUFFIXES:
-        raise RecordError(f"{path}: neither a record (*{SUFFIX}) nor a CSV or EDL; for a video, run tpcli segment")
-    if path.suffix.lower() in cutlists.SUFFIXES:
-        return cutlists.read_cut_list(path, video, merge_gaps)
+def find_saved(
+    given: Path | None,
+    level: str | None,
+    controls: Controls,
+    video: Path | None,
+    merge_gaps: bool,
+    need_video: bool = True,
+) -> tuple[Path, Record | None]:
+    """The file that says where the cuts are and its record, or a video that has none. `video` is where that is now.
+
+    `given` is a record, a cut list, a video, or None for the newest record in the current folder.
+    """
+    path = given or video or newest_record()
     check_merge(path, merge_gaps)
-    return located(read_record(path), path, video, need_video)
+    if path.suffix.lower() in cutlists.SUFFIXES:
+        return path, cutlists.read_cut_list(path, video, merge_gaps)
+    if is_video := path.suffix.lower() != ".json":
+        if video not in (None, path):
+            raise SettingError(f"{path}: --video goes with a record, a CSV or an EDL, and this is none of them")
+        video, saved = path, record_of(path)
+        if saved is None:
+            return video, None
+        path = saved
+    record = located(read_record(path), path, video, need_video)
+    if path != given:
+        for name in replace(record, asked=level or record.asked).asked_levels:
+            _refuse_edited_lists(path, record, name)
+        if is_video and not _covers(path, record, controls):
+            return record.video.path, None
+        log.info(
+            "Using the record %s%s",
+            path,
+            ", which covers only frames {} to {}".format(*record.part) if record.part else "",
+        )
+    return path, record
 
 
 def check_merge(path: Path, merge_gaps: bool) -> None:
@@ -82,3 +115,36 @@ def record_of(video: Path) -> Path | None:
 def stem_of(path: Path, record: Record) -> str:
     """A record's own stem, which tells `a.mp4` from `a.mov` where both were segmented."""
     return path.name.removesuffix(SUFFIX) if path.name.endswith(SUFFIX) else record.video.stem
+
+
+def _covers(path: Path, record: Record, controls: Controls) -> bool:
+    """Someone who names a video wants all of it, or the part that they now give, and not that of an earlier trial."""
+    if record.part is None:
+        return True
+    wanted = wanted_frames(controls, ruler_of(record.video))
+    if covers(record, (wanted.start, wanted.stop)):
+        return True
+    if corrected_levels(record):
+        cause = "it holds corrections, but covers only frames {} to {}".format(*record.part)
+        raise RecordError(f"{path}: {cause}; name it to use that part, or move it away")
+    return False
+
+
+def _refuse_edited_lists(path: Path, record: Record, level: str) -> None:
+    """Someone who has corrected a list beside the record would expect the corrections in the clips."""
+    output = OutputFolder(path.parent)
+    for name in ("csv", "edl", "pyscenedetect"):
+        file = path.with_name(f"{stem_of(path, record)}.{level}.{WRITERS[name].suffix}")
+        if file.is_file() and not output.holds(file.name) and not _agrees(file, record, level):
+            raise RecordError(f"{file}: it was edited; name it as the input to go by it, or else name {path}")
+
+
+def _agrees(file: Path, record: Record, level: str) -> bool:
+    """A list may have been saved again, or copied without the ledger, with no change to its segments."""
+
+    def segments(own: Record) -> list[tuple[int, int, str | None]]:
+        return [(s.start_frame, s.end_frame, s.title) for s, _ in own.openings(level)] if level in own.levels else []
+
+    with suppress(RecordError):
+        return segments(cutlists.read_cut_list(file, record.video.path, quiet=True)) == segments(record)
+    return False

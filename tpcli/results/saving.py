@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -46,6 +46,7 @@ class Saved:
     record: Record  # as it was exported
     paths: Sequence[Path] = ()
     clips: ClipReport = field(default_factory=dict)
+    kept: Collection[Path] = ()  # those of the paths that an earlier run had made just so
     skipped: bool = False  # as an earlier run had finished it
 
 
@@ -153,7 +154,7 @@ def write_formats(
     if "proxy" in destination.formats:
         recipe = cache_key(PROXY_VERSION, video=video.fingerprint, rate=str(video.rate))
         paths.append(output.make(stem + PROXY_SUFFIX, lambda path: write_proxy(video, path, progress), recipe))
-    return Saved(record, paths, report)
+    return Saved(record, paths, report, set(paths) - output.written)
 
 
 def text_name(stem: str, level: str, format_name: str) -> str:

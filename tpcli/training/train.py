@@ -14,6 +14,7 @@ from tpcli.core.progress import Progress, silent
 from tpcli.datasets import LEVELS
 from tpcli.datasets.catalogue import Dataset, Parts
 from tpcli.datasets.features import read_features
+from tpcli.datasets.media import medium
 from tpcli.datasets.source import Source
 from tpcli.model.detector import Detector
 from tpcli.model.devices import choose_device
@@ -59,6 +60,9 @@ def train(
         preset = _fitted_to(parts, preset, source, recipe)
     for fold in folds:
         checkpoint.claim_run_folder(folder / fold)
+    if parts and parts.train and not any(medium(item, preset) for item in parts.train):
+        wanted = "features" if preset.sees == "features" else "video or keyframes"
+        raise DatasetError(f"none of the {len(parts.train)} for training has its {wanted}; {data.expected}")
     tune = _tunes_encoder(preset, recipe, where)
     start, reports = recipe.start(preset, source.seed, source.encoder), {}
     prepare_folder(folder)

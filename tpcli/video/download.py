@@ -55,7 +55,7 @@ def download(signed: str, path: Path, progress: Progress) -> None:
     with _reading(address):
         response = _open(signed)
     with response, path.open("wb") as file:
-        size, task = response.length, f"Downloading {file_name(address)}"
+        size, task = response.length, f"Downloading {file_name(address)}, in MB"
         room = shutil.disk_usage(path.parent).free
         while chunk := _next_chunk(address, response):
             if max(size or 0, file.tell() + len(chunk)) > room:
