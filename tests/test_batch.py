@@ -113,7 +113,10 @@ class TestWorkers:
         ]
         assert len(set(reports("workers"))) == 1
 
-    def test_a_video_alone_has_the_timeout_too(self, run, refused, movie):
+    @pytest.mark.parametrize("like_windows", [False, True])
+    def test_a_video_alone_has_the_timeout_too(self, run, refused, movie, monkeypatch, like_windows):
+        for name in ("setitimer", "SIGALRM", "ITIMER_REAL") * like_windows:
+            monkeypatch.delattr(signal, name, raising=False)
         assert "not finished within the --timeout of 0.001 s" in refused("segment", movie, "--timeout", "1ms")
         assert not list(Path().iterdir())
         assert "3 shots" in run("segment", movie, "--timeout", "600").output

@@ -1,10 +1,11 @@
 """`--timeout`: giving up on a video that takes too long, in the process that works on it."""
 
+import _thread
 import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tpcli.core.errors import SettingError, VideoError
@@ -12,7 +13,7 @@ from tpcli.core.times import parse_time
 
 STUCK = 5  # seconds more, after which the work is taken to be stuck where it cannot be interrupted
 STUCK_STATUS = 124  # as that of the `timeout` program
-LONGEST = 10**8  # seconds that the system's timer can count
+LONGEST = 4 * 10**6  # seconds that every system's timer can count
 
 
 class _Overdue(BaseException):
@@ -24,8 +25,6 @@ def parse_timeout(text: str) -> float:
     amount = parse_time(text)
     if amount.unit == "timecode" or text.strip().lower().endswith("f") or amount.value <= 0:
         raise SettingError(f"--timeout {text}: give a length of time above zero, such as 90s or 10m")
-    if not hasattr(signal, "setitimer"):
-        raise SettingError("--timeout does not work on Windows")
     return min(amount.value, LONGEST)
 
 
@@ -46,16 +45,32 @@ def time_limit(video: str, seconds: float, last_words: bool) -> Iterator[None]:
         os._exit(STUCK_STATUS)
 
     watchdog = threading.Timer(seconds + STUCK, end)
-    before = signal.signal(signal.SIGALRM, interrupt)
     try:
         watchdog.start()
-        try:
-            signal.setitimer(signal.ITIMER_REAL, seconds)
+        with _alarm(seconds, interrupt):
             yield
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
     except _Overdue:
         raise overdue(video, seconds) from None
     finally:
         watchdog.cancel()
-        signal.signal(signal.SIGALRM, before)
+
+
+@contextmanager
+def _alarm(seconds: float, handler: Callable[..., None]) -> Iterator[None]:
+    """Windows has no alarm signal, so a thread has Python act as if another had come. That cuts no wait short."""
+    has_signal = hasattr(signal, "setitimer")
+    number = signal.SIGALRM if has_signal else signal.SIGABRT
+    before, timer = signal.signal(number, handler), threading.Timer(seconds, _thread.interrupt_main, [number])
+    try:
+        try:
+            if has_signal:
+                signal.setitimer(signal.ITIMER_REAL, seconds)
+            else:
+                timer.start()
+            yield
+        finally:
+            timer.cancel()
+            if has_signal:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+    finally:
+        signal.signal(number, before)
