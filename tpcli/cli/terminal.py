@@ -4,6 +4,7 @@ import errno
 import io
 import logging
 import os
+import re
 import sys
 import time
 from collections import Counter, deque
@@ -15,6 +16,7 @@ from typing import Any
 
 import click
 
+from tpcli.core.names import NOT_TEXT, REORDERING
 from tpcli.core.progress import Progress
 from tpcli.core.settings import CONTAINERS
 
@@ -25,7 +27,7 @@ NAME = "standard output"
 
 def plain(text: str) -> str:
     """Keep a file's name from breaking the line or driving the terminal."""
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+    return re.sub(f"{NOT_TEXT.pattern}|{REORDERING.pattern}", lambda found: repr(found[0])[1:-1], text)
 
 
 def is_quiet() -> bool:

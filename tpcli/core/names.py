@@ -1,4 +1,4 @@
-"""Filling the template that names clips and stills."""
+"""Names that a file may have on any system, and the template that names clips and stills."""
 
 import re
 from collections import Counter
@@ -10,7 +10,11 @@ from tpcli.core.errors import SettingError
 from tpcli.core.record import Video
 
 LONGEST_TITLE = 80  # bytes
-SEPARATORS = "-_. "
+SEPARATORS = "-_. "  # at the start of a name, some would hide the file or make it an option
+# Controls, line breaks, and what is no character. `str.isprintable` would also refuse joiners and recent emoji.
+NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+REORDERING = re.compile(r"[\u202a-\u202e\u2066-\u2069]")  # marks that can turn the rest of a line around
+DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 
 
 class Named(NamedTuple):
@@ -46,7 +50,7 @@ class Names:
         return names
 
     def _name(self, thing: Named, part: str, widths: dict[str, str]) -> str:
-        title = _as_file_name(thing.title or "")
+        title = as_file_name(thing.title or "").encode()[:LONGEST_TITLE].decode(errors="ignore").strip(SEPARATORS)
         if self._by_title_alone:
             title = (title or format(thing.number, widths["number"])) + part
         values = {"number": thing.number, "start_frame": thing.frames.start, "end_frame": thing.frames.stop}
@@ -59,11 +63,14 @@ class Names:
             elif field:
                 name += texts[field]
         starts_with_no_title = self._parts[0][:2] == ("", "title") and not title
-        return name.lstrip(SEPARATORS) if starts_with_no_title else name
+        return without_device_name(name.lstrip(SEPARATORS) if starts_with_no_title else name)
 
 
-def _as_file_name(title: str) -> str:
-    """Without what a file system forbids, or what would hide the file or make its name an option."""
-    allowed = "".join(letter if letter.isprintable() and letter not in '/\\:*?"<>|' else " " for letter in title)
-    short = " ".join(allowed.split()).encode()[:LONGEST_TITLE].decode(errors="ignore")
-    return short.strip(SEPARATORS)
+def as_file_name(text: str) -> str:
+    """Without what some file system forbids, or what would disguise the file's suffix."""
+    return " ".join(re.sub(r'[/\\:*?"<>|]', " ", NOT_TEXT.sub(" ", REORDERING.sub("", text))).split())
+
+
+def without_device_name(name: str) -> str:
+    """Windows takes `aux.mp4` for a device."""
+    return f"_{name}" if DEVICE.match(name) else name

@@ -2,10 +2,12 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from tpcli.core.names import NOT_TEXT
+
 
 def one_line(text: str) -> str:
     """Keep a name from starting a line of its own, and from holding what XML forbids."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    return NOT_TEXT.sub(" ", text)
 
 
 def clock_time(seconds: float, places: int = 3) -> str:
