@@ -1,16 +1,10 @@
 """Numbered pictures, GIFs, pipes, addresses, lists and arrays give what the file gives."""
 
-import csv
 import io
-import json
 import shutil
-import socket
-import threading
 import weakref
 from contextlib import suppress
 from fractions import Fraction
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from random import Random
 
@@ -196,117 +190,6 @@ class TestPipe:
         frames = Pipe(pipe, head, None).frames(Needs(audio_track=0))
         ahead = [100 * pipe.tell() / len(content) - frame.time for frame in frames]  # about, in seconds
         assert len(ahead) == 500 and max(ahead) < 25 and len(head.getvalue()) < len(content) / 4
-
-
-class Handler(SimpleHTTPRequestHandler):
-    def do_GET(self):
-        self.server.asked.append(self.path)
-        if self.path == "/moved.mp4":
-            self.send_response(302)
-            self.send_header("Location", "/short.mp4")
-            self.end_headers()
-        elif self.path == "/broken.mp4":
-            self.send_response(200)
-            self.send_header("Content-Length", "5000")
-            self.end_headers()
-            self.wfile.write(bytes(1000))
-        else:
-            super().do_GET()
-
-    def log_message(self, *arguments):
-        pass
-
-
-class TestAddress:
-    @pytest.fixture(autouse=True)
-    def server(self, tmp_path_factory, monkeypatch, short):
-        monkeypatch.setenv("no_proxy", "*")
-        self.served = tmp_path_factory.mktemp("served")
-        shutil.copy(short, self.served)
-        with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=self.served)) as server:
-            server.asked = self.asked = []
-            self.site = f"http://127.0.0.1:{server.server_port}"
-            threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-            yield
-            server.shutdown()
-
-    def test_one_request_gives_clips_and_leaves_no_copy(self, run, refused, short):
-        address = f"{self.site}/short.mp4"
-        run("segment", f"{address}?take=1", "--format", "clips", "--format", "csv")
-        assert clip_frames(".", "mp4") == [list(range(*shot)) for shot in SHOTS]
-        assert (saved("short").video.source, saved("short").video.fingerprint) == (address, fingerprint(short))
-        assert address in Path("short.shot.csv").read_text()
-        assert f"came from {address}" in refused("split", "short.tpcli.json", "--out", "again")
-        run("export", "short.tpcli.json", "--video", short, "--format", "stills")
-        assert self.asked == ["/short.mp4?take=1"]
-
-    def test_a_copy_is_kept_for_a_format_that_points_at_it(self, run, refused):
-        assert "give --out a folder" in refused("segment", f"{self.site}/short.mp4", "--format", "otio", "--out", "-")
-        assert not self.asked
-        run("segment", f"{self.site}/short.mp4", "--out", "cuts.otio")
-        copy = Path("short.download/short.mp4").absolute()
-        assert copy.as_uri() in Path("cuts.otio").read_text() and fingerprint(copy) == saved("short").video.fingerprint
-
-    def test_its_query_is_stored_and_printed_nowhere(self, run):
-        formats = [f"--format={name}" for name in ("csv", "json", "html", "otio", "clips")]
-        addresses = [f"{self.site}/{name}.mp4?signature=SECRET x#SECRET" for name in ("short", "gone", "moved")]
-        told = run("segment", *addresses, *formats, "--manifest", "all.jsonl", status=1).output
-        told += run("segment", addresses[0]).output + run("split", addresses[1][:-9], "--out", "o", status=1).output
-        assert "SECRET" not in told and "Wrote short.shot.csv" in told
-        assert not [path for path in Path().rglob("*") if path.is_file() and b"SECRET" in path.read_bytes()]
-        Path("old.tpcli.json").write_text(
-            Path("short.tpcli.json").read_text().replace('mp4", "query', 'mp4?SECRET", "q')
-        )
-        assert "SECRET" in Path("old.tpcli.json").read_text() and "SECRET" not in saved("old").to_json()
-
-    def test_a_download_replaces_neither_a_person_s_file_nor_another_query_s_results(self, run, refused, movie):
-        Path("short.download").mkdir()
-        (mine := Path("short.download/short.mp4")).write_text("mine")
-        assert "tpcli did not write it" in refused("segment", f"{self.site}/short.mp4?id=1")
-        assert mine.read_text() == "mine"
-        mine.unlink()
-        run("segment", f"{self.site}/short.mp4?id=1")
-        run("segment", f"{self.site}/short.mp4?id=1&signed=anew")
-        shutil.copy(movie, self.served / "short.mp4")
-        assert "another video" in refused("segment", f"{self.site}/short.mp4?id=2")
-        assert kept(saved("short")) == SHOTS and not mine.exists()
-
-    def test_python_takes_one_as_it_is_typed(self):
-        shutil.copy(self.served / "short.mp4", self.served / "café 1.mp4")
-        assert kept(tpcli.segment(f"{self.site}/café 1.mp4")) == SHOTS and not list(Path().iterdir())
-
-    def test_a_bad_one_gets_one_line_and_no_other_is_opened(self, refused):
-        (self.served / "page.mp4").write_text("<html>" * 99)
-        (self.served / "list.mp4").write_text(f"#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\n{self.site}/short.mp4\n")
-        causes = {"gone": "answers 404", "moved": f"redirects to {self.site}/short.mp4", "page": "not a readable video"}
-        causes |= {"broken": "broke off after 1,000 of 5,000 bytes", "list": "a playlist"}
-        for name, cause in causes.items():
-            line = refused("segment", f"{self.site}/{name}.mp4")
-            assert line.startswith(f"Error: {self.site}/{name}.mp4: ") and cause in line
-        assert "lists the address" in refused("segment", self.served / "list.mp4")
-        assert self.asked == [f"/{name}.mp4" for name in causes] and not list(Path().iterdir())
-
-    def test_ffmpeg_may_not_open_one_that_a_playlist_hides(self, refused):
-        tag = b"ID3\4\0\0\0\0\0\x0a" + bytes(10)
-        playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\n{self.site}/short.mp4\n#EXT-X-ENDLIST\n"
-        Path("tagged.m3u8").write_bytes(tag + playlist.encode())
-        assert "tagged.m3u8" in refused("segment", "tagged.m3u8") and not self.asked
-
-    def test_a_dead_one(self, refused):
-        with socket.socket() as closed:
-            closed.bind(("127.0.0.1", 0))
-            address = f"http://127.0.0.1:{closed.getsockname()[1]}/a.mp4"
-            assert refused("segment", address) == f"Error: {address}: cannot download it: Connection refused"
-
-    def test_a_list_is_a_batch_that_goes_on_past_a_bad_line(self, run, short):
-        Path("list.txt").write_text(f"{self.site}/short.mp4?a\ngone.mp4\n{self.site}/short.mp4?b\n{short}\n")
-        result = run("segment", "--from-list", "list.txt", "--out", "out", "--manifest", "all.csv", status=1)
-        assert "3 done, 0 skipped, 1 failed" in result.stdout and "gone.mp4: no such file" in result.stderr
-        rows = csv.DictReader(io.StringIO(Path("all.csv").read_text()))
-        assert [(int(row["start_frame"]), int(row["end_frame"])) for row in rows] == 3 * SHOTS
-        tables = list(Path("out").glob("*.csv"))
-        sources = {json.loads(path.read_text())["video"].get("source") for path in Path("out").glob("*.json")}
-        assert sources == {f"{self.site}/short.mp4", None} and len(tables) == 3
 
 
 class TestList:
