@@ -5,19 +5,33 @@ function editBoundary(change, frame) {
   edit(next, frame, sideEffects(cuts, next, frame, view.level));
 }
 
+function add() {
+  const { level } = view;
+  const frame = cuts.snapped(player.frame, level);
+  if (cuts.isOn(cuts.markAt(frame), level)) {
+    const way = frame === player.frame ? "" : " To start another so near, add a shot there first.";
+    throw new Refusal(`Not added: the ${level}s have a boundary at frame ${frame} already.${way}`);
+  }
+  const next = addBoundary(cuts, frame, level);
+  edit(next, frame, additionRemark(cuts, next, player.frame, frame, level));
+}
+
 function nudge(step) {
   const { frame } = selected();
-  edit(moveBoundary(cuts, frame, frame + step), frame + step);
+  const next = moveBoundary(cuts, frame, frame + step);
+  edit(next, frame + step, moveRemark(next, frame + step, view.level));
 }
 
 function toggle() {
   editBoundary(cuts.isOn(selected(), view.level) ? removeBoundary : confirmBoundary, selected().frame);
 }
 
+/** Play from the selected card to the next boundary, or go on from a pause on the way. */
 function play() {
   if (player.end) return player.go(player.frame);
-  const { start, end } = cuts.segmentAt(player.frame, view.level);
-  player.play(player.frame < end - 1 ? player.frame : start, end);
+  const start = selected().frame;
+  const { end } = cuts.segmentAt(start, view.level);
+  player.play(start <= player.frame && player.frame < end - 1 ? player.frame : start, end);
 }
 
 /** Run an action, and show its refusal if it has one. */
@@ -42,7 +56,7 @@ const ACTIONS = {
   ...ON_SELECTION,
   "previous": [() => select(view.listed[view.current - 1].frame), "arrowleft"],
   "next": [() => select(view.listed[view.current + 1].frame), "arrowright"],
-  "add": [() => editBoundary(addBoundary, cuts.snapped(player.frame, view.level)), "a"],
+  "add": [add, "a"],
   "title": [() => element("title").focus(), "t"],
   "play": [play, " "],
   "step-back": [() => player.go(player.frame - 1), ","],
@@ -63,8 +77,13 @@ function isForeign({ target, metaKey, ctrlKey, altKey }, key) {
   if (element("help").open) return true;
   if (target === element("title")) return !(command && key === "s");
   if (command) return !["s", "z", "y"].includes(key);
-  return target.matches("input, select") && !/^[a-z]$/.test(key);
+  if (key === " ") return target.matches("button, select, [type=checkbox], [type=file]");
+  return target.matches("input, select") && ["arrowleft", "arrowright", "delete"].includes(key);
 }
+
+// Space presses a button that the Tab key reached. One that the mouse pressed must not keep the focus, or Space would
+// press it again when it was meant to play.
+document.addEventListener("click", ({ detail, target }) => detail && target.closest("button")?.blur(), true);
 
 document.onkeydown = event => {
   const key = event.shiftKey && event.key.toLowerCase() === "z" ? "y" : event.key.toLowerCase();
@@ -76,6 +95,7 @@ document.onkeydown = event => {
     show();
     return say("Nothing changed: the selection was out of view. Here it is; press the key again to act on it.");
   }
+  if (element(id).disabled && element(id).title) say(element(id).title, true);
   element(id).click();
 };
 
@@ -103,7 +123,8 @@ element("title").onkeydown = ({ key, isComposing, target }) => {
 };
 element("title").onblur = ({ target }) => {
   const title = target.value.trim();
-  if (title !== (titled.title ?? "")) edit(setTitle(cuts, titled.start, view.level, title), player.frame);
+  if (title === (titled.title ?? "")) return;
+  edit(setTitle(cuts, titled.start, view.level, title), clamp(player.frame, titled.start, titled.end - 1));
 };
 
 element("candidates").onchange = ({ target }) => {
@@ -115,16 +136,25 @@ element("reviewed").onchange = ({ target }) => {
   edit(cuts, player.frame);
 };
 element("asked").onchange = ({ target }) => {
-  view.asked = target.value;
   target.blur();
+  replaceCuts(cuts.with({ chosen: target.value }), player.frame);
   noteChange("");
+};
+element("drafts").onchange = ({ target }) => {
+  target.blur();
+  attempt(() => openDraft(target.value));
 };
 // The video may become ready while a number is half typed, and must not replace it.
 element("frame").oninput = ({ target }) => (target.dataset.typing = true);
+element("frame").onkeydown = ({ key, target }) => {
+  if (key === "Escape") target.value = player.frame;
+  if (key === "Escape" || key === "Enter") target.blur(); // the keys go back to the boundaries
+};
 element("frame").onblur = ({ target }) => delete target.dataset.typing;
 element("frame").onchange = ({ target }) => {
   delete target.dataset.typing;
-  select(clamp(Math.round(target.value), 0, film.frames - 1));
+  if (target.value === "") target.value = player.frame;
+  else select(clamp(Math.round(target.value), 0, film.frames - 1));
 };
 for (const [id, open] of Object.entries({ record: openRecord, choose: chooseVideo })) {
   element(id).onchange = ({ target }) => {

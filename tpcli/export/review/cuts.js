@@ -15,12 +15,16 @@
 
 const COARSE_TO_FINE = ["scene", "shot", "event"]; // each level's boundaries are among the next one's
 const SAME_CUT = 2; // frames within which two transitions are one
+const NEAR_CUT = 1; // seconds within which a new scene starts at a cut, and does not split the shot
 
 class Cuts {
   #segments = {};
   #pinned = {};
 
-  /** The state has the `record` that was opened, its `marks`, each level's `thresholds`, and the levels `edited`. */
+  /**
+   * The state has the `record` that was opened, its `marks`, each level's `thresholds`, the levels `edited`, the level
+   * `chosen` in the menu beside Save, if any, and the `draft` that keeps the work on this record.
+   */
   constructor(state) {
     Object.assign(this, state, { state });
     this.levels = COARSE_TO_FINE.filter(level => level in this.record.levels);
@@ -127,12 +131,16 @@ class Cuts {
     return segments[lastIndex(segments.length, index => segments[index].start <= frame)];
   }
 
-  /** Where a boundary asked for at a frame belongs: a scene starts at the nearest shot boundary. */
+  /** Where a boundary asked for at a frame belongs: a scene starts at the nearest shot boundary, if one is near. */
   snapped(frame, level) {
     if (level !== "scene" || !this.levels.includes("shot")) return frame;
+    const distance = cut => {
+      const [first, end] = this.markAt(cut).shot.span;
+      return Math.max(0, film.times[first] - film.times[frame], film.times[frame] - film.times[end]);
+    };
     const { start, end } = this.segmentAt(frame, "shot");
-    const [before, after] = [film.times[frame] - film.times[start], film.times[end] - film.times[frame]];
-    return end < film.frames && (after < before || start === 0) ? end : start;
+    const near = [start, end].filter(cut => cut > 0 && cut < film.frames && distance(cut) <= NEAR_CUT);
+    return near.sort((a, b) => distance(a) - distance(b))[0] ?? frame;
   }
 }
 

@@ -1,88 +1,112 @@
 // What comes into the page and what leaves it: the record, its draft and the video.
 
 const DRAFT_DELAY = 300; // milliseconds, so that a run of keys is stored once
-const DRAFT_CHECK = 1000; // milliseconds between looks at the stored draft
-const work = { changed: false, downloaded: false, drafted: true, timer: null, draftText: null };
+let draftTimer = null;
+
+const dateOf = draft => new Date(draft.time).toLocaleString();
 
 function noteChange(remark) {
-  Object.assign(work, { changed: true, downloaded: false });
+  Object.assign(cuts.draft, { changed: true, downloaded: false });
   say(`${remark} Not saved.`.trim());
-  clearTimeout(work.timer);
-  work.timer = setTimeout(keepDraft, DRAFT_DELAY);
+  clearTimeout(draftTimer);
+  draftTimer = setTimeout(keepDraft, DRAFT_DELAY);
 }
 
 function keepDraft() {
-  clearTimeout(work.timer);
-  work.timer = null;
+  clearTimeout(draftTimer);
+  draftTimer = null;
+  if (!cuts.draft.changed) return;
   try {
-    work.draftText = storeDraft(cuts, { firstLevel, asked: view.asked, downloaded: work.downloaded });
-    work.drafted = true;
+    cuts.draft.store(cuts);
+    cuts.draft.failed = false;
+    listDrafts();
   } catch (error) {
-    work.drafted = false;
+    cuts.draft.failed = true;
     say(`Not saved, and this browser keeps no draft (${error.name}). Save before you close the page.`, true);
   }
 }
 
-/** A browser does not always send its storage event between pages that are files. */
-function checkDraft() {
-  const stored = localStorage.getItem(OWN_DRAFT);
-  if (stored === work.draftText) return;
-  Object.assign(work, { draftText: stored, drafted: false });
-  if (stored) say("This page is being edited in another tab too, which has replaced this tab's draft.", true);
+/** Fill the menu with this video's drafts, but for the one in view. */
+function listDrafts() {
+  const others = storedDrafts(VIDEO_DRAFTS).filter(draft => draft.key !== cuts.draft.key);
+  const options = others.map(draft => {
+    const notes = [!draft.downloaded && "not saved", !draft.key.startsWith(PAGE_DRAFTS) && "from another page"];
+    return new Option([dateOf(draft), ...notes.filter(Boolean)].join(", "), draft.key);
+  });
+  element("drafts").replaceChildren(new Option("Other drafts", ""), ...options);
+  element("drafts").hidden = !others.length;
 }
 
-/** Take up this page's draft, and offer one from another page of the same video. */
+/** After a turn to another record or draft: say so, and make it the one that a reload brings back. */
+function noteTurn(remark, left) {
+  const isKept = left.changed && !left.downloaded && !left.failed;
+  say(isKept ? `${remark} Your unsaved work is kept under Other drafts.` : remark);
+  if (cuts.draft.changed) keepDraft();
+  else if (left.key) listDrafts();
+}
+
+function openDraft(key) {
+  const [stored] = storedDrafts(VIDEO_DRAFTS).filter(draft => draft.key === key);
+  if (!stored) throw new Refusal("That draft is no longer in the browser's storage.");
+  const left = cuts.draft;
+  replaceCuts(cutsOfDraft(stored), player.frame);
+  noteTurn(`This is your draft of ${dateOf(stored)}.`, left);
+}
+
+/** Take up this page's newest draft, and offer the video's others. */
 function resumeDraft() {
   let drafts;
   try {
     drafts = storedDrafts(VIDEO_DRAFTS);
-    work.draftText = localStorage.getItem(OWN_DRAFT);
-    setInterval(checkDraft, DRAFT_CHECK);
   } catch (error) {
     return say(`This browser keeps no draft (${error.name}). Save before you close the page.`, true);
   }
-  const when = draft => new Date(draft.time).toLocaleString();
-  const resume = draft => {
-    if (draft.firstLevel === firstLevel) view.asked = draft.asked;
-    replaceCuts(cutsOf({ ...draft.record, video: data.record.video }), player.frame);
-    Object.assign(work, { changed: true, downloaded: draft.downloaded });
-    say(`This is your draft of ${when(draft)}. Undo goes back to the page's own record.`);
-  };
-  const own = drafts.find(draft => draft.key === OWN_DRAFT);
-  if (own) return resume(own);
-  if (!drafts.length) return;
-  say(`Another page of this video has a draft of ${when(drafts[0])}, which is not shown here.`);
-  element("other-draft").hidden = false;
-  element("other-draft").onclick = () => {
-    element("other-draft").hidden = true;
-    resume(drafts[0]);
-  };
+  const own = drafts.find(draft => draft.key.startsWith(PAGE_DRAFTS));
+  if (own) {
+    replaceCuts(cutsOfDraft(own), player.frame);
+    say(`This is your draft of ${dateOf(own)}. Undo goes back to the page's own record.`);
+  } else if (drafts.length) {
+    say(`Another page of this video has a draft of ${dateOf(drafts[0])}. It is under Other drafts.`);
+  }
+  listDrafts();
+}
+
+/**
+ * The level that `split` and `export` will take: the one chosen in the menu, or else the coarsest that was edited,
+ * since people mend a shot for a scene's sake. The record's own level counts as edited if it was reviewed before.
+ */
+function levelToSave(cuts) {
+  const { asked } = cuts.record;
+  const isEdited = level => cuts.edited.includes(level) || (level === asked && isReviewed(cuts, level));
+  return cuts.chosen ?? cuts.levels.find(isEdited) ?? asked;
 }
 
 /** A page is never told what became of a download, so it claims no more than to have asked. */
 function save() {
-  const name = data.stem + data.suffixes.record;
-  const file = new Blob([JSON.stringify(recordOf(cuts, view.asked)), "\n"], { type: "application/json" });
+  const [name, level] = [data.stem + data.suffixes.record, levelToSave(cuts)];
+  const file = new Blob([JSON.stringify(recordOf(cuts, level)), "\n"], { type: "application/json" });
   Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: name }).click();
-  work.downloaded = true;
-  if (work.changed) keepDraft();
-  const draft = work.drafted ? "The draft stays here." : "There is no draft.";
-  say(`Asked the browser to download ${name}, for ${view.asked}s. Check that it did. ${work.changed ? draft : ""}`);
+  cuts.draft.downloaded = true;
+  keepDraft();
+  const draft = cuts.draft.failed ? "There is no draft." : "The draft stays here.";
+  say(`Asked the browser to download ${name}, for ${level}s. Check that it did. ${cuts.draft.changed ? draft : ""}`);
 }
 
 async function openRecord(file) {
-  const next = parseRecord(file.name, await file.text());
-  if (next.levels.includes(next.record.asked)) view.asked = next.record.asked;
+  const next = parseRecord(file.name, await file.text(), levelToSave(cuts));
+  const left = cuts.draft;
+  Object.assign(next.draft, { changed: true, downloaded: true });
   replaceCuts(next, player.frame);
-  select(player.frame, view.asked);
-  Object.assign(work, { changed: true, downloaded: true });
-  say(`Opened ${file.name}. Undo goes back to what was here.`);
-  keepDraft();
+  select(player.frame, next.record.asked);
+  noteTurn(`Opened ${file.name}. Undo goes back to what was here.`, left);
 }
 
+/** Warn of unsaved work in view, and of any in the history that the browser could not keep. */
 function warnOfLoss(event) {
-  if (work.timer) keepDraft();
-  if (work.changed && !(work.downloaded && work.drafted)) event.preventDefault();
+  if (draftTimer) keepDraft();
+  const { changed, downloaded, failed } = cuts.draft;
+  const isLost = ({ state: { draft } }) => draft.failed && !draft.downloaded;
+  if ((changed && (!downloaded || failed)) || [...past, ...future].some(isLost)) event.preventDefault();
 }
 
 /** A proxy beside the page, named as the page or the video is; then the video where it was, and beside the page. */

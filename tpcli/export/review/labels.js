@@ -49,12 +49,31 @@ function describe(cuts, mark, level) {
   return {
     heading: words(segment?.number, film.timecode(mark.frame)),
     note: (reason || kind) + scoreText,
-    title: segment?.title ?? "",
+    title: mark[level].title ?? "",
     length: segment ? words(segment.dropped && "left out", lengthOf(segment)) : "",
     state: stateOf(cuts, mark, level) + (segment?.dropped ? " dropped" : ""),
     kind,
     span,
   };
+}
+
+/** Where a new boundary went, if not simply to the playhead's frame. */
+function additionRemark(before, after, playhead, frame, level) {
+  if (frame !== playhead) {
+    const way = `${counted(Math.abs(frame - playhead), "frame")} ${frame < playhead ? "earlier" : "later"}`;
+    return `The ${level} starts at the cut ${way}, at frame ${frame}.`;
+  }
+  const splitsShot = level === "scene" && !before.isOn(before.markAt(frame), "shot") && after.markAt(frame).shot;
+  if (splitsShot) return `There is no cut within ${NEAR_CUT} s, so the shot was split at frame ${frame} too.`;
+  return sideEffects(before, after, frame, level);
+}
+
+/** The other levels that a move took along. */
+function moveRemark(after, frame, level) {
+  const others = after.levels.filter(name => name !== level && after.isOn(after.markAt(frame), name));
+  if (!others.length) return "";
+  const noun = others.length > 1 ? "boundaries" : "boundary";
+  return `The ${others.join(" and ")} ${noun} here moved with it, to frame ${frame}.`;
 }
 
 /** What an edit at one mark did beyond the level in view. */

@@ -2,9 +2,9 @@
 
 const STRIP = [-3, -2, -1, 0, 1, 2]; // the frames shown around the selected boundary
 
-let cuts = cutsOf(data.record);
-const firstLevel = cuts.levels.find(level => location.hash === `#${level}`) ?? data.level;
-const view = { level: firstLevel, asked: firstLevel, listed: [], current: 0 }; // `listed` are the marks with cards
+const firstLevel = Object.keys(data.record.levels).find(level => location.hash === `#${level}`) ?? data.level;
+let cuts = cutsOf(adopted(data.record, firstLevel));
+const view = { level: firstLevel, listed: [], current: 0 }; // `listed` are the marks with cards
 const [past, future] = [[], []];
 
 const pictures = new Pictures(data.pictures);
@@ -21,8 +21,7 @@ function say(text, isFault = false) {
 
 /** Go to a frame, and select the boundary at or before it. */
 function select(frame, level = view.level) {
-  if (!cuts.levels.includes(view.asked)) view.asked = cuts.levels[0];
-  view.level = cuts.levels.includes(level) ? level : view.asked;
+  view.level = cuts.levels.includes(level) ? level : levelToSave(cuts);
   view.listed = cuts.marks.filter(mark => isListed(cuts, mark, view.level, element("candidates").checked));
   view.current = indexAt(view.listed, frame);
   show();
@@ -41,37 +40,51 @@ function followPlayhead() {
   }
   if (!element("frame").dataset.typing) element("frame").value = player.frame;
   element("clock").textContent = film.timecode(player.frame);
-  element("add").disabled = cuts.isOn(cuts.markAt(cuts.snapped(player.frame, view.level)), view.level);
-  element("play").disabled = !player.ready;
+  element("play").firstChild.textContent = player.end ? "Pause" : "Play";
+  disable("play", !player.ready && "There is no video to play.");
   timeline.follow(player.frame);
+}
+
+/** An edit that is waiting to be stored goes into its own draft first. */
+function setCuts(next) {
+  if (draftTimer && next.draft !== cuts.draft) keepDraft();
+  cuts = next;
 }
 
 /** Put other boundaries under review, as a step that can be undone. */
 function replaceCuts(next, frame) {
   past.push(moment());
   future.length = 0;
-  cuts = next;
+  setCuts(next);
   select(frame);
 }
 
 function edit(next, frame, remark = "") {
+  const before = levelToSave(cuts);
   replaceCuts(next.with({ edited: [...new Set([...next.edited, view.level])] }), frame);
-  noteChange(remark);
+  noteChange(levelToSave(cuts) === before ? remark : `${remark} Save is now for ${levelToSave(cuts)}s.`);
 }
 
 /** Undo or redo. */
 function travel(from, to) {
   const { state, level, frame } = from.pop();
+  const left = cuts.draft;
   to.push(moment());
-  cuts = new Cuts(state);
+  setCuts(new Cuts(state));
   select(frame, level);
-  noteChange("");
+  if (cuts.draft === left) noteChange("");
+  else noteTurn(cuts.draft.changed ? "This is the draft that was here." : "This is the page's own record.", left);
+}
+
+/** Turn a control off if there is a reason, which its tooltip and its key then give. */
+function disable(id, reason) {
+  Object.assign(element(id), { disabled: Boolean(reason), title: reason || "" });
 }
 
 function show() {
   showHeader();
   showBoundary(selected());
-  showSegment(cuts.segmentAt(selected().frame, view.level));
+  showSegment(selected());
   timeline.show(cuts, view.level, selected().frame);
   cards.show(view.listed, view.current);
 }
@@ -91,7 +104,8 @@ function showHeader() {
     tab.textContent = counted(kept.length, tab.value);
     tab.setAttribute("aria-pressed", tab.value === view.level);
   }
-  element("asked").value = view.asked;
+  element("asked").value = levelToSave(cuts);
+  element("level-meaning").textContent = element(`meaning-of-${view.level}`).textContent;
   element("reviewed").checked = element("reviewed").disabled = isReviewed(cuts, view.level);
 
   // The slider goes as low as the record has candidates.
@@ -107,28 +121,39 @@ function showHeader() {
 function showBoundary(mark) {
   const { heading, note, kind, span } = describe(cuts, mark, view.level);
   const { frame } = mark;
-  const on = cuts.isOn(mark, view.level);
   const transition = span[1] > span[0] ? ` · ${kind} of ${counted(span[1] - span[0], "frame")}` : "";
   element("selected").textContent = `${heading} · frame ${frame} · ${note}${transition}`;
   element("strip").replaceChildren(...STRIP.map(step => pictures.figure(frame + step)));
-  element("toggle").firstChild.textContent = on ? "Remove" : "Restore";
-  const usable = {
-    previous: view.current > 0,
-    next: view.current < view.listed.length - 1,
-    earlier: on && canMove(cuts, frame, frame - 1),
-    later: on && canMove(cuts, frame, frame + 1),
-    toggle: frame > 0,
-    confirm: frame > 0 && stateOf(cuts, mark, view.level) === "found",
-  };
-  for (const [id, able] of Object.entries(usable)) element(id).disabled = !able;
+  const state = stateOf(cuts, mark, view.level);
+  element("toggle").firstChild.textContent = { removed: "Restore", candidate: "Keep" }[state] ?? "Remove";
+  element("previous").disabled = view.current === 0;
+  element("next").disabled = view.current === view.listed.length - 1;
+  const isStart = frame === 0 && "This is the start of the video, not a boundary.";
+  const isBlocked = to => !canMove(cuts, frame, to) && "Another boundary, or an end of the video, is in the way.";
+  disable("earlier", isStart || whyNoSegment(mark) || isBlocked(frame - 1));
+  disable("later", isStart || whyNoSegment(mark) || isBlocked(frame + 1));
+  disable("toggle", isStart);
+  disable("confirm", isStart || whyNoSegment(mark) || (state === "corrected" && "It is confirmed already."));
 }
 
-function showSegment(segment) {
+function whyNoSegment(mark) {
+  const state = stateOf(cuts, mark, view.level);
+  const remedy = { removed: "Restore this boundary", candidate: "Keep this candidate" }[state];
+  return remedy && `No ${view.level} starts here. ${remedy} first.`;
+}
+
+/** A candidate or a removed boundary starts no segment, and the one around it belongs to another card. */
+function showSegment(mark) {
+  const reason = whyNoSegment(mark);
+  const segment = cuts.segmentAt(mark.frame, view.level);
   const name = segment.dropped ? `left-out ${view.level}` : `${view.level} ${segment.number}`;
   const frames = counted(segment.end - segment.start, "frame");
-  element("segment").textContent = `${name} · ${lengthOf(segment)} · ${frames}`;
-  if (document.activeElement !== element("title")) element("title").value = segment.title ?? "";
-  element("drop").firstChild.textContent = segment.dropped ? "Keep segment" : "Leave segment out";
+  const facts = `${name} · ${lengthOf(segment)} · ${frames}`;
+  element("segment").textContent = reason ? `No ${view.level} starts here` : facts;
+  if (document.activeElement !== element("title")) element("title").value = mark[view.level].title ?? "";
+  element("drop").firstChild.textContent = segment.dropped && !reason ? "Keep segment" : "Leave segment out";
+  disable("title", reason);
+  disable("drop", reason);
 }
 
 function showSource() {

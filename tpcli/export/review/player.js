@@ -64,6 +64,7 @@ class Player {
   play(start, end) {
     this.go(start);
     this.end = end;
+    this.onFrame();
     const follow = (_, shown) => {
       const frame = film.frameAt(shown.mediaTime - this.origin + 0.001);
       if (!this.video.seeking) {

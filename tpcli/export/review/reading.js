@@ -11,7 +11,7 @@ function cutsOf(record) {
     readLevel(level, stored, markAt);
   }
   const marks = [...byFrame.values()].sort((a, b) => a.frame - b.frame);
-  const cuts = new Cuts({ record, marks, thresholds, edited: [] });
+  const cuts = new Cuts({ record, marks, thresholds, edited: [], draft: new Draft() });
   for (const mark of marks.slice(1)) {
     nest(cuts, mark);
     hold(cuts, mark);
@@ -30,9 +30,9 @@ function readLevel(level, { boundaries, segments, candidates = [], corrections =
     Object.assign(markAt(frame)[level], { found: true, edge: leftOut.has(frame) !== wasOut });
     wasOut = leftOut.has(frame);
   }
-  for (const { frame, action } of corrections) {
+  for (const { frame, action, title } of corrections) {
     markAt(frame)[level] ??= { score: 0, kind: level === "event" ? "change" : "cut", span: [frame, frame] };
-    Object.assign(markAt(frame)[level], { action, placed: action === "set", taken: action === "removed" });
+    Object.assign(markAt(frame)[level], { action, title, placed: action === "set", taken: action === "removed" });
   }
   for (const { start_frame, title } of segments) if (title) markAt(start_frame)[level].title = title;
 }
@@ -57,8 +57,14 @@ function hold(cuts, mark) {
   }
 }
 
+/** A record of this page's video, for the first of these levels that it has. */
+function adopted(record, ...levels) {
+  const asked = [...levels, ...Object.keys(record.levels)].find(level => level in record.levels);
+  return { ...record, video: data.record.video, asked };
+}
+
 /** The boundaries in a file's text, if it is a record of this video. */
-function parseRecord(name, text) {
+function parseRecord(name, text, usualLevel) {
   const refuse = cause => {
     throw new Refusal(`${name}: ${cause}`);
   };
@@ -74,7 +80,7 @@ function parseRecord(name, text) {
     for (const [level, stored] of levels) if (!isSound(level, stored)) refuse(`its ${level} level is damaged`);
     const unspaced = text.startsWith(`{"format_version":1`); // 0.1.0's commands wrote a space there
     for (const [level, stored] of levels) if (unspaced && !("reviewed" in stored)) markFirstPage(level, stored);
-    return cutsOf({ ...record, video });
+    return cutsOf(adopted(record, record.asked, usualLevel));
   } catch (error) {
     if (error instanceof Refusal) throw error;
     refuse("not a tpcli record");

@@ -1,6 +1,6 @@
 // A row for each level along the film. A boundary is as tall as its score.
 
-const [ROW, AXIS, LABELS] = [36, 18, 52]; // pixels
+const [ROW, AXIS, LABELS] = [30, 18, 52]; // pixels
 const COLOURS = ["panel", "line", "out", "text", "faint", "chosen", "found", "corrected", "removed", "candidate"];
 
 /** A row's boundaries. A correction is drawn at full height, whatever its score. */
@@ -113,7 +113,7 @@ class Timeline {
     box(panel, 0, 0, LABELS - 1, height);
     this.rows.forEach(({ name }, row) => {
       pen.fillStyle = name === this.level ? text : faint;
-      pen.fillText(`${name}s`, 6, row * ROW + 23);
+      pen.fillText(`${name}s`, 6, row * ROW + 20);
     });
     for (let x = LABELS; x < width - 80; x += 150) {
       box(faint, x, height - AXIS, 1, 5);
