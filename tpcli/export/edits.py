@@ -54,8 +54,3 @@ def clear_frames(record: Record, level: str) -> list[range]:
         clear = range(max(first, opening.span[1] if opening else 0), min(end, closings.get(end, end)))
         ranges.append(clear or range((first + end) // 2, (first + end) // 2 + 1))
     return ranges
-
-
-def middle_frames(record: Record, level: str) -> list[int]:
-    """The one frame that stands for each segment."""
-    return [frames[len(frames) // 2] for frames in clear_frames(record, level)]

@@ -5,8 +5,7 @@ from html import escape
 
 from tpcli.core.record import Record
 from tpcli.export.csv import list_rows
-from tpcli.export.edits import middle_frames
-from tpcli.export.stills import jpegs
+from tpcli.export.stills import jpegs, still_frames
 from tpcli.export.text import one_line
 
 WIDTH, QUALITY = 240, 80
@@ -26,7 +25,7 @@ img { display: block; max-width: 40mm; max-height: 28mm }
 
 def write_shot_list(record: Record, level: str) -> str:
     video, rows = record.video, []
-    thumbnails = jpegs(video, middle_frames(record, level), WIDTH, QUALITY)
+    thumbnails = jpegs(video, still_frames(record, level), WIDTH, QUALITY)
     for row, (_, thumbnail) in zip(list_rows(record, level), thumbnails, strict=True):
         picture = f'<img alt="" src="data:image/jpeg;base64,{b64encode(thumbnail).decode()}">'
         seconds = f"{float(row['end']) - float(row['start']):.2f}"

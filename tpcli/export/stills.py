@@ -1,7 +1,9 @@
 """Pictures of each segment, in files of their own or on one contact sheet."""
 
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from math import ceil, sqrt
 from typing import TYPE_CHECKING
 
@@ -9,7 +11,7 @@ from tpcli.core.errors import OutputError, VideoError
 from tpcli.core.names import Named, Names
 from tpcli.core.progress import Progress
 from tpcli.core.record import Record, Video
-from tpcli.export.edits import clear_frames, middle_frames
+from tpcli.export.edits import clear_frames
 from tpcli.export.naming import Naming
 
 if TYPE_CHECKING:
@@ -20,6 +22,10 @@ LONGEST_TILE_SIDE, LONGEST_SHEET_SIDE = 320, 6000  # pixels; tiles shrink so tha
 MOST_TILES = 10_000
 MARGIN, CAPTION = 4, 16  # pixels
 BACKGROUND, INK = 24, (235, 235, 235)
+MOST_CHOICES = 8  # shots of a scene from which its still is chosen
+BRIEF_SHOT = 1.0  # seconds
+NEARBY_SCENES = 10  # on each side, from whose pictures a still should differ
+DISTINCT = 0.5  # the distance between colour histograms, from 0 to 1, at which pictures plainly show different things
 
 
 def write_stills(record: Record, level: str, naming: Naming, progress: Progress) -> Iterator[tuple[str, bytes]]:
@@ -27,7 +33,7 @@ def write_stills(record: Record, level: str, naming: Naming, progress: Progress)
     stem, ranges = naming.stem, clear_frames(record, level)
     digits, names = max(3, len(str(len(ranges)))), defaultdict(list)
     for number, frames in enumerate(ranges, 1):
-        for place, frame in enumerate((frames[0], frames[len(frames) // 2], frames[-1]), 1):
+        for place, frame in enumerate((frames[0], _middle(frames), frames[-1]), 1):
             names[frame].append(f"{stem}.{level}.stills/{stem}.{level}-{number:0{digits}}-{place}.jpg")
     for done, (frame, content) in enumerate(jpegs(record.video, names, None, QUALITY), 1):
         for name in names[frame]:
@@ -36,16 +42,70 @@ def write_stills(record: Record, level: str, naming: Naming, progress: Progress)
 
 
 def write_still(record: Record, level: str, naming: Naming, progress: Progress) -> Iterator[tuple[str, bytes]]:
-    """Each segment's middle frame outside transitions, at full size, named as its clip is."""
+    """The frame that stands for each segment, at full size, named as its clip is."""
     video, segments = record.video, []
     for number, (part, _) in enumerate(record.openings(level), 1):
         timecode = video.counter.label(video.tick(part.start_frame, part.start))
         segments.append(Named(number, range(part.start_frame, part.end_frame), timecode, part.title))
     names = Names(naming.template, naming.stem, level, "jpg").fill(video, segments)
-    stills = jpegs(video, middle_frames(record, level), None, QUALITY)
+    stills = jpegs(video, still_frames(record, level), None, QUALITY)
     for done, (name, (_, content)) in enumerate(zip(names, stills, strict=True), 1):
         yield name, content
         progress(f"Stills of {video.path.name}", done, len(names))
+
+
+def still_frames(record: Record, level: str) -> list[int]:
+    """The one frame that stands for each segment.
+
+    It is the middle of a shot or an event. For a scene or a chapter, it is the middle of a long shot that looks unlike
+    those of the others, so that a presenter who appears throughout does not stand for them all.
+    """
+    ranges = clear_frames(record, level)
+    if level in ("shot", "event") or "shot" not in record.levels or len(ranges) < 2:
+        return [_middle(frames) for frames in ranges]
+    choices = [_shots_to_choose_from(record, frames) for frames in ranges]
+    if all(len(shots) == 1 for shots in choices):
+        return [_middle(shot) for (shot,) in choices]
+    frames = [_middle(shot) for shots in choices for shot in shots]
+    colours = {frame: _colours(picture) for frame, picture in pictures(record.video, frames, 64)}
+    stills = []
+    for place, shots in enumerate(choices):
+        nearby = [*choices[max(0, place - NEARBY_SCENES) : place], *choices[place + 1 : place + 1 + NEARBY_SCENES]]
+        others = [colours[_middle(shot)] for other in nearby for shot in other]
+        likenesses = [max(colours[_middle(shot)] @ other for other in others) for shot in shots]
+        scores = [
+            min(DISTINCT, sqrt(max(1e-4, 1 - likeness))) * len(shot) ** 0.1
+            for shot, likeness in zip(shots, likenesses, strict=True)
+        ]
+        stills.append(_middle(shots[scores.index(max(scores))]))
+    return stills
+
+
+def _middle(frames: Sequence[int]) -> int:
+    return frames[len(frames) // 2]
+
+
+def _shots_to_choose_from(record: Record, frames: range) -> list[range]:
+    """Some of the shots in these frames, evenly spread and without their transitions. None is blank or brief."""
+    cuts = record.levels["shot"].boundaries
+    first, last = (bisect_right(cuts, frame, key=lambda cut: cut.frame) for frame in (frames[0], frames[-1]))
+    spans = [(frames.start, frames.start), *(cut.span for cut in cuts[first:last]), (frames.stop, frames.stop)]
+    shots = [range(start, end) for (_, start), (end, _) in pairwise(spans) if start < end]
+    shots = [shot for shot in shots if not (record.content and record.content.is_blank(shot.start, shot.stop))]
+    shots = [shot for shot in shots if len(shot) >= BRIEF_SHOT * record.video.rate] or shots or [frames]
+    if len(shots) <= MOST_CHOICES:
+        return shots
+    # In pairs, since at an even step they could all show one side of a dialogue.
+    firsts = [int((index + 1) * len(shots) / MOST_CHOICES - 1) for index in range(0, MOST_CHOICES, 2)]
+    return [shot for first in firsts for shot in shots[first : first + 2]]
+
+
+def _colours(picture: "np.ndarray") -> "np.ndarray":
+    """The square root of a colour histogram, which is a unit vector. It changes little when a camera moves closer."""
+    import cv2
+
+    counts = cv2.calcHist([picture], [0, 1, 2], None, [6] * 3, [0, 256] * 3).ravel()
+    return (counts / counts.sum()) ** 0.5
 
 
 def jpegs(video: Video, frames: Iterable[int], width: int | None, quality: int) -> Iterator[tuple[int, bytes]]:
@@ -78,7 +138,7 @@ def write_contact_sheet(record: Record, level: str, naming: Naming, progress: Pr
 
     from tpcli.video.file import VideoFile
 
-    video, frames = record.video, middle_frames(record, level)
+    video, frames = record.video, still_frames(record, level)
     if not 0 < len(frames) <= MOST_TILES:
         raise OutputError(f"{video.path}: a contact sheet takes from 1 to {MOST_TILES:,} {level}s, not {len(frames):,}")
     columns, header = ceil(sqrt(len(frames))), VideoFile.of(video).header
