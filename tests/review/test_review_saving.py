@@ -3,10 +3,12 @@
 import csv
 import json
 import re
+import shlex
 import shutil
 from hashlib import sha256
 from pathlib import Path
 
+import films
 import pytest
 from films import kept, record_of
 from playwright.sync_api import expect
@@ -248,3 +250,16 @@ def test_a_draft_that_the_last_release_kept_is_taken_up(review, record):
     page.evaluate("([key, text]) => localStorage.setItem(key, text)", [key, json.dumps(draft)])
     page.reload()
     assert kept(saved(page)) == [(60, 90), (90, 150)]
+
+
+def test_the_manual_s_walk_through_gives_the_clips_that_it_shows(run, review):
+    manual = (Path(__file__).parents[2] / "docs" / "review.md").read_text("utf-8")
+    segment, split = (shlex.split(line) for line in re.findall(r"^(?:\$ )?tpcli (.*)", manual, re.M))
+    films.encode(Path("demo.mp4"), films.cut_together(*[25] * 6))
+    run(*segment)
+    page = review(None, name="demo.shot.html")
+    press(page, "x", "ArrowRight", "t", *"Night", "Enter", "ArrowRight", "d")
+    saved(page)
+    result = run(*(word.removeprefix("~/Downloads/") for word in split))
+    names = "  ".join(sorted(path.name for path in Path("clips").glob("*.mp4")))
+    assert f"\n{result.stderr.splitlines()[-1]}\n$ ls clips\n{names}\n" in manual
