@@ -2,7 +2,7 @@
 
 import logging
 from fractions import Fraction
-from itertools import count, islice
+from itertools import chain, count, islice
 from math import isclose
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element
 from tpcli.core.errors import OutputError
 from tpcli.core.record import Media, Record, Video
 from tpcli.export.edits import Edit, length, list_edits, media_of
+from tpcli.export.markers import markers_by_edit
 from tpcli.export.text import add, document, fill
 
 # The only pixel shapes that the format can name, by the stored size.
@@ -46,6 +47,9 @@ def write_fcp7(record: Record, level: str, reel: str | None = None) -> str:
             clip = _clip(element, video, edit, track, number)
             if media.audio:
                 _link(clip, tracks, number)
+    # On the sequence, as readers disagree on whether a clip's markers count from its timecode.
+    for marker in chain(*markers_by_edit(record, edits)):
+        fill(add(sequence, "marker"), name=marker.name, comment=marker.note, **{"in": marker.tick, "out": -1})
     if (file := root.find(".//file")) is not None:  # later clips refer to it by its id
         _describe(file, video, media, reel)
     return document(root, "xmeml")

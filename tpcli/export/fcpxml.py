@@ -4,6 +4,7 @@ from xml.etree.ElementTree import Element
 
 from tpcli.core.record import Media, Record
 from tpcli.export.edits import length, list_edits, media_of
+from tpcli.export.markers import markers_by_edit
 from tpcli.export.text import add, document
 
 
@@ -28,12 +29,15 @@ def write_fcpxml(record: Record, level: str, reel: str | None = None) -> str:
         add(asset, "metadata/md", key="com.apple.proapps.studio.reel", value=reel)
     project = add(add(root, "library/event", name=name), "project", name=f"{name} {level}s")
     sequence = add(project, "sequence", format="r1", tcStart=time(first), tcFormat=counting)
-    spine, position = add(sequence, "spine"), 0
-    for title, start, end, _, _ in list_edits(record, level):
+    spine, position, edits = add(sequence, "spine"), 0, list_edits(record, level)
+    for (title, start, end, _, _), markers in zip(edits, markers_by_edit(record, edits), strict=True):
         if start > position:
             add(spine, "gap", name="Gap", offset=time(first + position), duration=time(start - position))
         place = {"offset": time(first + start), "start": time(first + start), "duration": time(end - start)}
-        add(spine, "asset-clip", ref="r2", name=title, tcFormat=counting, **place)
+        clip = add(spine, "asset-clip", ref="r2", name=title, tcFormat=counting, **place)
+        for tick, kind, value, note in markers:
+            to_do = {"completed": 0} if kind == "doubt" else {}
+            add(clip, "marker", start=time(first + tick), duration=time(1), value=value, note=note, **to_do)
         position = end
     sequence.set("duration", time(position))
     return document(root, "fcpxml")

@@ -5,6 +5,7 @@ from typing import Any
 
 from tpcli.core.record import Media, Record, Video
 from tpcli.export.edits import Edit, length, list_edits, media_of
+from tpcli.export.markers import COLOURS, Marker, markers_by_edit
 from tpcli.export.text import one_line
 
 HALF_HEIGHT = 4.5  # bounds have no unit; this makes a 16:9 picture 16 by 9
@@ -12,8 +13,9 @@ HALF_HEIGHT = 4.5  # bounds have no unit; this makes a 16:9 picture 16 by 9
 
 def write_otio(record: Record, level: str, reel: str | None = None) -> str:
     video, edits, media = record.video, list_edits(record, level), media_of(record.video)
-    children = _children(video, edits, media, reel)
-    tracks = [_object("Track.1", name="Video", kind="Video", children=children)]
+    marked = _children(video, edits, markers_by_edit(record, edits), media, reel)
+    tracks = [_object("Track.1", name="Video", kind="Video", children=marked)]
+    children = [child | {"markers": []} for child in marked]
     for number, stream in enumerate(media.audio, 1):
         name = f"Audio {number}" if len(media.audio) > 1 else "Audio"
         notes = {"tpcli": {"stream": stream.stream, "channels": stream.channels, "sample_rate": stream.sample_rate}}
@@ -27,20 +29,27 @@ def write_otio(record: Record, level: str, reel: str | None = None) -> str:
     return json.dumps(timeline, indent=1) + "\n"
 
 
-def _children(video: Video, edits: list[Edit], media: Media, reel: str | None) -> list[dict[str, Any]]:
+def _children(
+    video: Video, edits: list[Edit], markers: list[list[Marker]], media: Media, reel: str | None
+) -> list[dict[str, Any]]:
     first, children, position = video.counter.start, [], 0
     references = {"DEFAULT_MEDIA": _reference(video, media)}
     linked = {"media_references": references, "active_media_reference_key": "DEFAULT_MEDIA"}
-    for name, start, end, opening, _ in edits:
+    for (name, start, end, opening, _), own in zip(edits, markers, strict=True):
         if start > position:
             children.append(_object("Gap.1", name="", source_range=_range(video, 0, start - position)))
         notes: dict[str, Any] = {"cmx_3600": {"reel": reel}} if reel else {}  # where OTIO's adapters keep a reel
         if opening:
             notes["tpcli"] = {"transition": opening.kind, "score": opening.score}
-        source = _range(video, first + start, end - start)
-        children.append(_object("Clip.2", name=name, metadata=notes, source_range=source, **linked))
+        source, marks = _range(video, first + start, end - start), [_marker(video, marker) for marker in own]
+        children.append(_object("Clip.2", name=name, metadata=notes, source_range=source, markers=marks, **linked))
         position = end
     return children
+
+
+def _marker(video: Video, marker: Marker) -> dict[str, Any]:
+    place = _range(video, video.counter.start + marker.tick, 0)
+    return _object("Marker.2", name=marker.name, color=COLOURS[marker.kind], marked_range=place, comment=marker.note)
 
 
 def _reference(video: Video, media: Media) -> dict[str, Any]:

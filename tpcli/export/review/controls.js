@@ -9,7 +9,7 @@ function add() {
   const { level } = view;
   const frame = cuts.snapped(player.frame, level);
   if (cuts.isOn(cuts.markAt(frame), level)) {
-    const way = level === "scene" && frame !== player.frame ? " To start another so near, add a shot first." : "";
+    const way = frame === player.frame ? "" : " To start another so near, add a shot there first.";
     throw new Refusal(`Not added: the ${level}s have a boundary at frame ${frame} already.${way}`);
   }
   const next = addBoundary(cuts, frame, level);
@@ -18,7 +18,7 @@ function add() {
 
 function nudge(step) {
   const { frame } = selected();
-  const next = moveBoundary(cuts, frame, frame + step, view.level);
+  const next = moveBoundary(cuts, frame, frame + step);
   edit(next, frame + step, moveRemark(next, frame + step, view.level));
 }
 

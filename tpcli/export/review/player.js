@@ -1,16 +1,12 @@
 // The video, where the browser can play it. The playhead works without it too.
 
 const LENGTH_SLACK = 0.15; // seconds by which containers and browsers differ about one video's length
-const AUDIO_ONLY = Boolean(data.record.video.audio_only);
 
 class Player {
   constructor(video, onFrame, onReady) {
     Object.assign(this, { video, onFrame, onReady, frame: 0, end: null, ready: false, origin: 0, faults: [] });
     video.onerror = () => this.tryNext();
-    video.onloadedmetadata = () => {
-      if (AUDIO_ONLY) this.start(0);
-      else if (!video.videoWidth) this.tryNext(); // the browser can play its audio, but not its picture
-    };
+    video.onloadedmetadata = () => video.videoWidth || this.tryNext(); // it may be able to play the audio only
     video.onended = () => this.end && this.go(this.end - 1);
   }
 
@@ -24,21 +20,10 @@ class Player {
     [this.source, ...this.sources] = this.sources;
     this.ready = false;
     this.end = null;
-    this.stopWaiting();
+    this.video.cancelVideoFrameCallback(this.waiting);
     if (!this.source) return this.onReady();
     this.video.src = this.source.url;
-    if (!AUDIO_ONLY) this.onNextFrame(time => this.start(time));
-  }
-
-  /** Call back with the time of the next frame that is shown. Audio has no frames, so a timer stands in. */
-  onNextFrame(callback) {
-    if (AUDIO_ONLY) this.waiting = setTimeout(() => callback(this.video.currentTime), 1000 / film.rate);
-    else this.waiting = this.video.requestVideoFrameCallback((_, shown) => callback(shown.mediaTime));
-  }
-
-  stopWaiting() {
-    if (AUDIO_ONLY) clearTimeout(this.waiting);
-    else this.video.cancelVideoFrameCallback(this.waiting);
+    this.waiting = this.video.requestVideoFrameCallback((_, first) => this.start(first.mediaTime));
   }
 
   start(origin) {
@@ -69,7 +54,7 @@ class Player {
     this.frame = clamp(frame, 0, film.frames - 1);
     this.end = null;
     if (this.ready) {
-      this.stopWaiting();
+      this.video.cancelVideoFrameCallback(this.waiting);
       this.video.pause();
       this.video.currentTime = this.timeOf(this.frame);
     }
@@ -80,16 +65,16 @@ class Player {
     this.go(start);
     this.end = end;
     this.onFrame();
-    const follow = time => {
-      const frame = film.frameAt(time - this.origin + 0.001);
+    const follow = (_, shown) => {
+      const frame = film.frameAt(shown.mediaTime - this.origin + 0.001);
       if (!this.video.seeking) {
         if (frame >= end - 1) return this.go(end - 1);
         this.frame = Math.max(start, frame);
         this.onFrame();
       }
-      this.onNextFrame(follow);
+      this.waiting = this.video.requestVideoFrameCallback(follow);
     };
-    this.onNextFrame(follow);
+    this.waiting = this.video.requestVideoFrameCallback(follow);
     this.video.play().catch(() => {}); // it is only refused when paused again at once
   }
 }
