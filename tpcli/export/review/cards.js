@@ -52,7 +52,8 @@ class Cards {
     const texts = Object.entries({ heading, length, title, note }).map(([className, textContent]) => (
       Object.assign(document.createElement("span"), { className, textContent })
     ));
-    card.append(this.pictures.figure(span[0] - 1), this.pictures.figure(span[1]), ...texts);
+    const sides = AUDIO_ONLY ? wordsAround(mark.frame) : [span[0] - 1, span[1]].map(at => this.pictures.figure(at));
+    card.append(...sides, ...texts);
     card.dataset.frame = mark.frame;
     card.setAttribute("aria-current", index === this.current);
     card.onmousedown = event => event.preventDefault(); // a field that lost the focus now would redraw the card

@@ -9,7 +9,7 @@ function add() {
   const { level } = view;
   const frame = cuts.snapped(player.frame, level);
   if (cuts.isOn(cuts.markAt(frame), level)) {
-    const way = frame === player.frame ? "" : " To start another so near, add a shot there first.";
+    const way = level === "scene" && frame !== player.frame ? " To start another so near, add a shot first." : "";
     throw new Refusal(`Not added: the ${level}s have a boundary at frame ${frame} already.${way}`);
   }
   const next = addBoundary(cuts, frame, level);
@@ -18,7 +18,7 @@ function add() {
 
 function nudge(step) {
   const { frame } = selected();
-  const next = moveBoundary(cuts, frame, frame + step);
+  const next = moveBoundary(cuts, frame, frame + step, view.level);
   edit(next, frame + step, moveRemark(next, frame + step, view.level));
 }
 

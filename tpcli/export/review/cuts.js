@@ -14,8 +14,9 @@
 //   under    what a move or an addition covered, which returns when the entry moves on
 
 const COARSE_TO_FINE = ["scene", "shot", "event"]; // each level's boundaries are among the next one's
+const LEVELS = ["chapter", ...COARSE_TO_FINE]; // chapters need not nest with the others
 const SAME_CUT = 2; // frames within which two transitions are one
-const NEAR_CUT = 1; // seconds within which a new scene starts at a cut, and does not split the shot
+const NEAR_CUT = 1; // seconds within which a new scene or chapter starts at a cut, and not inside the shot
 
 class Cuts {
   #segments = {};
@@ -27,7 +28,7 @@ class Cuts {
    */
   constructor(state) {
     Object.assign(this, state, { state });
-    this.levels = COARSE_TO_FINE.filter(level => level in this.record.levels);
+    this.levels = LEVELS.filter(level => level in this.record.levels);
   }
 
   with(changes) {
@@ -46,12 +47,19 @@ class Cuts {
     return mark.frame === frame ? mark : { frame };
   }
 
+  /** The level and those that nest with it, which are all that an edit in its tab may change. */
+  related(level) {
+    return this.levels.filter(name => (name === "chapter") === (level === "chapter"));
+  }
+
   coarser(level) {
-    return this.levels.slice(0, this.levels.indexOf(level));
+    const levels = this.related(level);
+    return levels.slice(0, levels.indexOf(level));
   }
 
   finer(level) {
-    return this.levels.slice(this.levels.indexOf(level) + 1);
+    const levels = this.related(level);
+    return levels.slice(levels.indexOf(level) + 1);
   }
 
   isOn(mark, level) {
@@ -62,12 +70,18 @@ class Cuts {
 
   /** Whether a boundary stands on its own account. The threshold decides only where no person has. */
   isWanted(mark, level) {
-    const { held, action, title, follows, found, score } = mark[level];
+    const { held, action, follows, found, score } = mark[level];
     if (this.isHeld(mark, level)) return held;
     if (action) return action !== "removed";
-    if (title) return true;
+    if (this.hasTypedTitle(mark, level)) return true;
     if (follows || score < this.thresholds[level] || this.removedIn(mark, level)) return false;
     return found || !this.isBesideCorrection(mark, level);
+  }
+
+  /** A title that tpcli made is no person's decision. */
+  hasTypedTitle(mark, level) {
+    const { title } = mark[level];
+    return Boolean(title) && !this.record.levels[level].made_titles?.includes(title);
   }
 
   /**
@@ -131,9 +145,9 @@ class Cuts {
     return segments[lastIndex(segments.length, index => segments[index].start <= frame)];
   }
 
-  /** Where a boundary asked for at a frame belongs: a scene starts at the nearest shot boundary, if one is near. */
+  /** Where a boundary asked for at a frame belongs: a scene or chapter starts at a cut, if one is near. */
   snapped(frame, level) {
-    if (level !== "scene" || !this.levels.includes("shot")) return frame;
+    if (!["scene", "chapter"].includes(level) || !this.levels.includes("shot")) return frame;
     const distance = cut => {
       const [first, end] = this.markAt(cut).shot.span;
       return Math.max(0, film.times[first] - film.times[frame], film.times[frame] - film.times[end]);

@@ -11,7 +11,14 @@ function decide(entry, action) {
 
 /** A level, and the other that is the same boundary: a cut is a shot and an event at once. */
 function twins(mark, level) {
-  return level !== "scene" && mark.shot && mark.event?.follows ? ["shot", "event"] : [level];
+  return ["shot", "event"].includes(level) && mark.shot && mark.event?.follows ? ["shot", "event"] : [level];
+}
+
+/** A chapter at a cut has that cut's kind and span. Any other is a change at one frame. */
+function chapterTransition(cuts, frame) {
+  const mark = cuts.markAt(frame);
+  const { kind, span } = cuts.isOn(mark, "shot") ? mark.shot : { kind: "change", span: [frame, frame] };
+  return { kind, span };
 }
 
 function addBoundary(cuts, frame, level) {
@@ -24,6 +31,7 @@ function addBoundary(cuts, frame, level) {
     mark[name] ??= { score: 1, kind, span, under: null, follows: name !== level };
     decide(mark[name], "set");
   }
+  if (level === "chapter") Object.assign(mark.chapter, chapterTransition(cuts, frame));
   return cuts.withMarks(mark);
 }
 
@@ -33,7 +41,7 @@ function removeBoundary(cuts, frame, level) {
   const losing = [...cuts.coarser(level), ...twins(mark, level)].filter(name => cuts.isOn(mark, name));
   const edge = losing.find(name => mark[name].edge);
   if (edge) throw new Refusal(`Not removed: it parts a left-out ${edge} from a kept one. Keep both or neither first.`);
-  for (const name of cuts.levels.filter(name => mark[name])) mark[name].taken = losing.includes(name);
+  for (const name of cuts.related(level).filter(name => mark[name])) mark[name].taken = losing.includes(name);
   for (const name of losing) decide(mark[name], "removed");
   return cuts.withMarks(mark);
 }
@@ -43,7 +51,7 @@ function confirmBoundary(cuts, frame, level) {
   const mark = structuredClone(cuts.markAt(frame));
   let names = twins(mark, level);
   if (cuts.isOn(mark, level)) names = names.filter(name => cuts.isOn(mark, name));
-  else if (mark[level].taken) names = cuts.levels.filter(name => mark[name]?.taken);
+  else if (mark[level].taken) names = cuts.related(level).filter(name => mark[name]?.taken);
   const needed = cuts.finer(level).filter(name => mark[name]?.action === "removed");
   for (const name of [...names, ...needed]) {
     decide(mark[name], mark[name].placed ? "set" : "confirmed");
@@ -52,15 +60,16 @@ function confirmBoundary(cuts, frame, level) {
   return cuts.withMarks(mark);
 }
 
-function canMove(cuts, frame, to) {
-  return frame > 0 && to < film.frames && !cuts.levels.some(level => cuts.isOn(cuts.markAt(to), level));
+function canMove(cuts, frame, to, tab) {
+  return frame > 0 && to < film.frames && !cuts.related(tab).some(level => cuts.isOn(cuts.markAt(to), level));
 }
 
-/** Every level moves together. Only the frame where the boundary first stood counts as removed. */
-function moveBoundary(cuts, frame, to) {
+/** The levels that nest move together. Only the frame where the boundary first stood counts as removed. */
+function moveBoundary(cuts, frame, to, tab) {
   const old = cuts.markAt(frame);
   const [source, target] = structuredClone([old, cuts.markAt(to)]);
-  const coarsest = cuts.isOn(old, "shot") ? cuts.levels[0] : cuts.levels.find(level => cuts.isOn(old, level));
+  const levels = cuts.related(tab);
+  const coarsest = cuts.isOn(old, "shot") ? levels[0] : levels.find(level => cuts.isOn(old, level));
   for (const level of [coarsest, ...cuts.finer(coarsest)].filter(level => old[level])) {
     const [entry, on] = [source[level], cuts.isOn(old, level)];
     const { kind, span } = level === coarsest ? cuts.boundary(old, level) : entry;
@@ -69,6 +78,7 @@ function moveBoundary(cuts, frame, to) {
     target[level] = Object.assign(entry, { kind, span: centred(span, to), under: target[level] });
     if (on) decide(entry, "set");
   }
+  if (tab === "chapter") Object.assign(target.chapter, chapterTransition(cuts, to));
   return cuts.withMarks(source, target);
 }
 

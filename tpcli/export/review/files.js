@@ -112,7 +112,7 @@ function warnOfLoss(event) {
 /** A proxy beside the page, named as the page or the video is; then the video where it was, and beside the page. */
 function videoSources() {
   const file = data.address.split("/").at(-1);
-  const pageStem = location.pathname.split("/").at(-1).replace(/(\.(shot|event|scene|all))?\.html$/, "");
+  const pageStem = location.pathname.split("/").at(-1).replace(/(\.(shot|event|scene|chapter|all))?\.html$/, "");
   const stems = new Set([pageStem, file.replace(/\.[^.]*$/, "")]);
   const proxies = [...stems].map(stem => ({ url: `./${stem}${data.suffixes.proxy}`, name: "The proxy" }));
   const beside = { url: `./${file}`, name: `${data.name} beside the page` };

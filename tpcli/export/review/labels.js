@@ -18,7 +18,7 @@ function stateOf(cuts, mark, level) {
 
 /** Why a boundary stands or does not, unless it simply reaches the threshold. */
 function reasonFor(cuts, mark, level) {
-  const { action, edge, title, follows, score } = mark[level];
+  const { action, edge, follows, score } = mark[level];
   const state = stateOf(cuts, mark, level);
   if (state === "corrected" || state === "removed") return action;
   if (state === "candidate") {
@@ -31,7 +31,7 @@ function reasonFor(cuts, mark, level) {
   if (mark.frame === 0 || (follows ? needer : score >= cuts.thresholds[level])) return "";
   if (needer) return `starts a ${needer}`;
   if (edge) return "edge of a left-out part";
-  return title ? "has a title" : "kept in the record";
+  return cuts.hasTypedTitle(mark, level) ? "has a title" : "kept in the record";
 }
 
 function lengthOf({ start, end }) {
@@ -70,7 +70,7 @@ function additionRemark(before, after, playhead, frame, level) {
 
 /** The other levels that a move took along. */
 function moveRemark(after, frame, level) {
-  const others = after.levels.filter(name => name !== level && after.isOn(after.markAt(frame), name));
+  const others = after.related(level).filter(name => name !== level && after.isOn(after.markAt(frame), name));
   if (!others.length) return "";
   const noun = others.length > 1 ? "boundaries" : "boundary";
   return `The ${others.join(" and ")} ${noun} here moved with it, to frame ${frame}.`;

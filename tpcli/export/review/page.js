@@ -123,13 +123,15 @@ function showBoundary(mark) {
   const { frame } = mark;
   const transition = span[1] > span[0] ? ` · ${kind} of ${counted(span[1] - span[0], "frame")}` : "";
   element("selected").textContent = `${heading} · frame ${frame} · ${note}${transition}`;
-  element("strip").replaceChildren(...STRIP.map(step => pictures.figure(frame + step)));
+  const showsWords = AUDIO_ONLY || (view.level === "chapter" && Boolean(data.record.transcript));
+  const figures = showsWords ? wordsAround(frame) : STRIP.map(step => pictures.figure(frame + step));
+  element("strip").replaceChildren(...figures);
   const state = stateOf(cuts, mark, view.level);
   element("toggle").firstChild.textContent = { removed: "Restore", candidate: "Keep" }[state] ?? "Remove";
   element("previous").disabled = view.current === 0;
   element("next").disabled = view.current === view.listed.length - 1;
   const isStart = frame === 0 && "This is the start of the video, not a boundary.";
-  const isBlocked = to => !canMove(cuts, frame, to) && "Another boundary, or an end of the video, is in the way.";
+  const isBlocked = to => !canMove(cuts, frame, to, view.level) && "A boundary or the video's edge is in the way.";
   disable("earlier", isStart || whyNoSegment(mark) || isBlocked(frame - 1));
   disable("later", isStart || whyNoSegment(mark) || isBlocked(frame + 1));
   disable("toggle", isStart);
@@ -159,7 +161,8 @@ function showSegment(mark) {
 function showSource() {
   element("no-video").hidden = player.ready;
   element("video-fault").textContent = player.faults.join(" ");
-  if (player.ready) pictures.follow(player);
+  element("audio-only").hidden = !(player.ready && AUDIO_ONLY);
+  if (player.ready && !AUDIO_ONLY) pictures.follow(player);
   if (player.ready && player.faults.length) say(`${player.faults.join(" ")} Playing ${player.source.name}.`, true);
   show();
   followPlayhead();

@@ -1,6 +1,27 @@
-// Pictures of frames: those that the page holds, and others drawn from the video, where it plays.
+// What is shown of a boundary: frames that the page holds, others drawn from the video, and the words spoken.
 
 const MOST_GRABBED = 300;
+const WORDS_SHOWN = 30; // on each side of a boundary
+let spokenWords;
+
+/** A word's time is estimated from its place in its caption. */
+function timedWords([start, end, text]) {
+  const timeOf = ({ 0: word, index }) => start + ((end - start) * (index + word.length / 2)) / text.length;
+  return [...text.matchAll(/\S+/g)].map(match => ({ text: match[0], time: timeOf(match) }));
+}
+
+/** Two figures: the last words before a frame, and the first from there on. */
+function wordsAround(frame) {
+  spokenWords ??= (data.record.transcript?.captions ?? []).flatMap(timedWords);
+  const next = spokenWords.findLastIndex(word => word.time < film.times[frame]) + 1;
+  const before = spokenWords.slice(Math.max(0, next - WORDS_SHOWN), next);
+  return Object.entries({ before, after: spokenWords.slice(next, next + WORDS_SHOWN) }).map(([side, words]) => {
+    const figure = Object.assign(document.createElement("figure"), { className: `words ${side}` });
+    const textContent = words.map(word => word.text).join(" ");
+    figure.append(Object.assign(document.createElement("div"), { textContent, dir: "auto" }));
+    return figure;
+  });
+}
 
 class Pictures {
   constructor(held) {

@@ -1,12 +1,16 @@
 // The video, where the browser can play it. The playhead works without it too.
 
 const LENGTH_SLACK = 0.15; // seconds by which containers and browsers differ about one video's length
+const AUDIO_ONLY = Boolean(data.record.video.audio_only);
 
 class Player {
   constructor(video, onFrame, onReady) {
     Object.assign(this, { video, onFrame, onReady, frame: 0, end: null, ready: false, origin: 0, faults: [] });
     video.onerror = () => this.tryNext();
-    video.onloadedmetadata = () => video.videoWidth || this.tryNext(); // it may be able to play the audio only
+    video.onloadedmetadata = () => {
+      if (AUDIO_ONLY) this.start(0);
+      else if (!video.videoWidth) this.tryNext(); // the browser can play its audio, but not its picture
+    };
     video.onended = () => this.end && this.go(this.end - 1);
   }
 
@@ -20,10 +24,21 @@ class Player {
     [this.source, ...this.sources] = this.sources;
     this.ready = false;
     this.end = null;
-    this.video.cancelVideoFrameCallback(this.waiting);
+    this.stopWaiting();
     if (!this.source) return this.onReady();
     this.video.src = this.source.url;
-    this.waiting = this.video.requestVideoFrameCallback((_, first) => this.start(first.mediaTime));
+    if (!AUDIO_ONLY) this.onNextFrame(time => this.start(time));
+  }
+
+  /** Call back with the time of the next frame that is shown. Audio has no frames, so a timer stands in. */
+  onNextFrame(callback) {
+    if (AUDIO_ONLY) this.waiting = setTimeout(() => callback(this.video.currentTime), 1000 / film.rate);
+    else this.waiting = this.video.requestVideoFrameCallback((_, shown) => callback(shown.mediaTime));
+  }
+
+  stopWaiting() {
+    if (AUDIO_ONLY) clearTimeout(this.waiting);
+    else this.video.cancelVideoFrameCallback(this.waiting);
   }
 
   start(origin) {
@@ -54,7 +69,7 @@ class Player {
     this.frame = clamp(frame, 0, film.frames - 1);
     this.end = null;
     if (this.ready) {
-      this.video.cancelVideoFrameCallback(this.waiting);
+      this.stopWaiting();
       this.video.pause();
       this.video.currentTime = this.timeOf(this.frame);
     }
@@ -65,16 +80,16 @@ class Player {
     this.go(start);
     this.end = end;
     this.onFrame();
-    const follow = (_, shown) => {
-      const frame = film.frameAt(shown.mediaTime - this.origin + 0.001);
+    const follow = time => {
+      const frame = film.frameAt(time - this.origin + 0.001);
       if (!this.video.seeking) {
         if (frame >= end - 1) return this.go(end - 1);
         this.frame = Math.max(start, frame);
         this.onFrame();
       }
-      this.waiting = this.video.requestVideoFrameCallback(follow);
+      this.onNextFrame(follow);
     };
-    this.waiting = this.video.requestVideoFrameCallback(follow);
+    this.onNextFrame(follow);
     this.video.play().catch(() => {}); // it is only refused when paused again at once
   }
 }

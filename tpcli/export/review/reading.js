@@ -30,8 +30,9 @@ function readLevel(level, { boundaries, segments, candidates = [], corrections =
     Object.assign(markAt(frame)[level], { found: true, edge: leftOut.has(frame) !== wasOut });
     wasOut = leftOut.has(frame);
   }
+  const kind = ["event", "chapter"].includes(level) ? "change" : "cut";
   for (const { frame, action, title } of corrections) {
-    markAt(frame)[level] ??= { score: 0, kind: level === "event" ? "change" : "cut", span: [frame, frame] };
+    markAt(frame)[level] ??= { score: 0, kind, span: [frame, frame] };
     Object.assign(markAt(frame)[level], { action, title, placed: action === "set", taken: action === "removed" });
   }
   for (const { start_frame, title } of segments) if (title) markAt(start_frame)[level].title = title;
@@ -101,7 +102,7 @@ function isSound(level, { threshold, boundaries, segments, candidates = [], corr
   const starts = [0, ...boundaries.map(boundary => boundary.frame)];
   const known = new Set(starts);
   return [
-    COARSE_TO_FINE.includes(level) && Number.isFinite(threshold),
+    LEVELS.includes(level) && Number.isFinite(threshold),
     [...boundaries, ...candidates].every(boundary => inside(boundary) && whole(boundary)),
     corrections.every(correction => inside(correction) && CORRECTIONS.includes(correction.action)),
     starts.every((start, index) => index === 0 || start > starts[index - 1]),

@@ -113,7 +113,7 @@ class Timeline {
     box(panel, 0, 0, LABELS - 1, height);
     this.rows.forEach(({ name }, row) => {
       pen.fillStyle = name === this.level ? text : faint;
-      pen.fillText(`${name}s`, 6, row * ROW + 20);
+      pen.fillText(`${name}s`, 6, row * ROW + 20, LABELS - 9);
     });
     for (let x = LABELS; x < width - 80; x += 150) {
       box(faint, x, height - AXIS, 1, 5);
