@@ -3,8 +3,11 @@
 import csv
 import io
 from dataclasses import replace
+from fractions import Fraction
 from html import unescape
+from itertools import pairwise
 from pathlib import Path
+from random import Random
 from xml.etree import ElementTree
 
 import films
@@ -74,23 +77,36 @@ def test_a_youtube_list(make_record, caplog):
 
 
 @pytest.mark.parametrize(
-    ("cuts", "frames", "warning"),
+    ("cuts", "frames", "cause"),
     [
-        ([500], 1000, "needs 3 chapters, and this list has 2"),
-        ([500, 749], 1000, "1 of these do not, the first at 0:20"),
+        ([500], 1000, "needs 3 chapters of at least 10 s, and its shots make 2"),
+        ([500, 740], 1000, "its shots make 2"),
         (range(250, 100_000, 250), 100_000, "a description of 5000 bytes"),
     ],
 )
-def test_a_list_that_youtube_would_ignore_gets_a_warning(make_record, caplog, cuts, frames, warning):
-    text(make_record(cuts, frames), "youtube")
-    (message,) = caplog.messages
-    assert warning in message
+def test_a_list_that_youtube_would_ignore_is_refused(make_record, cuts, frames, cause):
+    with pytest.raises(tpcli.OutputError, match=cause):
+        text(make_record(cuts, frames), "youtube")
+
+
+def test_short_chapters_are_merged_to_meet_youtubes_rules(make_record):
+    assert text(make_record([12, 500, 520, 1000, 1490], 1500), "youtube") == "0:00 Shot 2\n0:20 Shot 4\n0:40 Shot 5\n"
+    for random in map(Random, range(30)):
+        record = make_record(sorted(random.sample(range(1, 9000), 30)), 9000, Fraction(24000, 1001))
+        times = (line.split()[0].split(":") for line in text(record, "youtube").splitlines())
+        starts = [60 * int(minutes) + int(seconds) for minutes, seconds in times]
+        assert starts[0] == 0 and min(b - a for a, b in pairwise([*starts, int(record.video.duration)])) >= 10
+
+
+def test_a_youtube_title_has_no_angle_bracket(make_record):
+    record = make_record([250, 500], 750)
+    record.levels["shot"] = replace(record.levels["shot"], titles=((0, "a < b\n0:05 c"),))
+    assert text(record, "youtube").splitlines()[0] == "0:00 a \u2039 b 0:05 c"
 
 
 def test_titles_stay_text_in_chapters(record):
     assert [unescape(cue.raw_text) for cue in webvtt.from_string(text(record, "vtt"))] == NAMES
     assert [node.text for node in ElementTree.fromstring(text(record, "matroska")).iter("ChapterString")] == NAMES
-    assert [line.partition(" ")[2] for line in text(record, "youtube").splitlines()] == NAMES
 
 
 @pytest.mark.parametrize(("name", "adapter"), [("otio", "otio_json"), ("fcp7", "fcp_xml"), ("fcpxml", "fcpx_xml")])

@@ -14,7 +14,7 @@ from films import kept
 import tpcli
 from tpcli import Controls
 from tpcli.core.errors import SettingError
-from tpcli.core.record import LEVELS, Boundary, Level
+from tpcli.core.record import PICTURE_LEVELS, Boundary, Level
 from tpcli.core.record_json import read_record
 from tpcli.editing.shaping import shape
 from tpcli.video.file import ruler_of
@@ -70,8 +70,10 @@ def test_any_controls_keep_their_promises_and_the_levels_nested(make_record):
     random = Random(3)
     for _ in range(400):
         events = [Boundary(n, n / 25, random.random(), "cut", (n, n)) for n in sorted(random.sample(range(1, 300), 24))]
-        levels = {name: Level("", 0, tuple(events[::step])) for name, step in zip(LEVELS, (2, 1, 6), strict=True)}
-        record = replace(make_record([], 300), levels=levels, asked=random.choice([*LEVELS, "all"]))
+        levels = {
+            name: Level("", 0, tuple(events[::step])) for name, step in zip(PICTURE_LEVELS, (2, 1, 6), strict=True)
+        }
+        record = replace(make_record([], 300), levels=levels, asked=random.choice([*PICTURE_LEVELS, "all"]))
         start, end, least = random.choice([0, 33]), random.choice([251, 300]), random.randint(1, 30)
         most, drop = random.randint(2 * least, 90), random.random() < 0.5
         result = shaped(record, start=start, end=end, min_length=least, max_length=most, drop_short=drop)

@@ -224,7 +224,7 @@ def test_listing_the_formats_imports_no_decoder():
 def test_a_record_is_exported_without_its_video(run, make_record):
     record = make_record([20], 50)
     Path("demo.tpcli.json").write_text(record.to_json())
-    names = [name for name in WRITERS if name not in ("html", "shot-list", "scores")]
+    names = [name for name in WRITERS if name not in ("html", "shot-list", "scores", "youtube", "transcript")]
     run("export", "demo.tpcli.json", *(f"--format={name}" for name in names), "--out", "out")
     assert len(list(Path("out").glob("demo.*"))) == len(names)
     assert Path("out/demo.shot.qpfile").read_text() == "0 I -1\n20 I -1\n"
@@ -237,7 +237,9 @@ def test_a_record_is_exported_without_its_video(run, make_record):
 def test_every_format_takes_a_hostile_name_that_is_not_even_utf8(run, record):
     video = shutil.copy(record.video.path, os.fsdecode(b"\xff") + HOSTILE)
     Path("a.tpcli.json").write_text(record.to_json())
-    names = [name for name in (*WRITERS, *FOLDER_WRITERS, "chaptered") if name != "scores"]
+    names = [
+        name for name in (*WRITERS, *FOLDER_WRITERS, "chaptered") if name not in ("scores", "youtube", "transcript")
+    ]
     run("export", "a.tpcli.json", *(f"--format={name}" for name in names), "--video", video)
     assert len([*Path().glob("a.shot.*"), *Path().glob("a.shot-001.jpg")]) == len(names)
     for path in Path().glob("*xml"):

@@ -10,6 +10,7 @@ from pathlib import Path
 import golden
 import numpy as np
 import pytest
+import talks
 import torch
 from safetensors.torch import load_file, save_file
 
@@ -17,12 +18,14 @@ import tpcli
 from tpcli.core.keys import cache_key, changed_fields
 from tpcli.features.encoder import ImageEncoder
 from tpcli.features.extractors import EXTRACTORS, needs_of, open_stream
+from tpcli.features.sentence_cues import PictureAndSound
 from tpcli.features.streams import ShotList
 from tpcli.model import zoo
 from tpcli.model.detector import Detector
 from tpcli.model.presets import PRESETS
 from tpcli.model.pretrained import find_encoder
 from tpcli.video.frames import Frame
+from tpcli.words.sentences import split_sentences
 
 ROWS = Path(__file__).parent / "stored/rows"
 MOST_ROWS = 12  # that are stored, at even steps
@@ -51,7 +54,10 @@ def extract(name, encoder, resnet_50):
     if detector.encoder:
         detector.encoder.resnet.load_state_dict(resnet_50)
     stream, frames = open_stream(detector, encoder), list(golden_frames(needs_of([preset])))
-    if preset.level != "scene":
+    if preset.level == "chapter":
+        seen = PictureAndSound(cuts=[23, 61], slides=[48], title_cards=[119], silences=[(93, 96)])
+        rows = stream.rows(split_sentences(talks.CAPTIONS), seen)
+    elif preset.level != "scene":
         rows = torch.cat([*stream.push(frames[:50]), *stream.push(frames[50:]), *stream.push([])])
     else:
         stream.push(frames, golden.TRANSITIONS, golden.FRAMES)

@@ -106,7 +106,8 @@ def test_two_splits_at_once_take_turns(movie, caplog):
 def test_a_name_that_is_not_utf_8(run, movie):
     name = os.fsdecode(b"caf\xe9")
     films.ffmpeg("-i", movie, "-c", "copy", "-t", 2, f"{name}.mp4")
-    formats = [f"--format={format}" for format in FORMATS]
+    Path(f"{name}.srt").write_text("00:00:00 --> 00:00:01\nHello.")
+    formats = [f"--format={format}" for format in FORMATS if format != "youtube"]  # which takes no video so short
     run("segment", f"{name}.mp4", "--out", name, *formats, "--manifest", "all.csv")
     assert tpcli.read_record(f"{name}/{name}.tpcli.json").video.path == Path(f"{name}.mp4").absolute()
     run("split", f"{name}/{name}.shot.csv", "--out", "clips", "--end", 5)

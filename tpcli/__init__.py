@@ -1,4 +1,4 @@
-"""Cut video into shots, events and story scenes with the Temporal Perceiver.
+"""Cut video into shots, events, story scenes and titled chapters with the Temporal Perceiver.
 
 The names in `__all__` are the public API; see docs/python.md. Every submodule is private.
 """
@@ -7,10 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from tpcli.core.content import Content
-from tpcli.core.errors import ModelError, OutputError, RecordError, SettingError, TpcliError, VideoError
+from tpcli.core.errors import ModelError, OutputError, RecordError, SettingError, SubtitleError, TpcliError, VideoError
 from tpcli.core.record import Boundary, Coherence, Correction, Level, Record, Segment, Video
 from tpcli.core.record_json import read_record
 from tpcli.core.settings import ClipSettings, Controls
+from tpcli.core.transcript import Caption, Transcript
 
 if TYPE_CHECKING:
     from tpcli.detection.segment import segment
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Boundary",
+    "Caption",
     "ClipSettings",
     "Coherence",
     "Content",
@@ -32,7 +34,9 @@ __all__ = [
     "RecordError",
     "Segment",
     "SettingError",
+    "SubtitleError",
     "TpcliError",
+    "Transcript",
     "Video",
     "VideoError",
     "read_record",

@@ -12,20 +12,20 @@ from tpcli.core.errors import OutputError, SettingError, VideoError
 from tpcli.core.outputs import OutputFolder
 from tpcli.core.record import PIPE
 from tpcli.video.download import is_address
-from tpcli.video.folders import search_folder
+from tpcli.video.folders import AUDIO_SUFFIXES, VIDEO_SUFFIXES, search_folder
 from tpcli.video.inputs import Input
 
 LARGEST_LIST = 256 * 2**20  # bytes
 
 
-def list_inputs(given: Sequence[str | Path], clips_to: Path | None = None) -> list[Input]:
+def list_inputs(given: Sequence[str | Path], clips_to: Path | None = None, with_audio: bool = False) -> list[Input]:
     """Videos that differ only in their suffix keep it in their results' names.
 
     Where clips go into a folder that is searched, those of an earlier run are not taken for more videos.
     """
     inputs: dict[str, Input] = {}
     for text in map(str, given):
-        for each in _videos_in(Path(text), clips_to) if is_folder(text) else [Input.parse(text)]:
+        for each in _videos_in(Path(text), clips_to, with_audio) if is_folder(text) else [Input.parse(text)]:
             first = inputs.setdefault(each.absolute().video, each)
             if each.named and not first.named:
                 inputs[each.absolute().video] = first._replace(named=True)
@@ -39,8 +39,8 @@ def is_folder(given: str) -> bool:
     return given != "-" and not is_address(given) and os.path.isdir(given)  # noqa: PTH112, as Path's can raise
 
 
-def _videos_in(folder: Path, clips_to: Path | None) -> Iterator[Input]:
-    videos, unread = search_folder(folder)
+def _videos_in(folder: Path, clips_to: Path | None, with_audio: bool) -> Iterator[Input]:
+    videos, unread = search_folder(folder, VIDEO_SUFFIXES | AUDIO_SUFFIXES if with_audio else VIDEO_SUFFIXES)
     if clips_to and clips_to.resolve().is_relative_to(folder.resolve()):
         videos = _without_clips(videos, clips_to.resolve())
     if not videos and not unread:

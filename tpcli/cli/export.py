@@ -1,7 +1,7 @@
 """`tpcli export`."""
 
 import sys
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from tpcli.cli.terminal import complain, progress_bar, say, wrote
 from tpcli.core.errors import OutputError, RecordError, TpcliError
 from tpcli.core.files import encoded
 from tpcli.core.record import LEVELS, Record
-from tpcli.core.settings import ClipSettings, Controls
+from tpcli.core.settings import ClipSettings, Controls, Titling
 from tpcli.export.formats import FORMATS, WITH_PICTURES, WRITERS
 
 if TYPE_CHECKING:
@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 EXPORTS = [name for name in FORMATS if name != "clips"]  # which are split's
 ONE_TEXT = "standard output takes one text format of one level of one input"
 GROUPS = {
-    "Input": ["level", "video", "merge_gaps"],
+    "Input": ["level", "video", "merge_gaps", "chapters"],
     "Output": ["formats", "out", "proxy", "reel", "name", "keep_location", "overwrite"],
+    "Titles": [field.name for field in fields(Titling)],
     "Segments": ["threshold", *(field.name for field in fields(Controls))],
 }
 EXAMPLES = [
@@ -60,6 +61,8 @@ EXAMPLES = [
 @options.keep_location
 @options.video
 @options.merge_gaps
+@options.chapters
+@options.titling
 @options.new_threshold
 @options.controls
 @options.overwrite
@@ -74,14 +77,16 @@ def export(
     keep_location: bool,
     video: Path | None,
     merge_gaps: bool,
+    chapters: bool,
+    titling: Titling,
     threshold: float | None,
     controls: Controls,
     overwrite: bool,
 ) -> None:
     """Write saved results in other formats. No model is run.
 
-    INPUT is a record, a video that has one, or an edited CSV or EDL. Without it, the newest record in the current
-    folder is used.
+    INPUT is a record, a video that has one, an edited CSV or EDL, or a text with lines such as "0:00 Title".
+    Without it, the newest record in the current folder is used.
     """
     from tpcli.editing.shaping import at_level, select
     from tpcli.results import loading, saving
@@ -94,11 +99,13 @@ def export(
     failed, sources = False, dict[str, Path]()
     for given in inputs or [None]:
         try:
-            path, record = loading.find_saved(given, level, controls, video, merge_gaps, need_video)
+            path, record = loading.find_saved(given, level, controls, video, merge_gaps, chapters, need_video)
             if record is None:
                 raise RecordError(f"{path}: it has no record of all that is asked for; run tpcli segment on it first")
             record = at_level(record, level, path)
-            record, stem = select(record, threshold=threshold, controls=controls), loading.stem_of(path, record)
+            record = select(record, threshold=threshold, controls=controls, **asdict(titling))
+            stem = loading.stem_of(path, record)
+            destination.check_picture(record.video.path, not record.video.audio_only)
             if destination.folder is None:
                 _print(record, destination.text_format, reel)
                 continue

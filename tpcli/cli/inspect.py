@@ -36,6 +36,7 @@ EXAMPLES = [
 @options.device
 @options.encoder
 @options.audio_track
+@options.subtitles
 def inspect(
     video: Path,
     level: str | None,
@@ -47,6 +48,7 @@ def inspect(
     device: str,
     encoder: Path | None,
     audio_track: AudioTrack,
+    subtitles: str | None,
 ) -> None:
     """Draw what a model sees in one window of a video: coherence scores, predictions and attention."""
     from tpcli.evaluation.inspection import look_inside
@@ -68,6 +70,7 @@ def inspect(
             device=device,
             encoder=encoder,
             audio_track=audio_track,
+            subtitles=subtitles,
             progress=progress,
         )
     out = out or Path(f"{video.stem}.{view.preset.level}.inspect.png")

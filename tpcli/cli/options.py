@@ -19,6 +19,7 @@ from tpcli.core.settings import (
     AudioTrack,
     ClipSettings,
     Controls,
+    Titling,
 )
 
 Command = Callable[..., Any]
@@ -67,6 +68,12 @@ name = click.option(
     metavar="TEMPLATE",
     help=f"How to name clips and stills, with the fields {', '.join(NAME_FIELDS)}.",
 )
+subtitles = click.option(
+    "--subtitles",
+    metavar="FILE|speech|none",
+    help="Where the words come from.  [default: a file beside the video, a text track or, for chapters, speech]",
+)
+chapters = click.option("--chapters", is_flag=True, help="Take the cuts and titles from the video's own chapters.")
 keep_location = click.option(
     "--keep-location", is_flag=True, help="Keep the place of filming in the tags of clips and chaptered copies."
 )
@@ -89,7 +96,7 @@ audio_track = click.option(
     "--audio-track",
     metavar="N|none",
     callback=_audio_track,
-    help="The audio that the scene model hears, counted from 0.  [default: the first track]",
+    help="The audio that the scene and chapter models hear, counted from 0.  [default: the first track]",
 )
 
 
@@ -130,6 +137,17 @@ controls = _gathered(
         help="Leave such segments out; may be repeated. With blank, no clip holds a blank frame.",
     ),
     click.option("--timecode", metavar="HH:MM:SS:FF", help="The first frame's timecode.  [default: the video's own]"),
+)
+titling = _gathered(
+    "titling",
+    Titling,
+    click.option("--titles", is_flag=True, help="Give the scenes titles from their words, as chapters have."),
+    click.option(
+        "--title-server",
+        metavar="URL",
+        help="Send the words to this OpenAI-compatible server for titles.  [default: titles are made on this machine]",
+    ),
+    click.option("--title-model", metavar="NAME", help="The model that the title server is to use."),
 )
 clips = _gathered(
     "clips",

@@ -12,13 +12,14 @@ from tpcli.cli.help import Command
 from tpcli.cli.terminal import require_standard_output
 from tpcli.core.files import prepare_folder
 from tpcli.core.record import LEVELS
-from tpcli.core.settings import ClipSettings, Controls, DetectSettings
+from tpcli.core.settings import ClipSettings, Controls, DetectSettings, Titling
 from tpcli.core.time_limit import parse_timeout
 from tpcli.export.formats import FORMATS, VIDEOS
 
 GROUPS = {
-    "Input": ["from_list", "rate", "crop", "audio_track"],
+    "Input": ["from_list", "rate", "crop", "audio_track", "subtitles"],
     "What to find": ["level", "threshold", "model"],
+    "Titles": [field.name for field in fields(Titling)],
     "Output": ["formats", "out", "proxy", "reel", "overwrite"],
     "Segments": [field.name for field in fields(Controls)],
     "Clips, with --format clips": [field.name for field in fields(ClipSettings)],
@@ -27,10 +28,7 @@ GROUPS = {
 }
 EXAMPLES = [
     ("List the shots, and write them as a CSV", "tpcli segment movie.mp4"),
-    (
-        "Find ten scenes, and a page to correct them in",
-        "tpcli segment movie.mp4 --level scene --count 10 --format html",
-    ),
+    ("Find titled chapters, ready for YouTube", "tpcli segment talk.mp4 --level chapter --format youtube"),
     (
         "Cut every video in a folder into clips",
         "tpcli segment films --format clips --out data --manifest data/clips.csv",
@@ -75,6 +73,8 @@ EXAMPLES = [
 @click.option("--hwaccel", metavar="NAME", help="Decode on this kind of device, such as cuda or videotoolbox.")
 @options.encoder
 @options.audio_track
+@options.subtitles
+@options.titling
 @click.option(
     "--jobs",
     "workers",
@@ -105,9 +105,10 @@ def segment(
     ray: str | None,
     **settings: Any,
 ) -> None:
-    """Find the shots, events or scenes of videos, or of every video in folders.
+    """Find the shots, events, scenes or chapters of videos, or of every video in folders.
 
     INPUT is a video, a folder, numbered pictures, an http or https address, or - for a pipe.
+    For chapters it may be an audio file.
     Beside the formats that you ask for, it saves a record, STEM.tpcli.json, from which split and export work.
     """
     from tpcli.batch.inputs import is_folder, list_inputs, read_input_list, refuse_clashes
@@ -131,11 +132,13 @@ def segment(
     destination = replace(destination, formats=formats, clips=clips, reel=reel, overwrite=overwrite)
     seconds = None if timeout is None else parse_timeout(timeout)
     listed = [] if from_list is None else read_input_list(from_list)
-    videos = list_inputs([*inputs, *listed], clips_to=destination.folder if set(VIDEOS) & set(formats) else None)
+    clips_to = destination.folder if set(VIDEOS) & set(formats) else None
+    videos = list_inputs([*inputs, *listed], clips_to, with_audio=settings["level"] == "chapter")
     is_single = len(videos) == 1 and ray is None and not listed and not any(map(is_folder, inputs))
     if videos[0].kind == "pipe" and not is_single:
         raise click.UsageError("a pipe goes with neither --ray nor --from-list")
-    plan = Plan(DetectSettings(**settings, decode_process=True), destination, redo, seconds)
+    transcribe = "transcript" in (*formats, destination.text_format)
+    plan = Plan(DetectSettings(**settings, decode_process=True, transcribe=transcribe), destination, redo, seconds)
     plan.check(videos)
     if destination.folder:
         refuse_clashes(videos)

@@ -14,7 +14,7 @@ from tpcli.batch.run import Summary, run_batch
 from tpcli.cli.terminal import complain, counted, is_quiet, plain, print_table, progress_bar, say, wrote
 from tpcli.core.errors import TpcliError
 from tpcli.core.record import Record
-from tpcli.export.text import clock_time
+from tpcli.export.text import clock_time, one_line
 from tpcli.results.processing import Plan, process
 from tpcli.results.saving import Saved
 from tpcli.video.inputs import Input
@@ -100,7 +100,7 @@ def _print_tables(record: Record, video: str, paths: Sequence[Path]) -> None:
     """Of a long result, the first rows and the file that has the rest. The last of the paths is the record's."""
     counter = record.video.counter
     for level in record.asked_levels:
-        rows = [
+        rows: list[tuple[object, ...]] = [
             (
                 number,
                 counter.label(record.video.tick(part.start_frame, part.start)),
@@ -112,9 +112,15 @@ def _print_tables(record: Record, video: str, paths: Sequence[Path]) -> None:
             for number, (part, boundary) in enumerate(record.openings(level), 1)
         ]
         length = f"{counted(record.video.frames, 'frame')} at {float(record.video.rate):.5g} fps"
+        length = clock_time(record.video.duration, 1) + " of audio" if record.video.audio_only else length
         title = f"{video}: {counted(len(rows), level)} in {length}"
+        columns = [">#", "Start", ">First frame", ">Frames", ">Seconds", "Opens with", ">Score"]
+        if record.levels[level].titles:  # which take the place of the frames and the kind
+            titled = zip(rows, record.openings(level), strict=True)
+            rows = [(*row[:2], row[4], row[6], one_line(part.title or "")) for row, (part, _) in titled]
+            columns = [">#", "Start", ">Seconds", ">Score", "Title"]
         shown = rows if len(rows) <= MOST_ROWS else rows[:FIRST_ROWS]
-        print_table(title, [">#", "Start", ">First frame", ">Frames", ">Seconds", "Opens with", ">Score"], shown)
+        print_table(title, columns, shown)
         if len(shown) < len(rows):
             table = next((path for path in paths if path.name.endswith(f".{level}.csv")), paths[-1])
             click.echo(plain(f"... and {len(rows) - len(shown):,} more, which are in {table}"))

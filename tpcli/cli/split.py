@@ -14,11 +14,11 @@ from tpcli.core.record import LEVELS
 from tpcli.core.settings import ClipSettings, Controls, DetectSettings
 
 GROUPS = {
-    "Input": ["level", "video", "merge_gaps"],
+    "Input": ["level", "video", "merge_gaps", "chapters"],
     "Output": ["out", "overwrite"],
     "Segments": ["threshold", *(field.name for field in fields(Controls))],
     "Clips": [field.name for field in fields(ClipSettings)],
-    "If the video must be segmented first": ["device", "encoder", "audio_track"],
+    "If the video must be segmented first": ["device", "encoder", "audio_track", "subtitles"],
 }
 EXAMPLES = [
     ("Cut the video that was segmented last", "tpcli split --out clips/"),
@@ -37,6 +37,7 @@ EXAMPLES = [
 )
 @options.video
 @options.merge_gaps
+@options.chapters
 @options.clips
 @options.new_threshold
 @options.controls
@@ -44,19 +45,22 @@ EXAMPLES = [
 @options.device
 @options.encoder
 @options.audio_track
+@options.subtitles
 def split(
     source: Path | None,
     out: Path,
     level: str | None,
     video: Path | None,
     merge_gaps: bool,
+    chapters: bool,
     clips: ClipSettings,
     overwrite: bool,
     **given: Any,
 ) -> None:
     """Cut a video into one clip for each segment.
 
-    INPUT is a video, a record, or an edited CSV or EDL. Without it, the newest record in the current folder is used.
+    INPUT is a video, a record, an edited CSV or EDL, or a text with lines such as "0:00 Title".
+    Without it, the newest record in the current folder is used.
     """
     from tpcli.results.destination import Destination
     from tpcli.results.splitting import split_source
@@ -64,7 +68,7 @@ def split(
     settings = DetectSettings(**given, decode_process=True)
     destination = Destination(out, ("clips",), clips=clips, overwrite=overwrite, needs_clips=True)
     with progress_bar() as progress:
-        saved = split_source(source, level, video, merge_gaps, settings, destination, progress)
+        saved = split_source(source, level, video, merge_gaps, chapters, settings, destination, progress)
     say(wrote(saved.paths, saved.kept))
     if saved.record.video.cut_short:
         raise VideoError(f"{saved.record.video.location}: it is cut short, so its clips end early")

@@ -6,7 +6,7 @@ from pathlib import Path
 import ffmpeg
 
 from tpcli.clips.program import require_ffmpeg, run_ffmpeg
-from tpcli.clips.target import Target, choose_target
+from tpcli.clips.target import LOCATION, Target, choose_target
 from tpcli.clips.tracks import MUXING
 from tpcli.core.errors import SettingError, VideoError
 from tpcli.core.files import write_text
@@ -14,10 +14,12 @@ from tpcli.core.keys import cache_key
 from tpcli.core.outputs import OutputFolder
 from tpcli.core.record import Video
 from tpcli.core.settings import ClipSettings
+from tpcli.video.audio_file import open_media
 from tpcli.video.file import VideoFile
 from tpcli.video.probe import ffmpeg_argument
 
 WITH_CHAPTERS = ("mp4", "mov", "mkv", "webm")
+AUDIO_MUXERS = {"mp3": "mp3", "m4a": "mp4", "m4b": "mp4", "opus": "ogg", "ogg": "ogg", "oga": "ogg", "mka": "matroska"}
 CHAPTERED_VERSION = 2
 
 log = logging.getLogger(__name__)
@@ -26,6 +28,8 @@ log = logging.getLogger(__name__)
 def write_chaptered(video: Video, ffmetadata: str, output: OutputFolder, base: str, settings: ClipSettings) -> Path:
     """Write `<base>.<suffix>`, in the video's own container if that holds chapters, and otherwise in Matroska."""
     require_ffmpeg()
+    if video.audio_only:
+        return _write_audio(video, ffmetadata, output, base, settings.keep_location)
     container = settings.container
     if container not in (None, *WITH_CHAPTERS):
         raise SettingError(f"{video.path}: {container} cannot hold chapters; pass --container mkv")
@@ -44,6 +48,26 @@ def write_chaptered(video: Video, ffmetadata: str, output: OutputFolder, base: s
         _warn(video, name, target.left_out)
 
     return output.make(name, write, recipe)
+
+
+def _write_audio(video: Video, ffmetadata: str, output: OutputFolder, base: str, keep_location: bool) -> Path:
+    """The copy keeps the tags and, where ffmpeg can write it, the cover. A WAV, for one, goes into Matroska."""
+    suffix = own if (own := video.path.suffix[1:].lower()) in AUDIO_MUXERS else "mka"
+    with open_media(video.path) as container:
+        tags = {name for part in (container, *container.streams) for name in part.metadata}
+    hidden = [] if keep_location else sorted(filter(LOCATION.search, tags))
+    recipe = cache_key(CHAPTERED_VERSION, video=video.fingerprint, chapters=ffmetadata, hidden=hidden)
+
+    def write(path: Path) -> None:
+        write_text(chapters := path.with_name("chapters.part"), ffmetadata)
+        source = ffmpeg.input(ffmpeg_argument(video.path))
+        listed = ffmpeg.input(ffmpeg_argument(chapters), format="ffmetadata")
+        streams = [source["a"], *([] if AUDIO_MUXERS[suffix] == "ogg" else [source["v?"]]), listed["v?"]]
+        options = {"format": AUDIO_MUXERS[suffix], "c": "copy", "map_chapters": 1}
+        removals = [word for name in hidden for option in ("-metadata", "-metadata:s") for word in (option, f"{name}=")]
+        run_ffmpeg(ffmpeg.output(*streams, ffmpeg_argument(path), **options), False, video.path, removals)
+
+    return output.make(f"{base}.{suffix}", write, recipe)
 
 
 def _copy(video: Video, picture: int, target: Target, chapters: Path, result: Path) -> None:

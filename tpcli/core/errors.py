@@ -17,6 +17,14 @@ class VideoError(TpcliError):
     """A video is missing or cannot be read."""
 
 
+class NoPictureError(VideoError):
+    """A file has sound alone, and what is asked of it needs a picture."""
+
+
+class SubtitleError(TpcliError):
+    """A video's words are missing, cannot be read, or are another video's."""
+
+
 class RecordError(TpcliError):
     """A saved record is missing, damaged or no longer describes its video."""
 

@@ -13,8 +13,11 @@ from typing import NamedTuple
 from tpcli.core.content import Content
 from tpcli.core.sequences import video_stem
 from tpcli.core.timecode import Timecode
+from tpcli.core.transcript import Transcript
 
-LEVELS = ("shot", "event", "scene")
+PICTURE_LEVELS = ("shot", "event", "scene")  # which nest, and which "all" means
+LEVELS = (*PICTURE_LEVELS, "chapter")
+SHORTEST_CHAPTER = 10  # seconds, as YouTube has it
 SUFFIX = ".tpcli.json"
 ACTIONS = ("set", "removed", "confirmed")
 WEAKEST_CANDIDATE = 0.02  # of shots and events; every shot boundary is a candidate for a scene
@@ -64,6 +67,7 @@ class Video:
     query_digest: str | None = field(default=None, compare=False)  # tells `?id=1` from `?id=2`, and reveals neither
     cut_short: bool = field(default=False, compare=False)  # whether it ends early, as a half-copied file does
     media: Media | None = field(default=None, compare=False)
+    audio_only: bool = False  # whether the file has no picture, so that its frames are only steps of time
 
     @property
     def location(self) -> str:
@@ -129,6 +133,11 @@ class Level:
     corrections: tuple[Correction, ...] = ()
     reviewed: bool = False  # whether a person has been through the level, even if nothing needed correcting
     coherence: Coherence | None = field(default=None, compare=False, repr=False)  # it is not saved
+    made_titles: tuple[str, ...] = ()  # those that tpcli made; any other was typed by a person
+
+    @property
+    def typed_titles(self) -> dict[int, str]:
+        return {frame: title for frame, title in self.titles if title not in self.made_titles}
 
     @property
     def by_person(self) -> bool:
@@ -152,10 +161,13 @@ class Record:
     asked: str  # the level last asked for, or "all"
     content: Content | None = None
     part: tuple[int, int] | None = None  # the frames between --start and --end, where those left something out
+    transcript: Transcript | None = None
 
     @property
     def asked_levels(self) -> tuple[str, ...]:
-        return tuple(name for name in LEVELS if name in self.levels) if self.asked == "all" else (self.asked,)
+        if self.asked != "all":
+            return (self.asked,)
+        return tuple(name for name in PICTURE_LEVELS if name in self.levels) or tuple(self.levels)
 
     def segments(self, level: str) -> list[Segment]:
         """The segments between a level's boundaries. They cover the video with no gap."""

@@ -13,6 +13,7 @@ from tpcli.core.content import Content
 from tpcli.core.errors import RecordError
 from tpcli.core.keys import cache_key
 from tpcli.core.record import ACTIONS, LEVELS, RANGE, Audio, Boundary, Correction, Level, Media, Record, Video
+from tpcli.core.transcript import Caption, Transcript
 
 FORMAT_VERSION = 1
 MOST_CHANNELS = 512  # of one audio stream, as in FFmpeg
@@ -23,11 +24,14 @@ def to_json(record: Record) -> str:
     rate = record.video.rate
     video = asdict(record.video) | {"path": str(record.video.path), "rate": f"{rate.numerator}/{rate.denominator}"}
     video["media"] = record.video.media and _stored_media(record.video.media)
+    video["audio_only"] = record.video.audio_only or None
     video = {key: value for key, value in video.items() if value is not None or key == "timecode"}
     stored = {"format_version": FORMAT_VERSION, "video": video, "asked": record.asked, "part": record.part}
     stored["levels"] = {name: _stored_level(record, name) for name in record.levels}
     if record.content:
         stored["content"] = asdict(record.content)
+    if record.transcript:
+        stored["transcript"] = {"source": record.transcript.source, "captions": record.transcript.captions}
     stored["checksums"] = {name: _checksum(level) for name, level in record.levels.items()}
     return json.dumps(stored) + "\n"
 
@@ -48,6 +52,7 @@ def _stored_level(record: Record, name: str) -> dict[str, Any]:
         "candidates": [asdict(candidate) for candidate in level.candidates],
         "corrections": [correction._asdict() for correction in level.corrections],
         "reviewed": level.reviewed,
+        **({"made_titles": level.made_titles} if level.made_titles else {}),
     }
 
 
@@ -145,10 +150,12 @@ def _parse(stored: dict[str, Any]) -> Record:
             query_digest=video.get("query_digest"),
             cut_short=bool(video.get("cut_short")),
             media=_parse_media(video["media"]) if video.get("media") else None,
+            audio_only=bool(video.get("audio_only")),
         ),
         {name: _parse_level(stored["levels"][name]) for name in LEVELS if name in stored["levels"]},
         stored["asked"],
         _parse_content(stored["content"]) if stored.get("content") else None,
+        transcript=_parse_transcript(stored["transcript"]) if stored.get("transcript") else None,
     )
     if record.video.counter.rate <= 0:  # making the counter checks the timecode too
         raise ValueError("its frame rate is not positive")
@@ -190,6 +197,7 @@ def _parse_level(stored: dict[str, Any]) -> Level:
         titles=tuple((int(s["start_frame"]), str(s["title"])) for s in stored["segments"] if s.get("title")),
         corrections=corrections,
         reviewed=bool(stored.get("reviewed")),
+        made_titles=tuple(map(str, stored.get("made_titles", ()))),
     )
 
 
@@ -197,6 +205,13 @@ def _parse_boundary(stored: dict[str, Any]) -> Boundary:
     start, end = stored["span"]
     frame, time, score = int(stored["frame"]), float(stored["time"]), float(stored["score"])
     return Boundary(frame, time, score, str(stored["kind"]), (int(start), int(end)))
+
+
+def _parse_transcript(stored: dict[str, Any]) -> Transcript:
+    captions = [Caption(float(start), float(end), str(text)) for start, end, text in stored["captions"]]
+    if not all(0 <= caption.start <= caption.end < 1e9 for caption in captions):
+        raise ValueError("a caption of its transcript has impossible times")
+    return Transcript(str(stored["source"]), tuple(sorted(captions, key=lambda caption: caption.start)))
 
 
 def _parse_content(stored: dict[str, Any]) -> Content:

@@ -9,9 +9,10 @@ from string import Formatter
 from typing import Literal, NamedTuple
 
 from tpcli.core.errors import ModelError, SettingError
-from tpcli.core.record import LEVELS
+from tpcli.core.record import PICTURE_LEVELS
 from tpcli.core.timecode import LABEL
 from tpcli.core.times import Rate, Time, parse_rate, parse_time
+from tpcli.core.transcript import NO_WORDS
 
 # These choose a clip's inputs, frames or container, and the manifest could not tell what it holds.
 RESERVED = ("-i", "-map", "-ss", "-t", "-to", "-f", "-frames", "-vframes", "-filter_complex", "-lavfi")
@@ -223,7 +224,20 @@ def _check_name(template: str) -> None:
         raise SettingError(f"--name {template}: a name cannot hold a folder; give that to --out")
 
 
-NO_CONTROLS, DEFAULT_CLIPS = Controls(), ClipSettings()
+@dataclass(frozen=True)
+class Titling:
+    titles: bool = False  # for scenes too
+    title_server: str | None = None
+    title_model: str | None = None
+
+    def __post_init__(self) -> None:
+        if bool(self.title_server) != bool(self.title_model):
+            raise SettingError("--title-server and --title-model go together; give both")
+        if self.title_server and not re.fullmatch(r"https?://[\w.:\[\]-]+(?:[/?][!-~]*)?", self.title_server, re.ASCII):
+            raise SettingError("--title-server takes an address such as http://localhost:11434/v1, with no password")
+
+
+NO_CONTROLS, DEFAULT_CLIPS, DEFAULT_TITLING = Controls(), ClipSettings(), Titling()
 
 
 @dataclass(frozen=True)
@@ -241,7 +255,26 @@ class DetectSettings:
     encoder: Path | None = None
     hwaccel: str | None = None
     decode_process: bool = False
+    subtitles: str | Path | None = None  # a file, SPEECH or NO_WORDS
+    titling: Titling = DEFAULT_TITLING
+    transcribe: bool = False  # whether the words themselves are wanted, whatever the level
+
+    def __post_init__(self) -> None:
+        if self.titling != DEFAULT_TITLING and self.level in ("shot", "event"):
+            raise SettingError(f"titles are for scenes and chapters, not {self.level}s; give --level scene or chapter")
+        if self.subtitles == NO_WORDS and (self.listens or self.titling != DEFAULT_TITLING):
+            advice = "leave it out or, to go by the picture alone, use --level scene"
+            raise SettingError(f"--subtitles none: chapters, titles and transcripts need the words; {advice}")
+
+    @property
+    def listens(self) -> bool:
+        """Whether speech is recognised, by default, where there are no subtitles."""
+        return self.level == "chapter" or self.transcribe
+
+    @property
+    def needs_words(self) -> bool:
+        return self.listens or self.titling != DEFAULT_TITLING or self.subtitles not in (None, NO_WORDS)
 
     @property
     def levels(self) -> tuple[str, ...]:
-        return LEVELS if self.level == "all" else (self.level,)
+        return PICTURE_LEVELS if self.level == "all" else (self.level,)

@@ -1,4 +1,4 @@
-"""From a CSV or an EDL to a record of the video that it describes."""
+"""From a CSV, an EDL or a list of chapters to a record of the video that it describes."""
 
 import logging
 import re
@@ -13,13 +13,14 @@ from tpcli.core.outputs import OutputFolder
 from tpcli.core.record import ARRAYS, LEVELS, PIPE, SUFFIX, Record, Video
 from tpcli.core.record_json import read_record
 from tpcli.core.sequences import video_exists
+from tpcli.cutlists.chapters import read_chapter_lines, read_own_chapters
 from tpcli.cutlists.clock import Clock
 from tpcli.cutlists.edl import read_events
 from tpcli.cutlists.entries import Entry
 from tpcli.cutlists.level import build_level
 from tpcli.cutlists.table import read_table
 
-SUFFIXES = (".csv", ".tsv", ".edl")
+SUFFIXES = (".csv", ".tsv", ".edl", ".txt")
 LARGEST_LIST = 16 * 2**20  # bytes
 MOST_NOTES = 5
 # A list has too few words to tell more code pages apart.
@@ -45,6 +46,24 @@ def read_cut_list(path: Path, video: Path | None = None, merge_gaps: bool = Fals
     return record
 
 
+def read_chapters(video: Path, merge_gaps: bool) -> Record:
+    """A record of the chapters that a video's own file holds."""
+    from tpcli.video.file import read_times  # late, as it brings the decoder with it
+
+    facts, times = read_times(video, None)
+    clock = Clock(facts, times)
+    try:
+        entries = read_own_chapters(video, 0 if facts.audio_only else facts.origin)
+        by_frame = {clock.frame(entry.starts[0]): entry for entry in entries}  # files may hold empty chapters
+        inside = [entry for frame, entry in by_frame.items() if frame < facts.frames]
+        level, notes = build_level(inside, clock, None, merge_gaps)
+    except RecordError as error:
+        raise RecordError(f"{video}: {error}") from error
+    for note in notes:
+        log.warning("%s: %s", video, note)
+    return Record(facts, {"chapter": level}, "chapter")
+
+
 def is_of_another_video(path: Path, saved: Record | None, fingerprint: str) -> bool:
     """By the ledger, if tpcli wrote a list of this name, as the record beside it may have been made anew since."""
     if (entry := OutputFolder(path.parent).last_entry(path.name)) and entry.fingerprint:
@@ -56,9 +75,8 @@ def _read(path: Path, video: Path | None, merge_gaps: bool) -> tuple[Record, lis
     from tpcli.video.file import read_times  # late, as it brings the decoder with it
 
     text = _text(path)
-    entries, frames_by_rate, notes = (
-        (read_events(text), False, []) if path.suffix.lower() == ".edl" else read_table(text)
-    )
+    read_lines = {".edl": read_events, ".txt": read_chapter_lines}.get(path.suffix.lower())
+    entries, frames_by_rate, notes = (read_lines(text), False, []) if read_lines else read_table(text)
     if not entries:
         raise RecordError("no rows under its header")
     entries, saved = of_one_video(entries, video), saved_record(path)
@@ -110,7 +128,7 @@ def _prefer_times(entry: Entry) -> None:
 def _by_level(path: Path, entries: list[Entry]) -> dict[str, list[Entry]]:
     """A row with no level has that of the row above. With none at all, the file's name may give it."""
     named = [entry.level for entry in entries] + path.name.lower().split(".")[:0:-1]
-    level = next((name for name in named if name in LEVELS), "shot")
+    level = next((name for name in named if name in LEVELS), "chapter" if path.suffix.lower() == ".txt" else "shot")
     levels: dict[str, list[Entry]] = {}
     for entry in entries:
         level = entry.level or level

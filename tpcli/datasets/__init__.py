@@ -8,4 +8,5 @@ LEVELS: dict[str, tuple[str, ...]] = {
     "synthetic": ("shot",),
     "assembled": ("scene",),
     "shot-features": ("scene",),
+    "transcripts": ("chapter",),
 }

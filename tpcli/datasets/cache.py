@@ -100,11 +100,13 @@ class Cache:
             shot_model=DEFAULT_MODELS["shot"] if item.unit == "shot" and item.shots is None else None,
             encoder=None if path == item.features else self._encoder_identity,
             **self._settings,
+            **({"talk": [item.id, item.truth.seen]} if item.transcript else {}),
         )
         rows = stem.with_suffix(".rows")
+        precision = np.float32 if self.preset.backbone.opening_words else np.float16  # phrases' numbers must stay exact
         return (
             path,
-            StoredPictures(rows) if self.raw else StoredRows(rows, self.preset.cue_width),
+            StoredPictures(rows) if self.raw else StoredRows(rows, self.preset.cue_width, precision),
             stem.with_suffix(".npz"),
         )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tpcli.core.errors import DatasetError
 from tpcli.core.progress import Progress
-from tpcli.datasets import LEVELS, event_clips, folder, shot_features
+from tpcli.datasets import LEVELS, event_clips, folder, shot_features, transcripts
 from tpcli.datasets.example import Split
 from tpcli.datasets.features import with_features
 from tpcli.datasets.generated.scenes import dataset as assembled
@@ -49,6 +49,8 @@ class Dataset:
         if name == "folder":
             self.level = level or ("event" if folder.event_files(source) else "shot")
             self.task = folder.folder_task(source, self.level)
+        elif name == "transcripts":
+            self.level, self.task = "chapter", transcripts.TASK
         elif name in MAKERS:
             self.level, self.task = LEVELS[name][0], shot_features.TASK if name == "shot-features" else None
         else:
@@ -87,7 +89,9 @@ class Dataset:
         return splits[-1], self.read(splits[-1])
 
     def without_excluded(self, items: list[Item]) -> list[Item]:
-        return self.source.without_excluded(items, lambda item: [Path(item.id), *filter(None, [item.video])])
+        return self.source.without_excluded(
+            items, lambda item: [Path(item.id), *filter(None, [item.video, item.transcript])]
+        )
 
     def parts(self) -> dict[str, Parts]:
         """What to train on, by fold. A set with no folds has one, with an empty name."""

@@ -21,6 +21,7 @@ from tpcli.datasets.stored import StoredPictures, StoredRows
 from tpcli.detection.segment import segment
 from tpcli.features.encoder import load_encoder
 from tpcli.features.extractors import encoder_for, needs_of, open_stream, stream_class
+from tpcli.features.sentence_cues import SentenceCues
 from tpcli.features.shot_similarity import GRADUAL_FRAMES
 from tpcli.features.streams import FrameStream, ShotList, ShotStream
 from tpcli.model.detector import Detector
@@ -29,6 +30,7 @@ from tpcli.video.file import VideoFile
 from tpcli.video.frames import WHOLE, Excerpt, Frame
 from tpcli.video.source import decoding
 from tpcli.video.timeline import Timeline
+from tpcli.words.sentences import split_sentences
 
 KEYFRAME_RATE = 24  # MovieNet states none; its metrics assume this
 SHOTS_AT_ONCE = 40  # whose keyframes are described
@@ -49,7 +51,7 @@ def medium(item: Item, preset: Preset) -> Path | None:
     """The file or folder that a model of this preset reads for an item."""
     if preset.sees == "features" or (preset.sees == "cues" and item.features and item.features.suffix == ".npz"):
         return item.features
-    return item.keyframes or item.video
+    return item.transcript or item.keyframes or item.video
 
 
 class Reader:
@@ -76,6 +78,8 @@ class Reader:
             return self._shot_features(path)
         weights = encoder_for([self.preset], self.source.encoder)
         stream = open_stream(self.detector, load_encoder(weights, self.detector.device) if weights else None, self.raw)
+        if item.transcript:
+            return self._sentences(item, stream)
         if item.unit != "shot":
             return self._frames(item, path, stream)
         return self._keyframes(item, path, stream) if path == item.keyframes else self._shots(item, path, stream)
@@ -93,6 +97,12 @@ class Reader:
             raise VideoError(f"{path}: it has no features")
         yield (cues := stream_class(self.preset).cues(film.shots))
         return Layout(np.arange(len(cues)) - 1, NO_SHOTS)
+
+    def _sentences(self, item: Item, stream: SentenceCues) -> Reading:
+        if not (sentences := split_sentences(item.truth.captions)):
+            raise VideoError(f"{item.transcript}: {item.id} has no words")
+        yield stream.rows(sentences, item.truth.seen)
+        return Layout(np.array([sentence.start for sentence in sentences]), NO_SHOTS)
 
     def _frames(self, item: Item, video: Path, stream: FrameStream) -> Reading:
         timeline = Timeline()

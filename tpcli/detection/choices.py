@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tpcli.core.errors import ModelError, SettingError
-from tpcli.core.record import LEVELS
+from tpcli.core.record import LEVELS, PICTURE_LEVELS
 from tpcli.core.settings import AudioTrack, check_threshold
 from tpcli.model.presets import Preset
 from tpcli.model.zoo import DEFAULT_MODELS, find_model, read_preset
@@ -19,11 +19,11 @@ class Choice(NamedTuple):
 
 
 def choose_models(level: str, models: Sequence[str | Path], threshold: float | None) -> dict[str, Choice]:
-    """Shots are always found, as the other levels nest in them. `threshold` is for the levels asked for."""
+    """Shots are always found, as the other levels build on them. `threshold` is for the levels asked for."""
     if level not in (*LEVELS, "all"):
         raise ModelError(f"unknown level {level!r}; choose {', '.join(LEVELS)} or all")
     check_threshold(threshold)
-    asked = LEVELS if level == "all" else (level,)
+    asked = PICTURE_LEVELS if level == "all" else (level,)
     needed = [name for name in LEVELS if name == "shot" or name in asked]
     given: dict[str, Path] = {}
     for path in map(find_model, models):

@@ -22,11 +22,11 @@ def with_context(part: range, whole: Timeline, presets: Iterable[Preset]) -> Exc
     """The frames to read so that each model sees the windows around `part` as it would in the whole video.
 
     Windows are laid from the first frame read or, for events, the first picture, so both start on their grid.
-    A scene model compares shots across the whole film, which no context can stand in for.
+    The scene and chapter models compare across the whole film, which no context can stand in for.
     """
     start, stop, grid, pictures_from = part.start, part.stop, np.arange(len(whole)), None
     for preset in presets:
-        if preset.level == "scene":
+        if preset.level in ("scene", "chapter"):
             continue
         if sampling := extractor_of(preset).pictures:
             positions = whole.sampled_frames(sampling.per_second)

@@ -39,7 +39,7 @@ def find_levels(
 ) -> tuple[Timeline, dict[str, Level], Content]:
     """`choices` holds the shot level and any others. `report` gets the frames done."""
     device = choose_device(device_name)
-    models = {name: (_loaded(c.path, c.path.stat().st_mtime_ns, device), c.threshold) for name, c in choices.items()}
+    models = {name: (loaded(c, device), c.threshold) for name, c in choices.items()}
     encoder = load_encoder(encoder_file, device) if encoder_file else None
     shots, timeline = ShotFinder(*models["shot"], encoder), Timeline()
     events = EventFinder(*models["event"], encoder) if "event" in models else None
@@ -78,7 +78,11 @@ def _feeding(events: EventFinder | None, apart: bool) -> AbstractContextManager[
     return in_background(torch.inference_mode()(events.push)) if apart else nullcontext(events.push)
 
 
-@lru_cache(3)
+def loaded(choice: Choice, device: torch.device) -> Detector:
+    return _loaded(choice.path, choice.path.stat().st_mtime_ns, device)
+
+
+@lru_cache(4)
 def _loaded(path: Path, changed: int, device: torch.device) -> Detector:
     """A process loads its models once for all its videos, or again if a file has `changed`."""
     return load_model(path).to(device)

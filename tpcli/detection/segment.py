@@ -12,11 +12,13 @@ from tpcli.core.content import Content
 from tpcli.core.errors import SettingError
 from tpcli.core.progress import Progress, silent
 from tpcli.core.record import Level, Record
-from tpcli.core.settings import NO_CONTROLS, AudioTrack, Controls, Crop, DetectSettings
+from tpcli.core.settings import NO_CONTROLS, AudioTrack, Controls, Crop, DetectSettings, Titling
 from tpcli.core.times import Rate, Ruler
 from tpcli.detection.choices import Choice, choose_models, choose_track
 from tpcli.detection.excerpts import Placing, with_context, within
+from tpcli.detection.words import find_words, sentences_in, sound_of, wanted_seconds
 from tpcli.editing.shaping import shape, start_timecode, wanted_frames
+from tpcli.editing.titles import with_titles
 from tpcli.features.extractors import encoder_for, needs_of
 from tpcli.video.display import Window
 from tpcli.video.file import VideoFile
@@ -27,6 +29,7 @@ from tpcli.video.probe import Header
 from tpcli.video.source import decoding
 from tpcli.video.timeline import Timeline
 from tpcli.video.worker import decoding_in_worker, worth_a_process
+from tpcli.words.sources import check_fit
 
 log = logging.getLogger(__name__)
 
@@ -45,9 +48,13 @@ def segment(
     hwaccel: str | None = None,
     audio_track: AudioTrack = "first",
     decode_process: bool = False,
+    subtitles: str | PathLike[str] | None = None,
+    titles: bool = False,
+    title_server: str | None = None,
+    title_model: str | None = None,
     progress: Progress = silent,
 ) -> Record:
-    """Find a video's shots, events or scenes ("all" finds the three) in one decode. Nothing is written.
+    """Find a video's shots, events or scenes ("all" finds the three), or its chapters. No result is saved.
 
     `video` is a path, numbered pictures such as "shot/%04d.png", an http or https address, "-" for standard input,
     or any iterable of uint8 [height, width, RGB] arrays or tensors. Pictures and arrays need their frame `rate`.
@@ -57,11 +64,26 @@ def segment(
     `hwaccel` names a kind of device to decode on, such as "cuda".
     `audio_track` counts from 0 among the audio tracks; with None the models hear nothing.
     With `decode_process`, a second Python decodes a long file, as for the commands. The record is the same.
+    `subtitles` is a file, "speech" or "none". By default the words are those of a file beside the video, of a text
+    track or, for chapters, of the speech. `titles` gives titles to scenes too. `title_server` is the address of an
+    OpenAI-compatible server at which `title_model` makes the titles.
     """
     models = (model,) if isinstance(model, str | Path) else tuple(model or ())
     folder = None if encoder is None else Path(encoder)
     settings = DetectSettings(
-        level, models, threshold, controls, crop, audio_track, rate, device, folder, hwaccel, decode_process
+        level,
+        models,
+        threshold,
+        controls,
+        crop,
+        audio_track,
+        rate,
+        device,
+        folder,
+        hwaccel,
+        decode_process,
+        subtitles if subtitles is None or isinstance(subtitles, str) else Path(subtitles),
+        Titling(titles, title_server, title_model),
     )
     check_settings(settings)
     if not isinstance(video, str | PathLike):
@@ -88,9 +110,15 @@ def find_record(source: Source, settings: DetectSettings, progress: Progress) ->
     needs = needs_of(presets, choose_track(settings.audio_track, path, header))
     timecode = start_timecode(controls, path, header.rate) or header.timecode
     window = None if settings.crop is None else _window(Crop.parse(settings.crop), path, header)
+    transcript = find_words(source, settings, progress) if settings.needs_words else None
     run = _Run(source, settings, choices, needs, window, encoder_for(presets, settings.encoder), progress)
     record, ruler = run.record(settings.level, controls, timecode)
-    return shape(record, controls, ruler)
+    if transcript and not isinstance(source, VideoFile):  # whose length is known only now
+        check_fit(transcript, record.video, whole=settings.level == "chapter")
+    record = replace(record, transcript=transcript)
+    if "chapter" in choices:
+        record = replace(record, levels=record.levels | {"chapter": run.chapters(record, ruler)})
+    return with_titles(shape(record, controls, ruler), settings.titling)
 
 
 @dataclass(frozen=True)
@@ -106,6 +134,11 @@ class _Run:
     def record(self, asked: str, controls: Controls, timecode: str | None) -> tuple[Record, Ruler]:
         """Of a file, only the part between the controls' start and end is read, with its context."""
         source, is_part = self.source, (controls.start, controls.end) != (None, None)
+        if isinstance(source, VideoFile) and not source.header.width:
+            ruler = self._ruler(source.timeline, timecode)
+            if ruler.video.cut_short:
+                log.warning("%s: cut short: only its first %.2f s are there", source.path, ruler.video.duration)
+            return Record(ruler.video, {}, asked), ruler
         if is_part and isinstance(source, VideoFile):
             ruler = self._ruler(source.timeline, timecode)
             presets = [choice.preset for choice in self.choices.values()]
@@ -124,6 +157,23 @@ class _Run:
             part = wanted_frames(controls, ruler)
             levels = {name: within(found, part) for name, found in levels.items()}
         return Record(ruler.video, levels, asked, content), ruler
+
+    def chapters(self, record: Record, ruler: Ruler) -> Level:
+        """`record` has the words, and the shots of a video that has a picture."""
+        from tpcli.detection.chapters import find_chapters  # these import torch
+        from tpcli.detection.pipeline import loaded
+        from tpcli.model.devices import choose_device, watching_memory
+
+        assert record.transcript
+        settings, part, task = self.settings, wanted_seconds(self.settings, ruler), f"Reading {self.source.path.name}"
+        sentences = sentences_in(record.transcript, part, self.source.path)
+        sound = sound_of(self.source, settings, record.video.origin, part[1])
+        self.progress(task, 0, 1)
+        with watching_memory():
+            detector = loaded(self.choices["chapter"], choose_device(settings.device))
+            level = find_chapters(detector, settings.threshold, record, ruler, part, sentences, sound)
+        self.progress(task, 1, 1)
+        return level
 
     def _find(self, excerpt: Excerpt) -> tuple[Timeline, dict[str, Level], Content]:
         expected = len(excerpt.frames) if excerpt.frames else self.source.header.expected_frames

@@ -2,7 +2,7 @@
 
 import logging
 from bisect import bisect_left
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from tpcli.core.record import FORCED, LEVELS, RANGE, SAME_EVENT, Boundary, Level, Record
 from tpcli.core.settings import DetectSettings
@@ -23,7 +23,7 @@ def with_corrections(record: Record, earlier: Record | None, settings: DetectSet
     if earlier is None or not can_carry(earlier, record):
         return record, record
     whole = keep_corrections(record, earlier)
-    shaped = select(whole, threshold=settings.threshold, controls=settings.controls)
+    shaped = select(whole, threshold=settings.threshold, controls=settings.controls, **asdict(settings.titling))
     return whole if record.part == earlier.part else earlier, shaped  # a trial on a part adds nothing to the whole
 
 
@@ -49,7 +49,7 @@ def keep_corrections(record: Record, earlier: Record) -> Record:
     new = {name: _as_found(level) for name, level in record.levels.items()}
     levels = new | {name: _with_candidates(level, new.get(name), name) for name, level in kept.items()}
     if "shot" in levels:
-        if "shot" not in kept:
+        if "shot" not in kept and "scene" in kept:
             around = by_frame((earlier.levels.get("shot") or kept["scene"]).boundaries)
             levels["shot"] = _including(new["shot"], [around.get(b.frame, b) for b in kept["scene"].boundaries])
         shots = levels["shot"].boundaries
@@ -59,7 +59,8 @@ def keep_corrections(record: Record, earlier: Record) -> Record:
         if "scene" in new and "scene" not in kept:
             levels["scene"] = _on_shots(new["scene"], shots)
     ordered = {name: levels[name] for name in LEVELS if name in levels}
-    return replace(record, levels=ordered, content=earlier.content or record.content, part=earlier.part)
+    content, transcript = earlier.content or record.content, record.transcript or earlier.transcript
+    return replace(record, levels=ordered, content=content, part=earlier.part, transcript=transcript)
 
 
 def _as_found(level: Level) -> Level:

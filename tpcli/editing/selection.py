@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from tpcli.core.errors import SettingError
-from tpcli.core.record import FORCED, LIST_MODEL, RANGE, WEAKEST_CANDIDATE, Boundary, Level, Record
+from tpcli.core.record import FORCED, LIST_MODEL, RANGE, SHORTEST_CHAPTER, WEAKEST_CANDIDATE, Boundary, Level, Record
 from tpcli.core.settings import Controls
 from tpcli.core.times import Ruler
 
@@ -38,7 +38,7 @@ def apart_from(boundaries: Iterable[Boundary], others: Iterable[Boundary], frame
 
 def pinned(record: Record, name: str) -> set[int]:
     """The frames where a person wants a boundary of this level, or of one that cannot stand without it."""
-    names = {"scene": ["scene"], "shot": ["scene", "shot"], "event": ["scene", "shot", "event"]}[name]
+    names = {"scene": ["scene"], "shot": ["scene", "shot"], "event": ["scene", "shot", "event"]}.get(name, [name])
     return {frame for other in names if other in record.levels for frame in record.levels[other].pinned}
 
 
@@ -62,7 +62,7 @@ def at_threshold(record: Record, name: str, threshold: float, shots: Container[i
     if _lacks_candidates(record, level):
         if threshold < (level.threshold or min((b.score for b in level.boundaries), default=0)):
             log.warning("%s: a threshold of %g adds no %s: %s", record.video.path, threshold, name, _why_none(level))
-    elif name != "scene" and threshold < (weakest := min(WEAKEST_CANDIDATE, level.threshold)):
+    elif name in ("shot", "event") and threshold < (weakest := min(WEAKEST_CANDIDATE, level.threshold)):
         log.warning("%s: its record keeps no %s that scored below %g", record.video.path, name, weakest)
 
     def stays(boundary: Boundary) -> bool:
@@ -96,18 +96,18 @@ def best(
     frames = [0, *sorted(choices), record.video.frames]
     edges = [place for place, frame in enumerate(frames) if frame in fixed or frame not in choices]
     parts = [(first, last) for first, last in pairwise(edges) if not left_out(frames[first])]
-    min_end_frames = [max(frame + 1, ruler.after(frame, controls.min_length or 0)) for frame in frames]
+    shortest = f"{SHORTEST_CHAPTER}s" if name == "chapter" and controls.min_length is None else controls.min_length
+    min_end_frames = [max(frame + 1, ruler.after(frame, shortest or 0)) for frame in frames]
     if controls.drop_short:
         parts = [(first, last) for first, last in parts if min_end_frames[first] <= frames[last]]
     if len(parts) > count:
         cause = f"its corrections and the parts left out already make {len(parts)} {name}s"
         raise SettingError(f"{path}: --count {count} is too few: {cause}")
-    scores = [choices[frame].score if frame in choices else 0.0 for frame in frames]
-    picked = Picker(frames, [ruler.time(frame) for frame in frames], scores, min_end_frames).pick(parts, count)
+    typed = level.typed_titles if name == "chapter" else {}  # these go last, as their titles would be misplaced
+    scores = [choices[frame].score + 1000 * (frame in typed) if frame in choices else 0.0 for frame in frames]
+    picked = Picker(frames, [ruler.time(frame) for frame in frames], scores, min_end_frames, name).pick(parts, count)
     if (most := len(parts) + len(picked)) < count:
-        cause = (
-            f"--min-length {controls.min_length} allows no more" if controls.min_length else "it has no more boundaries"
-        )
+        cause = f"--min-length {shortest} allows no more" if shortest else "it has no more boundaries"
         if _lacks_candidates(record, level):
             cause = _why_none(level)
         log.warning("%s: %d of the %d %ss asked for: %s", path, most, count, name, cause)
@@ -131,7 +131,10 @@ class Picker:
     Places are indices into ascending `frames`. A segment that starts at a place lasts at least to its `min_end_frames`.
     """
 
-    def __init__(self, frames: list[int], times: list[float], scores: list[float], min_end_frames: list[int]) -> None:
+    def __init__(
+        self, frames: list[int], times: list[float], scores: list[float], min_end_frames: list[int], level: str = "shot"
+    ) -> None:
+        self._crowded = 0 if level == "chapter" else CROWDED  # the sentences around one change all score well
         self.frames, self.times, self.scores, self.min_end_frames = map(
             np.array, (frames, times, scores, min_end_frames)
         )
@@ -180,5 +183,5 @@ class Picker:
         clearance = np.minimum(1, np.minimum(since, until) / (mean_length / 2))
         evenness = abs(since / mean_length % 1 - 0.5)
         scores = np.maximum(self.scores[places], 0) + TIE * (1 + evenness)
-        self._priority[places] = scores * (CROWDED + (1 - CROWDED) * clearance)
+        self._priority[places] = scores * (self._crowded + (1 - self._crowded) * clearance)
         return len(earliest)

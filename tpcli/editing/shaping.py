@@ -10,7 +10,7 @@ from pathlib import Path
 from tpcli.core.content import Span
 from tpcli.core.errors import RecordError, SettingError
 from tpcli.core.record import FORCED, LEVELS, RANGE, SAME_EVENT, Boundary, Level, Record, Segment
-from tpcli.core.settings import NO_CONTROLS, Controls
+from tpcli.core.settings import NO_CONTROLS, Controls, Titling
 from tpcli.core.timecode import checked_start
 from tpcli.core.times import Ruler
 from tpcli.editing.selection import (
@@ -23,6 +23,7 @@ from tpcli.editing.selection import (
     reached_threshold,
     spare_candidates,
 )
+from tpcli.editing.titles import with_titles
 from tpcli.video.file import ruler_of
 
 COARSE_TO_FINE = ("scene", "shot", "event")  # each level's boundaries are among the next one's
@@ -31,16 +32,27 @@ log = logging.getLogger(__name__)
 
 
 def select(
-    record: Record, level: str | None = None, *, threshold: float | None = None, controls: Controls = NO_CONTROLS
+    record: Record,
+    level: str | None = None,
+    *,
+    threshold: float | None = None,
+    controls: Controls = NO_CONTROLS,
+    titles: bool = False,
+    title_server: str | None = None,
+    title_model: str | None = None,
 ) -> Record:
-    """Choose a record's boundaries anew from its candidates, by a threshold or by the controls. No model is run."""
+    """Choose a record's boundaries anew from its candidates, by a threshold or by the controls. No model is run.
+
+    Titles that tpcli made follow the new boundaries. The last three arguments are as for `segment`.
+    """
+    titling = Titling(titles, title_server, title_model)
     controls.check_threshold(threshold)
     record = at_level(record, level, record.video.path)
     if controls == NO_CONTROLS and threshold is None:
-        return record
+        return with_titles(record, titling)
     timecode = start_timecode(controls, record.video.path, record.video.rate) or record.video.timecode
     record = replace(record, video=replace(record.video, timecode=timecode))
-    return shape(record, controls, ruler_of(record.video), threshold)
+    return with_titles(shape(record, controls, ruler_of(record.video), threshold), titling)
 
 
 def at_level(record: Record, level: str | None, path: Path) -> Record:
@@ -79,14 +91,15 @@ def shape(record: Record, controls: Controls, ruler: Ruler, threshold: float | N
     if controls.drop and record.content is None:
         cause = f"no record says which of its frames are {' or '.join(controls.drop)}"
         raise RecordError(f"{record.video.path}: {cause}, which --drop needs; run tpcli segment on it again")
-    part, names = wanted_frames(controls, ruler), [name for name in COARSE_TO_FINE if name in record.levels]
+    part, nested = wanted_frames(controls, ruler), [name for name in COARSE_TO_FINE if name in record.levels]
+    names = [*nested, *(record.levels.keys() - nested)]
     ends = {edge: _range_end(edge, record, ruler) for edge in (part.start, part.stop) if 0 < edge < record.video.frames}
     found = {name: ends | own for name, own in _selected(record, threshold).items()}
     counted = next(name for name in names if name in record.asked_levels) if controls.count else None
     shaped: dict[str, Boundaries] = {}
     left_out: dict[str, _Gaps] = {}
     for name in names:
-        coarser = list(shaped.values())[-1] if name != names[0] else {}
+        coarser = list(shaped.values())[-1] if name in nested[1:] else {}
         own, gaps = coarser | found[name], _Gaps(record.levels[name], part)
         if name == "event" and "shot" in shaped:
             own = _with_cuts(own, shaped["shot"], record)
@@ -100,10 +113,11 @@ def shape(record: Record, controls: Controls, ruler: Ruler, threshold: float | N
             else:
                 own = _merge_short(own, fixed, controls, ruler)
             removed = record.levels[name].removed
-            cuts = {frame: b for frame, b in found.get("shot", {}).items() if name == "scene" and frame not in removed}
+            places = {"scene": found.get("shot", {}), "chapter": by_frame(record.levels[name].candidates)}.get(name, {})
+            cuts = {frame: b for frame, b in places.items() if frame not in removed}
             own |= _divide_long(own, gaps, cuts, controls, ruler)
         shaped[name], left_out[name] = own, gaps
-    for finer, coarse in pairwise(reversed(names)):
+    for finer, coarse in pairwise(reversed(nested)):
         shaped[coarse] = {frame: b for frame, b in shaped[coarse].items() if frame in shaped[finer]}
 
     levels = {}
@@ -123,7 +137,7 @@ def shape(record: Record, controls: Controls, ruler: Ruler, threshold: float | N
             boundaries=tuple(b for _, b in sorted(shaped[name].items())),
             dropped=tuple(sorted(dropped)),
             candidates=_candidates(level, shaped[name], shaped.get("shot") if name == "scene" else None),
-            titles=_titles(record.segments(name), shaped[name], spans),
+            titles=_titles(record.segments(name), level.made_titles, shaped[name], spans),
         )
     start, end = record.part or (0, record.video.frames)
     start, end = max(start, part.start), min(end, part.stop)
@@ -169,13 +183,19 @@ def _candidates(level: Level, kept: Boundaries, shots: Boundaries | None) -> tup
     return tuple(b for frame, b in sorted(known.items()) if frame not in kept)
 
 
-def _titles(before: list[Segment], kept: Boundaries, spans: list[tuple[int, int]]) -> tuple[tuple[int, str], ...]:
-    """A merged segment has the title of its longest titled part. A piece that a control cut off keeps its whole's."""
+def _titles(
+    before: list[Segment], by_tpcli: tuple[str, ...], kept: Boundaries, spans: list[tuple[int, int]]
+) -> tuple[tuple[int, str], ...]:
+    """A merged segment has the title of its longest titled part. A piece that a control cut off keeps its whole's.
+
+    A title that tpcli made stays only with the very segment that it was made for.
+    """
     starts, titles = [segment.start_frame for segment in before], []
     for start, end in spans:
         made = start in kept and kept[start].kind in (RANGE, FORCED)
         first = bisect_right(starts, start) - 1 if made else bisect_left(starts, start)
-        if parts := [part for part in before[first : bisect_left(starts, end)] if part.title]:
+        parts = [part for part in before[first : bisect_left(starts, end)] if part.title]
+        if parts := [p for p in parts if p.title not in by_tpcli or (p.start_frame, p.end_frame) == (start, end)]:
             longest = max(parts, key=lambda part: min(end, part.end_frame) - max(start, part.start_frame))
             titles.append((start, longest.title or ""))
     return tuple(titles)

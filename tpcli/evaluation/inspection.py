@@ -11,14 +11,18 @@ from torch import Tensor
 
 from tpcli.core.errors import ModelError, SettingError
 from tpcli.core.progress import Progress, silent
-from tpcli.core.settings import AudioTrack
+from tpcli.core.record import Record
+from tpcli.core.settings import AudioTrack, DetectSettings
 from tpcli.core.times import Ruler, Time
 from tpcli.datasets.media import Layout, Reader
 from tpcli.datasets.published.item import Item
 from tpcli.datasets.source import Source
 from tpcli.datasets.stored import StoredRows
+from tpcli.detection.chapters import chapter_rows
 from tpcli.detection.choices import choose_models, choose_track, for_video
+from tpcli.detection.segment import find_record
 from tpcli.detection.windows import detect, window_at
+from tpcli.detection.words import find_words, sentences_in, sound_of
 from tpcli.features.extractors import extractor_of
 from tpcli.features.rows import Rows
 from tpcli.model.detector import Detector
@@ -59,6 +63,7 @@ def look_inside(
     device: str = "auto",
     encoder: Path | None = None,
     audio_track: AudioTrack = "first",
+    subtitles: str | None = None,
     progress: Progress = silent,
 ) -> View:
     """The window is the one around `at`, or else the one with the most boundaries."""
@@ -66,7 +71,10 @@ def look_inside(
     if level and own and level != own:
         raise ModelError(f"{model}: this model finds {own}s; use it with --level {own}")
     level = level or own or "shot"
-    choice, file = choose_models(level, [model] if model else [], threshold)[level], VideoFile(video)
+    choice, file = (
+        choose_models(level, [model] if model else [], threshold)[level],
+        VideoFile(video, or_audio=level == "chapter"),
+    )
     ruler, track = file.ruler(), choose_track(audio_track, video, file.header)
     if (middle := None if at is None else ruler.frame_at(at)) is not None and middle >= ruler.video.frames:
         raise SettingError(f"{video}: --at {at} is past its end, at {ruler.video.duration:.2f} s")
@@ -77,9 +85,13 @@ def look_inside(
     )
     with tempfile.TemporaryDirectory() as folder, torch.inference_mode():
         rows = StoredRows(Path(folder, "rows"), detector.preset.cue_width, np.float32)
-        seconds = None if len(part) == ruler.video.frames else (ruler.time(part.start), ruler.time(part.stop))
-        item = Item(video.name, "shot" if level == "scene" else "frame", [], video=video, part=seconds)
-        frames = part.start + _frames_of(reader.store(item, video, rows))
+        if level == "chapter":
+            settings = DetectSettings(level, audio_track=audio_track, device=device, subtitles=subtitles)
+            frames = _store_sentences(rows, detector, file, settings, progress)
+        else:
+            seconds = None if len(part) == ruler.video.frames else (ruler.time(part.start), ruler.time(part.stop))
+            item = Item(video.name, "shot" if level == "scene" else "frame", [], video=video, part=seconds)
+            frames = part.start + _frames_of(reader.store(item, video, rows))
         centre = _busiest(detector, rows, choice.threshold) if middle is None else int(np.searchsorted(frames, middle))
         window_around = _two_pace_window if detector.preset.backbone.slow_cues else _window
         window, own_rows = window_around(detector, rows, centre)
@@ -96,13 +108,27 @@ def look_inside(
         preset=detector.preset,
         threshold=choice.threshold,
         frames=frames,
-        pictures=_pictures(file, frames),
+        pictures=_pictures(file, frames) if file.header.width else [],
         coherence=coherence.sigmoid().numpy(),
         boundary_region=coherence.argsort(descending=True)[: detector.preset.perceiver.boundary_queries].numpy(),
         locations=locations,
         scores=answer.logit[0].sigmoid().cpu().numpy(),
         attention=[layer[0].cpu().numpy() for layer in prediction.attention],
     )
+
+
+def _store_sentences(
+    rows: StoredRows, detector: Detector, file: VideoFile, settings: DetectSettings, progress: Progress
+) -> np.ndarray:
+    """Returns the frame at which each sentence starts."""
+    transcript, ruler = find_words(file, settings, progress), file.ruler()
+    video, shots = ruler.video, DetectSettings(device=settings.device)
+    record = Record(video, {}, "chapter") if video.audio_only else find_record(file, shots, progress)
+    sentences = sentences_in(transcript, (0, video.duration), file.path)
+    rows.write(
+        [chapter_rows(detector, record, ruler, sentences, sound_of(file, settings, video.origin, video.duration))]
+    )
+    return np.array([ruler.within(0, sentence.start) for sentence in sentences]).clip(max=video.frames - 1)
 
 
 def _window(detector: Detector, rows: Rows, centre: int) -> tuple[Tensor, np.ndarray]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tpcli.datasets.published.events import Ratings
 from tpcli.datasets.published.item import Item
 from tpcli.datasets.published.predictions import Found, hard, nearest_whole
+from tpcli.metrics.chapters import TOLERANCE, chapter_errors
 from tpcli.metrics.counts import Counts
 from tpcli.metrics.events import DISTANCES, RatedClip, event_errors, timed_clip
 from tpcli.metrics.shots import join_runs, transnet_errors
@@ -66,6 +67,8 @@ def rule_of(item: Item) -> str:
     """In words, with the data set's figure that follows the same rule."""
     if item.unit == "frame":
         return "F1 by TransNetV2's rule, within 2 frames, as the F1 below"
+    if item.transcript:
+        return f"F1 within {TOLERANCE} s, as the F1 below"
     if isinstance(item.truth, Ratings):
         return "F1 within 5% of its length, as the F1 at 0.05 below"
     tolerance = "on the exact shot" if item.unit == "shot" else f"within {UNRATED_SECONDS} s"
@@ -79,6 +82,8 @@ def _among_frames(item: Item, found: list[float]) -> Errors:
 
 
 def _among_seconds(item: Item, found: list[float]) -> Errors:
+    if item.transcript:
+        return chapter_errors(found, [label.position for label in item.labels])
     if not isinstance(item.truth, Ratings):
         return event_errors(RatedClip([[label.position for label in item.labels]], found, 1), UNRATED_SECONDS)
     clip = timed_clip(item.truth.raters, found, item.truth.duration)

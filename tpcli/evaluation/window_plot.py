@@ -31,7 +31,7 @@ def plot_window(view: View, suffix: str) -> bytes:
 
 def _draw_pictures(axes: Axes, view: View) -> None:
     axes.set_axis_off()
-    width = 1 / len(view.pictures)
+    width = 1 / max(1, len(view.pictures))
     for number, (_, picture) in enumerate(view.pictures):
         inset = axes.inset_axes((number * width, 0, 0.98 * width, 1))
         inset.imshow(picture)

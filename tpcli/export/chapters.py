@@ -1,19 +1,19 @@
-"""Chapters, for ffmpeg, mkvmerge, web players and YouTube."""
+"""Chapters, for ffmpeg, mkvmerge, web players and YouTube, and the transcript that they come from."""
 
 import logging
 import re
 from html import escape
 from itertools import pairwise
-from math import ceil
+from math import ceil, inf
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from tpcli.core.record import Record
+from tpcli.core.errors import OutputError
+from tpcli.core.record import SHORTEST_CHAPTER, Record
 from tpcli.export.naming import segment_name
-from tpcli.export.text import add, clock_time, document, fill
+from tpcli.export.text import add, clock_time, document, fill, one_line
 
 FEWEST_CHAPTERS = 3
-SHORTEST_CHAPTER = 10  # seconds
 LONGEST_DESCRIPTION = 5000  # bytes
 
 log = logging.getLogger(__name__)
@@ -67,22 +67,52 @@ def write_vtt(record: Record, level: str) -> str:
 
 
 def write_youtube(record: Record, level: str) -> str:
-    """Times are whole seconds, rounded down. A list that breaks YouTube's rules is written, with a warning."""
-    chapters = list_chapters(record, level)
-    text = "".join(f"{_clock(int(chapter.start))} {chapter.title}\n" for chapter in chapters)
-    faults = []
+    """A list that meets YouTube's rules: short chapters are merged, and what merging cannot mend is refused."""
+    video, scores = record.video, {b.time: b.score for b in record.levels[level].boundaries}
+    slack = min(0.5 / video.rate, 0.49)  # a time that was typed has gone to the nearest frame, perhaps the one before
+    whole = [c._replace(start=int(c.start + slack), end=int(c.end + slack)) for c in list_chapters(record, level)]
+    chapters = _without_short(whole, [scores.get(chapter.start, 0) for chapter in list_chapters(record, level)])
+    # YouTube takes no angle brackets in a description.
+    text = "".join(f"{_clock(int(c.start))} {c.title}\n" for c in chapters).translate(
+        str.maketrans("<>", "\u2039\u203a")
+    )
     if len(chapters) < FEWEST_CHAPTERS:
-        faults.append(f"needs {FEWEST_CHAPTERS} chapters, and this list has {len(chapters)}; try --count")
-    if short := [chapter for chapter in chapters if int(chapter.end) - int(chapter.start) < SHORTEST_CHAPTER]:
-        which = f"{len(short)} of these do not, the first at {_clock(int(short[0].start))}"
-        faults.append(f"needs chapters to last {SHORTEST_CHAPTER} s, and {which}; try --min-length {SHORTEST_CHAPTER}s")
+        rule = f"YouTube needs {FEWEST_CHAPTERS} chapters of at least {SHORTEST_CHAPTER} s"
+        advice = f"try --count {FEWEST_CHAPTERS} --min-length {SHORTEST_CHAPTER}s"
+        if video.duration < FEWEST_CHAPTERS * SHORTEST_CHAPTER:
+            advice = f"the video lasts only {video.duration:.0f} s"
+        raise OutputError(f"{video.path}: {rule}, and its {level}s make {len(chapters)}; {advice}")
     if (size := len(text.encode())) > LONGEST_DESCRIPTION:
-        faults.append(f"takes a description of {LONGEST_DESCRIPTION} bytes, and this list has {size}; try --count")
-    if "<" in text or ">" in text:
-        faults.append("takes no < or > in a description, and a title has one")
-    for fault in faults:
-        log.warning("%s: YouTube %s", record.video.path, fault)
+        rule = f"YouTube takes a description of {LONGEST_DESCRIPTION} bytes"
+        raise OutputError(f"{video.path}: {rule}, and this list has {size}; try a lower --count")
+    if merged := len(whole) - len(chapters):
+        log.warning("%s: YouTube needs %d s for a chapter, so %d were merged", video.path, SHORTEST_CHAPTER, merged)
     return text
+
+
+def _without_short(chapters: list[Chapter], scores: list[float]) -> list[Chapter]:
+    """A short chapter loses the weaker of its two boundaries. The merged one has the title of its longest part."""
+    starts, kept = [*(chapter.start for chapter in chapters), chapters[-1].end], [0]
+    strengths = [inf, *scores[1:], inf]
+    for number in range(1, len(starts)):
+        if starts[number] - starts[kept[-1]] >= SHORTEST_CHAPTER or strengths[number] == strengths[kept[-1]] == inf:
+            kept.append(number)
+        elif strengths[number] > strengths[kept[-1]]:
+            kept[-1] = number
+    return [
+        Chapter(max(chapters[first:last], key=lambda part: part.end - part.start).title, starts[first], starts[last])
+        for first, last in pairwise(kept)
+    ]
+
+
+def write_transcript(record: Record, level: str) -> str:
+    """The words as SRT."""
+    if record.transcript is None:
+        raise OutputError(f"{record.video.path}: its record has no words; run tpcli segment with --format transcript")
+    return "".join(
+        f"{number}\n{clock_time(start)} --> {clock_time(end)}\n".replace(".", ",") + f"{one_line(text)}\n\n"
+        for number, (start, end, text) in enumerate(record.transcript.captions, 1)
+    )
 
 
 def _clock(seconds: int) -> str:

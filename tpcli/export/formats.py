@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tpcli.core.progress import Progress
 from tpcli.core.record import Record
-from tpcli.export.chapters import write_ffmetadata, write_matroska, write_vtt, write_youtube
+from tpcli.export.chapters import write_ffmetadata, write_matroska, write_transcript, write_vtt, write_youtube
 from tpcli.export.csv import write_csv, write_scores
 from tpcli.export.detectors import write_pyscenedetect, write_transnet
 from tpcli.export.edl import write_edl, write_edl_audio, write_edl_parts
@@ -50,6 +50,7 @@ WRITERS = {
     "matroska": Format("chapters.xml", write_matroska),
     "vtt": Format("vtt", write_vtt),
     "youtube": Format("youtube.txt", write_youtube),
+    "transcript": Format("srt", write_transcript),
     "qpfile": Format("qpfile", write_qpfile),
     "av1an": Format("av1an.json", write_av1an),
     "pyscenedetect": Format("psd.csv", write_pyscenedetect),
@@ -64,6 +65,7 @@ FOLDER_WRITERS: dict[str, Callable[[Record, str, Naming, Progress], Iterator[tup
 }
 VIDEOS = ("chaptered", "proxy", "clips")  # the formats that are videos themselves
 FORMATS = (*WRITERS, *FOLDER_WRITERS, *VIDEOS)
+FOR_AUDIO = ("csv", "json", "html", "scores", "ffmetadata", "matroska", "vtt", "youtube", "transcript", "chaptered")
 # These cannot do without the video.
 WITH_PICTURES = frozenset({"html", "shot-list", "still", "stills", "contact-sheet", *VIDEOS})
 PURPOSES = {
@@ -88,6 +90,7 @@ PURPOSES = {
     "ffmetadata": "Chapters that ffmpeg can put into a file",
     "matroska": "Chapters that mkvmerge can put into a file",
     "chaptered": "A copy of the video with the chapters in it",
+    "transcript": "The words that are spoken, as SRT subtitles",
     "qpfile": "Keyframe positions for x264 and x265",
     "av1an": "A scene list for Av1an's --scenes",
     "pyscenedetect": "A table for scripts that were written for PySceneDetect",

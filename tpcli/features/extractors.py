@@ -23,7 +23,7 @@ SMALL_PICTURES = PICTURES._replace(size=(112, 64))  # a stream that asks for the
 
 
 class Extractor(NamedTuple):
-    stream: str  # module.Class in this package: a `FrameStream` or, for scenes, a `ShotStream`
+    stream: str  # module.Class in this package: a `FrameStream`, a `ShotStream` for scenes, or one for sentences
     pictures: Sampling | None = None  # besides every frame's thumbnail
     squares: bool = False  # every frame at the preset's `picture_size`
     audio: bool = False
@@ -39,6 +39,7 @@ EXTRACTORS = {
     "sample-cues/2": Extractor("sample_cues.SmallSampleCues", SMALL_PICTURES, encoder=True),
     "shot-similarity/1": Extractor("shot_similarity.ShotSimilarity", PICTURES, encoder=True),
     "shot-similarity/2": Extractor("shot_similarity_2.SceneCues", SMALL_PICTURES, audio=True, encoder=True),
+    "sentence-cues/1": Extractor("sentence_cues.SentenceCues"),
     "resnet-frames/1": Extractor("resnet.ResNetFrames", squares=True),
     "resnet-keyframes/1": Extractor("resnet.ResNetKeyframes", PICTURES, squares=True),
 }

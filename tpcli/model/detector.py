@@ -4,6 +4,7 @@ import torch
 from torch import nn
 
 from tpcli.model.backbones import Backbone
+from tpcli.model.opening_words import WordBackbone
 from tpcli.model.perceiver import TemporalPerceiver
 from tpcli.model.presets import Preset
 from tpcli.model.resnet import PictureEncoder
@@ -14,7 +15,9 @@ class Detector(nn.Module):
     def __init__(self, preset: Preset, name: str) -> None:
         super().__init__()
         self.preset, self.name = preset, name
-        self.backbone = (TwoPaceBackbone if preset.backbone.slow_cues else Backbone)(preset)
+        shape = preset.backbone
+        kind = WordBackbone if shape.opening_words else TwoPaceBackbone if shape.slow_cues else Backbone
+        self.backbone: Backbone = kind(preset)
         self.perceiver = TemporalPerceiver(preset)
         self.encoder = PictureEncoder() if preset.sees == "pictures" else None
 

@@ -22,6 +22,7 @@ class BackboneShape:
     linear_cues: int = 0  # the last ones, from which a linear model gives a second opinion; not in the paper
     slow_cues: int = 0  # the last ones, which belong to a second, slow pace; see model/two_paces.py
     slow_dilations: tuple[int, ...] = ()
+    opening_words: bool = False  # whether rows begin with a sentence's words; see model/opening_words.py
 
 
 @dataclass(frozen=True)
@@ -192,6 +193,25 @@ SCENE = Preset(
     generated=1200,
 )
 
+CHAPTER = Preset(
+    name="chapter",
+    level="chapter",
+    cue_width=480,
+    extractor="sentence-cues/1",
+    backbone=BackboneShape("dilated", width=24, dilations=(1, 2), dropout=0.3, linear_cues=10, opening_words=True),
+    perceiver=PerceiverShape(
+        "anchored", window=48, latents=28, boundary_queries=24, proposals=24, width=32, margin=12, dropout=0.1
+    ),
+    loss=LossWeights(location=5, reach=2.5, softness=2),
+    backbone_schedule=Schedule(epochs=1, steps=400, batch=24, learning_rate=4e-3, weight_decay=0.1),
+    perceiver_schedule=Schedule(epochs=1, steps=150, batch=32, learning_rate=5e-4),
+    crop=96,
+    tolerance=2,
+    peak_distance=2,
+    label_spread=1.2,
+    threshold=0.3,
+)
+
 # The studies in docs/paper.md read the first version of each level's cues, which is the quickest to train on.
 STUDIED_SHOT = replace(
     SHOT,
@@ -303,6 +323,7 @@ PRESETS = {
         TWO_PACE_SHOT,
         EVENT,
         SCENE,
+        CHAPTER,
         _with_paper_head(STUDIED_SHOT, snippet=9, latents=32, boundary=20),
         _with_paper_head(STUDIED_EVENT, snippet=10, latents=24, boundary=20),
         SCENE_PAPER_HEAD,

@@ -9,7 +9,7 @@ from tpcli.core.errors import OutputError
 from tpcli.core.files import encoded
 from tpcli.core.record import Record
 from tpcli.core.settings import CONTAINERS, DEFAULT_CLIPS, ClipSettings
-from tpcli.export.formats import FORMATS, WRITERS
+from tpcli.export.formats import FOR_AUDIO, FORMATS, WRITERS
 from tpcli.export.naming import check_reel
 
 JOINABLE = ("csv", "json")  # the formats in which one text can hold several levels or videos
@@ -57,8 +57,13 @@ class Destination:
         if {"chaptered", "clips"} & set(self.formats):
             require_ffmpeg()
 
+    def check_picture(self, path: Path, has_picture: bool) -> None:
+        if not has_picture and (unfit := {*self.formats, self.text_format} - {"", *FOR_AUDIO}):
+            raise OutputError(f"{path}: it has no picture for {min(unfit)}; audio takes {', '.join(FOR_AUDIO)}")
+
     def text(self, record: Record) -> bytes:
         """Every level asked for as one text: the whole record for JSON, and rows under one header for CSV."""
+        self.check_picture(record.video.path, not record.video.audio_only)
         if self.text_format == "json":
             return encoded(record.to_json())
         writer = WRITERS[self.text_format]

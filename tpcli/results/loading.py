@@ -3,6 +3,7 @@
 import logging
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 from tpcli.core.errors import RecordError, SettingError
@@ -16,7 +17,7 @@ from tpcli.editing.corrections import corrected_levels, covers
 from tpcli.editing.shaping import wanted_frames
 from tpcli.export.formats import WRITERS
 from tpcli.video.file import VideoFile, ruler_of
-from tpcli.video.probe import fingerprint, probe
+from tpcli.video.probe import fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +28,18 @@ def find_saved(
     controls: Controls,
     video: Path | None,
     merge_gaps: bool,
+    chapters: bool = False,
     need_video: bool = True,
 ) -> tuple[Path, Record | None]:
     """The file that says where the cuts are and its record, or a video that has none. `video` is where that is now.
 
-    `given` is a record, a cut list, a video, or None for the newest record in the current folder.
+    `given` is a record, a cut list, a video, or None for the newest record in the current folder. With `chapters` it is
+    a video, whose own chapters are the cuts.
     """
+    if chapters:
+        if given is None or video or given.suffix.lower() in (".json", *cutlists.SUFFIXES):
+            raise SettingError("--chapters takes a video as the input, and no record, list or --video")
+        return given, cutlists.read_chapters(given, merge_gaps)
     path = given or video or newest_record()
     check_merge(path, merge_gaps)
     if path.suffix.lower() in cutlists.SUFFIXES:
@@ -69,7 +76,7 @@ def located(record: Record, path: Path, video: Path | None = None, need_video: b
     if video and known.source in (PIPE, ARRAYS):
         return _of_same_length(record, video)
     if video:
-        probe(video)
+        VideoFile(video, rate=known.rate, or_audio=True)
     places = [video] if video else [known.path, path.parent / known.path.name]
     found = [place for place in places if video_exists(place)]
     for place in found:
@@ -103,7 +110,7 @@ def newest_record() -> Path:
 
 def record_of(video: Path) -> Path | None:
     """A saved record that still describes the video, in the current folder or else beside it."""
-    probe(video)
+    VideoFile(video, rate=Fraction(25), or_audio=True)  # refuses what is no video
     for folder in (Path(), video.parent):
         for name in (video_stem(video), video.name):
             with suppress(RecordError):

@@ -25,6 +25,7 @@ from tpcli.results.destination import Destination
 from tpcli.results.saving import Saved, check_destination, save_results
 from tpcli.video.inputs import Input, open_input, origin_of
 from tpcli.video.probe import fingerprint
+from tpcli.words.sources import subtitle_file
 
 RESULTS_VERSION = 2  # raise it when the same models and settings give other results, so that a rerun makes them again
 LINK_TO_VIDEO = frozenset({"html", "otio", "fcp7", "fcpxml"})  # the formats that point at the video's file
@@ -54,6 +55,8 @@ class Plan:
             raise SettingError(f"{pictures}: chaptered copies a video's file, and numbered pictures have none")
         if self.settings.rate is not None and parse_rate(self.settings.rate) and "pictures" not in of_kind:
             raise SettingError("--rate is for numbered pictures, such as shot/%04d.png, and no input names any")
+        if len(inputs) > 1 and subtitle_file(None, self.settings.subtitles):
+            raise SettingError("--subtitles FILE is for one video; for several, put each one's file beside it")
         check_settings(self.settings)
         self._models()
 
@@ -74,6 +77,7 @@ class Plan:
             formats=sorted(destination.formats),
             clips=None if USE_CLIP_SETTINGS.isdisjoint(destination.formats) else changed_fields(destination.clips),
             reel=destination.reel,
+            **self._words(given),
         )
 
     def absolute(self) -> "Plan":
@@ -81,9 +85,18 @@ class Plan:
         settings, folder = self.settings, self.destination.folder
         models = tuple(name if name in bundled_models() else Path(name).absolute() for name in settings.model)
         settings = replace(settings, model=models, encoder=settings.encoder and settings.encoder.absolute())
+        if file := subtitle_file(None, settings.subtitles):
+            settings = replace(settings, subtitles=file.absolute())
         return replace(
             self, settings=settings, destination=replace(self.destination, folder=folder and folder.absolute())
         )
+
+    def _words(self, given: Input) -> dict[str, object]:
+        if not (settings := self.settings).needs_words:
+            return {}
+        file = subtitle_file(Path(given.video) if given.kind == "file" else None, settings.subtitles)
+        words = fingerprint(file) if file and file.is_file() else str(settings.subtitles)
+        return {"words": words, "titling": changed_fields(settings.titling)}
 
     def _models(self) -> tuple[list[Choice], Path | None]:
         choices = list(choose_models(self.settings.level, self.settings.model, self.settings.threshold).values())
@@ -117,6 +130,7 @@ def _process(given: Input, plan: Plan, progress: Progress) -> Saved:
 
     keep_copy = not LINK_TO_VIDEO.isdisjoint((*destination.formats, destination.text_format))
     with open_input(given, settings, progress, output, keep_copy) as source:
+        destination.check_picture(source.path, bool(source.header.width))
         check_destination(origin_of(source), destination, stem, settings.levels)
         record = find_record(source, settings, progress)
         saved = save_results(record, destination, stem, settings, progress, shaped=True)

@@ -124,6 +124,7 @@ def write_formats(
     """Write each format of each level asked for. `controls` are those that shaped the record."""
     folder, clips, video = destination.folder, destination.clips, record.video
     assert folder
+    destination.check_picture(video.path, not video.audio_only)
     prepare_folder(folder)
     output = OutputFolder(folder, Origin.of(video), destination.overwrite)
     naming, chosen = Naming(stem, clips.name, destination.reel), destination.file and destination.file.name
@@ -182,13 +183,13 @@ def _saved_record(path: Path) -> Record | None:
 
 
 def _with_earlier_levels(record: Record, earlier: Record | None) -> Record:
-    """Keep the levels that an earlier run saved, if they still nest in the same shots of the same video."""
+    """Keep the words and levels that an earlier run saved of the same video, but none that nests in other shots."""
     if earlier is None or (earlier.video, earlier.part) != (record.video, record.part):
         return record
-    if earlier.levels.get("shot") != record.levels.get("shot"):
-        return record
-    levels = earlier.levels | record.levels
-    return replace(record, levels={name: levels[name] for name in LEVELS if name in levels})
+    nests = earlier.levels.get("shot") == record.levels.get("shot")
+    levels = {name: level for name, level in earlier.levels.items() if nests or name == "chapter"} | record.levels
+    ordered = {name: levels[name] for name in LEVELS if name in levels}
+    return replace(record, levels=ordered, transcript=record.transcript or earlier.transcript)
 
 
 def _refuse_another_video(path: Path, earlier: Record | None, origin: Origin, destination: Destination) -> None:

@@ -29,6 +29,8 @@ def split(
     *,
     video: str | PathLike[str] | None = None,
     merge_gaps: bool = False,
+    chapters: bool = False,
+    subtitles: str | PathLike[str] | None = None,
     threshold: float | None = None,
     controls: Controls = NO_CONTROLS,
     clips: ClipSettings = DEFAULT_CLIPS,
@@ -45,14 +47,18 @@ def split(
     `level` defaults to the one last asked for. A video is segmented now unless a saved record has that level.
     `video` names the video of a record or a list, where that has moved or is not named.
     `merge_gaps` joins the frames that a list leaves out to the row before them.
+    `chapters` takes the cuts and titles from the video's own chapters. `subtitles` is as for `segment`.
     """
     folder = None if encoder is None else Path(encoder)
     settings = DetectSettings(
         "shot", (), threshold, controls, None, audio_track, None, device, folder, decode_process=decode_process
     )
+    settings = replace(
+        settings, subtitles=subtitles if subtitles is None or isinstance(subtitles, str) else Path(subtitles)
+    )
     destination = Destination(Path(out), ("clips",), clips=clips, overwrite=overwrite, needs_clips=True)
     film = None if video is None else Path(video)
-    return list(split_source(source, level, film, merge_gaps, settings, destination, progress).paths)
+    return list(split_source(source, level, film, merge_gaps, chapters, settings, destination, progress).paths)
 
 
 def split_source(
@@ -60,21 +66,23 @@ def split_source(
     level: str | None,
     video: Path | None,
     merge_gaps: bool,
+    chapters: bool,
     settings: DetectSettings,
     destination: Destination,
     progress: Progress,
 ) -> Saved:
     require_ffmpeg()
     controls = settings.controls
-    if isinstance(source, Record):
+    if isinstance(source, Record) and not chapters:
         loading.check_merge(path := source.video.path, merge_gaps)
         record: Record | None = loading.located(source, path, video)
     else:
-        path, record = loading.find_saved(None if source is None else Path(source), level, controls, video, merge_gaps)
+        given = None if source is None or isinstance(source, Record) else Path(source)
+        path, record = loading.find_saved(given, level, controls, video, merge_gaps, chapters)
     level = level or (record.asked_levels[0] if record else "shot")
     assert destination.folder
     prepare_folder(destination.folder)
-    if record and (level in record.levels or path.suffix.lower() in cutlists.SUFFIXES):
+    if record and (level in record.levels or chapters or path.suffix.lower() in cutlists.SUFFIXES):
         record = select(at_level(record, level, path), threshold=settings.threshold, controls=controls)
     else:
         check_settings(settings := replace(settings, level=level))

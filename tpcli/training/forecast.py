@@ -25,6 +25,7 @@ from tpcli.training.dense import BackboneStage, EncoderStage
 from tpcli.training.loop import Stage
 from tpcli.training.sparse import PerceiverStage
 from tpcli.video.file import VideoFile
+from tpcli.words.sentences import PIECE
 
 MOST_MEASURED = 200  # items; the rest are taken to be like them
 SECONDS_A_SHOT = 4  # where shots are yet to be detected
@@ -81,6 +82,8 @@ def duration(seconds: float) -> str:
 
 
 def _positions(item: Item, preset: Preset) -> float:
+    if item.transcript:
+        return item.truth.seconds / PIECE
     rows_a_shot = KEYFRAMES_A_SHOT if preset.sees == "pictures" else 1
     if item.unit == "shot" and (item.shots is not None or item.scenes is None):
         return shot_count(item) * rows_a_shot

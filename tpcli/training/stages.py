@@ -8,8 +8,10 @@ from tpcli.core import distributed
 from tpcli.core.errors import DatasetError
 from tpcli.datasets.example import Split
 from tpcli.model.detector import Detector
+from tpcli.model.opening_words import WordBackbone
 from tpcli.training.dense import BackboneStage
 from tpcli.training.loop import Run
+from tpcli.training.opening_words import fit_opening_words
 from tpcli.training.sparse import PerceiverStage
 from tpcli.training.validation import Report, headline, peaks_f1, validate
 
@@ -21,6 +23,8 @@ def fit_dense(run: Run, split: Split, kind: type[BackboneStage] = BackboneStage)
         raise DatasetError("the training data has no labelled boundary")
     stage = kind(run.detector, split.train)
     stage.standardise()
+    if isinstance(backbone := run.detector.backbone, WordBackbone) and not run.log:  # a resumed run has them
+        fit_opening_words(backbone.opening_words, split.train)
 
     def score() -> tuple[str, float]:
         return "F1 of peaks", peaks_f1(run.detector, split.validation, stage.features)[1]

@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 import av
 import numpy as np
 
+from tpcli.video.audio_file import open_media
 from tpcli.video.decode import STEP_BACK, STEP_FORWARD
 from tpcli.video.frames import Frame
 from tpcli.video.packets import MOST_FAILED_READS, keep_only
@@ -33,8 +34,8 @@ class Block(NamedTuple):
 class Decoding:
     """Decodes a track's packets, and adds up the sound that damage has taken from it."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.damaged, self._lost = path, False, 0.0
+    def __init__(self, path: Path, consequence: str = "scenes are found without it") -> None:
+        self.path, self.consequence, self.damaged, self._lost = path, consequence, False, 0.0
         self._start: float | None = None
         self._end, self._failed = 0.0, False
 
@@ -60,7 +61,7 @@ class Decoding:
         self._lost += max(0, seconds)
         if self._lost > MOST_LOST and not self.damaged:
             self.damaged, near = True, self._end - (self._start or 0)
-            log.warning("%s: its audio is damaged near %.1f s, so scenes are found without it", self.path, near)
+            log.warning("%s: its audio is damaged near %.1f s, so %s", self.path, near, self.consequence)
 
 
 def with_audio(frames: Generator[Frame], blocks: Generator[Block | None]) -> Generator[Frame]:
@@ -115,6 +116,22 @@ def read_audio(path: Path, stream: int) -> Generator[Block | None]:
         keep_only(container, stream)
         decoding, resets = Decoding(path), container.format.name.startswith("mpeg")
         yield from mono_blocks(_decoded(container, stream, decoding), resets, decoding)
+
+
+def read_sound(path: Path, stream: int, start: float, end: float) -> Iterator[np.ndarray]:
+    """The samples between these seconds on the file's own clock, in pieces. A gap is filled with silence."""
+    done, stop = round(start * SAMPLE_RATE), round(end * SAMPLE_RATE)
+    with open_media(path) as container:
+        keep_only(container, stream)
+        decoding, resets = Decoding(path, "words may be missing there"), container.format.name.startswith("mpeg")
+        for block in filter(None, mono_blocks(_decoded(container, stream, decoding), resets, decoding)):
+            while done < min(block.start, stop):
+                yield (silence := np.zeros(min(SAMPLE_RATE, min(block.start, stop) - done), np.float32))
+                done += len(silence)
+            if done >= stop:
+                return
+            yield (samples := block.samples[done - block.start : stop - block.start])
+            done += len(samples)
 
 
 def mono_blocks(frames: Iterable[av.AudioFrame | None], resets: bool, decoding: Decoding) -> Generator[Block | None]:

@@ -12,12 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from tpcli.core.cores import available
-from tpcli.core.errors import RecordError, SettingError, VideoError
+from tpcli.core.errors import NoPictureError, RecordError, SettingError, VideoError
 from tpcli.core.record import Video
 from tpcli.core.sequences import ImageSequence
 from tpcli.core.times import Ruler
 from tpcli.video import chunks
 from tpcli.video.audio import read_audio, with_audio
+from tpcli.video.audio_file import audio_timeline, probe_audio
 from tpcli.video.decode import FAITHFUL, Decoder, Image, decode
 from tpcli.video.display import Display
 from tpcli.video.frames import WHOLE, Excerpt, Frame, Needs, scaled
@@ -37,17 +38,29 @@ class VideoFile:
     may_block = False
 
     def __init__(
-        self, path: Path, frame_count: int | None = None, hardware: str | None = None, rate: Fraction | None = None
+        self,
+        path: Path,
+        frame_count: int | None = None,
+        hardware: str | None = None,
+        rate: Fraction | None = None,
+        or_audio: bool = False,
     ) -> None:
         """`frame_count` is that of the video's record, if it has one. `hardware` is a kind of device to decode on.
 
-        Numbered pictures need a `rate`. A file has its own.
+        Numbered pictures need a `rate`. A file has its own. With `or_audio` it may be an audio file, which has a
+        header and a timeline, and no frames to read.
         """
         if rate is None and ImageSequence.named_by(path):
             raise SettingError(f"{path}: numbered pictures need a frame rate; run tpcli segment with --rate")
         self.path, self.frame_count, self.hardware = path, frame_count, None
-        self.header, self.ending = probe(path, rate), Ending()
-        if hardware:
+        self.ending = Ending()
+        try:
+            self.header = probe(path, rate)
+        except NoPictureError:
+            if not or_audio:
+                raise
+            self.header = probe_audio(path)
+        if hardware and self.header.width:
             with open_video(path) as (_, picture):
                 self.hardware = hardware_for(path, picture, hardware)
 
@@ -60,7 +73,7 @@ class VideoFile:
     @cached_property
     def index(self) -> Index | None:
         """None if the packets do not name the frames. Damage can leave packets that give no frame."""
-        index = read_index(self.path, self.header, ending=self.ending)
+        index = read_index(self.path, self.header, ending=self.ending) if self.header.width else None
         return index if index and self.frame_count in (None, len(index)) else None
 
     @cached_property
@@ -69,6 +82,8 @@ class VideoFile:
         return Timeline.from_index(self.index) if self.index else self.decoded_timeline()
 
     def decoded_timeline(self) -> Timeline:
+        if not self.header.width:
+            return audio_timeline(self.path, self.header, self.ending)
         timeline = Timeline()
         for image in decode(self.path, self.header, decoder=Decoder(unfiltered="all", ending=self.ending)):
             timeline.add(float(image.time), float(image.duration), image.jumped)
@@ -175,7 +190,7 @@ def ruler_of(video: Video, file: VideoFile | None = None) -> Ruler:
 
 def read_times(path: Path, known: Video | None) -> tuple[Video, list[float]]:
     """The video's facts, and each frame's time followed by the end. It is decoded only if its packets do not tell."""
-    file = VideoFile(path, rate=known.rate if known else None)
+    file = VideoFile(path, rate=known.rate if known else None, or_audio=True)
     if known and known.fingerprint != fingerprint(path):
         known = None
     file.frame_count = known.frames if known else None

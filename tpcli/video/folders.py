@@ -13,6 +13,7 @@ VIDEO_SUFFIXES = frozenset(
     {".3gp", ".avi", ".dv", ".flv", ".gif", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov", ".mp4"}
     | {".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
 )
+AUDIO_SUFFIXES = frozenset({".aac", ".flac", ".m4a", ".m4b", ".mka", ".mp3", ".oga", ".ogg", ".opus", ".wav"})
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ class Search(NamedTuple):
     unread: dict[Path, str]  # the places that could not be searched, each with the cause
 
 
-def search_folder(top: Path) -> Search:
+def search_folder(top: Path, suffixes: frozenset[str] = VIDEO_SUFFIXES) -> Search:
     """Go by suffix, in and below a folder, leaving out hidden files and folders. No file is opened.
 
     Linked folders are searched last, so that a folder that is reached in two ways is listed once, by its own name.
@@ -41,18 +42,18 @@ def search_folder(top: Path) -> Search:
             found.unread[folder] = f"cannot search this folder: {error.strerror}"
             continue
         for entry in visible:
-            _sort_entry(entry, found, waiting)
+            _sort_entry(entry, suffixes, found, waiting)
     found.videos.sort()
     return found
 
 
-def _sort_entry(entry: os.DirEntry[str], found: Search, waiting: deque[Path]) -> None:
+def _sort_entry(entry: os.DirEntry[str], suffixes: frozenset[str], found: Search, waiting: deque[Path]) -> None:
     path = Path(entry.path)
     if entry.is_dir(follow_symlinks=False):
         waiting.appendleft(path)
     elif entry.is_symlink() and os.path.isdir(path):  # noqa: PTH112, as Path's raises where it may not look
         waiting.append(path)
-    elif path.suffix.lower() in VIDEO_SUFFIXES:
+    elif path.suffix.lower() in suffixes:
         found.videos.append(path)
     elif entry.is_symlink() and not path.suffix and not os.path.exists(path):  # noqa: PTH110
         found.unread[path] = f"cannot follow this link to {path.readlink()}"

@@ -79,8 +79,8 @@ class Input(NamedTuple):
 class Download(VideoFile):
     """A copy of what is at an address. Its record says that it is at `place`."""
 
-    def __init__(self, path: Path, address: str, place: Path, hardware: str | None) -> None:
-        super().__init__(path, hardware=hardware)
+    def __init__(self, path: Path, address: str, place: Path, settings: DetectSettings) -> None:
+        super().__init__(path, hardware=settings.hwaccel, or_audio=settings.level == "chapter")
         self.address, self.query_digest, self.place = without_query(address), query_digest(address), place
 
     def describe(self, timeline: Timeline) -> Video:
@@ -107,11 +107,11 @@ def open_input(
         with standard_input(settings.hwaccel) as pipe:
             yield pipe
     elif given.kind == "address":
-        with _downloaded(given, settings.hwaccel, progress, output, keep_copy) as copy:
+        with _downloaded(given, settings, progress, output, keep_copy) as copy:
             yield copy
     else:
         rate = parse_rate(settings.rate) if given.kind == "pictures" and settings.rate is not None else None
-        yield VideoFile(Path(given.video), hardware=settings.hwaccel, rate=rate)
+        yield VideoFile(Path(given.video), hardware=settings.hwaccel, rate=rate, or_audio=settings.level == "chapter")
 
 
 def open_arrays(arrays: Iterable[Any], settings: DetectSettings) -> Arrays:
@@ -126,7 +126,7 @@ def open_arrays(arrays: Iterable[Any], settings: DetectSettings) -> Arrays:
 
 @contextmanager
 def _downloaded(
-    given: Input, hardware: str | None, progress: Progress, output: OutputFolder | None, keep: bool
+    given: Input, settings: DetectSettings, progress: Progress, output: OutputFolder | None, keep: bool
 ) -> Iterator[Download]:
     """A copy that an earlier run kept is replaced, and stays. Errors name the address, and not the copy."""
     name = f"{given.stem}.download/{file_name(given.video)}"
@@ -137,7 +137,7 @@ def _downloaded(
         path, is_temporary = Path(scratch, place.name), output is not None and not keep and not place.exists()
         try:
             download(given.video, path, progress)
-            copy = Download(path, given.video, place, hardware)
+            copy = Download(path, given.video, place, settings)
             if output:
                 prepare_folder(place.parent)
                 OutputFolder(output.folder, origin_of(copy)._replace(path=None), output.overwrite).adopt(path, name)

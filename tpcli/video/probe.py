@@ -17,7 +17,7 @@ from av.filter import Graph
 from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
 
-from tpcli.core.errors import VideoError
+from tpcli.core.errors import NoPictureError, VideoError
 from tpcli.core.record import Audio, Media
 from tpcli.core.sequences import ImageSequence
 from tpcli.core.timecode import LABEL
@@ -170,6 +170,8 @@ def open_container(
         raise VideoError(f"{path}: not a readable video ({cause})") from error
     with container:
         pictures = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+        if not pictures and container.streams.audio and container.format.name not in playlists.DEMUXERS:
+            raise NoPictureError(f"{path}: not a video: it has no moving picture; an audio file takes --level chapter")
         if not pictures or (not demuxer and container.format.name.endswith(NOT_VIDEO_FORMATS)):
             raise VideoError(f"{path}: not a video: it has no moving picture")
         if not demuxer and container.format.name in playlists.DEMUXERS:

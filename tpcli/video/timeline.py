@@ -72,5 +72,6 @@ class Timeline:
             fingerprint=fingerprint,
             clock_jumps=self._jumped,
             cut_short=cut_short,
-            media=header.media,
+            media=header.media if header.width else None,
+            audio_only=not header.width,
         )

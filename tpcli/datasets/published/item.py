@@ -33,6 +33,7 @@ class Item:
     video: Path | None = None
     part: tuple[float, float] | None = None  # the seconds of `video` that it covers, if not all
     keyframes: Path | None = None  # a folder or tar file of shot_0000_img_0.jpg and so on
+    transcript: Path | None = None  # the file that lists its words, which are in `truth`
     features: Path | None = None  # ready features that came with the download
     feature_rate: float | None = None  # their rows a second, if they are not by shot
     shots: np.ndarray | None = None  # [shots, 2]: first and last frames, for a scene set that gives them

@@ -74,15 +74,16 @@ def _pictured(record: Record) -> tuple[frozenset[int], int]:
 @lru_cache(maxsize=1)  # the pages of one record's levels share their pictures
 def _read_video(video: Video, frames: frozenset[int], width: int) -> tuple[list[int], dict[int, str], float]:
     """Each frame's length in microseconds, the pictures, and the file's length in seconds with its audio."""
+    from tpcli.video.audio_file import open_media
     from tpcli.video.file import read_times
-    from tpcli.video.probe import open_video
 
     found, times = read_times(video.path, video)
     if found.frames < video.frames:
         raise VideoError(f"{video.path}: it has {found.frames} frames, and its record {video.frames}; segment it again")
     steps = [round((later - earlier) * 1e6) for earlier, later in pairwise(times[: video.frames + 1])]
-    pictures = {frame: b64encode(content).decode() for frame, content in jpegs(video, frames, width, QUALITY)}
-    with open_video(video.path) as (container, _):
+    stills = () if video.audio_only else jpegs(video, frames, width, QUALITY)
+    pictures = {frame: b64encode(content).decode() for frame, content in stills}
+    with open_media(video.path) as container:
         return steps, pictures, container.duration / 1e6 if container.duration else video.duration
 
 

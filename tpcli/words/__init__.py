@@ -1,0 +1,1 @@
+"""A video's words: from subtitles or speech, into sentences and titles."""
