@@ -151,13 +151,13 @@ def test_an_option_that_ffmpeg_refuses_gets_one_line_and_leaves_nothing(record):
     assert not list(Path("clips").iterdir())
 
 
-def test_the_report_counts_the_frames_lost_at_an_open_gop_also_on_a_rerun():
+def test_the_report_tells_where_an_open_gop_s_clip_ends_also_on_a_rerun():
     options = ["-c:v", "mpeg2video", "-bf", "2", "-g", "42", "-sc_threshold", "1000000000"]
     record = record_of(films.encode(Path("a.ts"), films.numbered(films.cut_together(90)), *options), (42,))
     for _ in range(2):
         report = write_formats(record, Destination(Path("out"), ("clips",), clips=ClipSettings(copy=True)), "a").clips
-        assert report["shot"][0] == [("a.shot-001.ts", 0, 40, 40, 192, 108, 25, 2, None)]
-    destination = Destination(Path("long"), ("clips",), clips=ClipSettings(copy=True))
+        assert report["shot"][0] == [("a.shot-001.ts", 0, 43, 43, 192, 108, 25, 0, None)]
+    destination = Destination(Path("long"), ("clips",), clips=ClipSettings(copy=True, trim=0))
     saved = write_formats(record, destination, "a", Controls(min_length=41))
     assert [own[0].no_clip for own in saved.clips["shot"]] == ["short", None] and len(saved.paths) == 1
 

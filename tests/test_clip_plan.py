@@ -21,7 +21,7 @@ SLACK = 0.0011  # seconds
 
 
 def random_film(random):
-    """A record with dissolves, fades and blank runs, its ruler, and its keyframes."""
+    """A record with dissolves, fades and blank runs, its ruler, and its keyframes, some of them open."""
     frames, rate = random.randint(60, 500), random.choice([Fraction(25), Fraction(30000, 1001)])
     variable = random.random() < 0.25
     times = [0.0, *accumulate(float(random.choice([1, 1, 2]) / rate if variable else 1 / rate) for _ in range(frames))]
@@ -37,7 +37,8 @@ def random_film(random):
     )
     video = Video(Path("a.mp4"), frames, rate, times[-1], None, 0.0, variable, "")
     record = Record(video, {"shot": Level("any", 0.0, tuple(boundaries))}, "shot", content)
-    return record, Ruler(video, times.__getitem__), [0, *random.sample(range(1, frames), frames // 15)]
+    keyframes = {frame: random.choice([0, 2]) for frame in random.sample(range(3, frames, 3), frames // 15)}
+    return record, Ruler(video, times.__getitem__), {0: 0} | keyframes
 
 
 def random_options(random):
@@ -86,7 +87,8 @@ def test_clips_keep_every_rule_and_lose_no_frame_without_one():
                 assert 0 <= part.start < part.stop <= record.video.frames
                 assert blank.isdisjoint(part)
                 if settings.copy:
-                    assert {part.start, part.stop} <= {*keyframes, record.video.frames}
+                    ends = {end for key, leading in keyframes.items() for end in (key - leading, key + bool(leading))}
+                    assert part.start in keyframes and part.stop in {*ends, record.video.frames}
                 if inward or not settings.copy:
                     reach = (settings.handles or 0) - (settings.trim or 0)
                     assert start - reach <= part.start and part.stop <= end + reach
@@ -116,7 +118,9 @@ def record(make_record):
 def parts(record, controls=None, keyframes=(), **settings):
     controls = controls or Controls()
     shaped = tpcli.select(record, controls=controls)
-    plans = plan_clips(shaped, "shot", ClipSettings(**settings), controls, ruler_of(record.video), keyframes)
+    plans = plan_clips(
+        shaped, "shot", ClipSettings(**settings), controls, ruler_of(record.video), dict.fromkeys(keyframes, 0)
+    )
     return [[(part.start, part.stop) for part in plan.parts] or plan.no_clip for plan in plans]
 
 

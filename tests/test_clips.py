@@ -276,8 +276,7 @@ def test_copying_names_what_a_keyframe_cannot_part(frames, caplog):
     )
     clips = split(record_of(video, (37, 44)), copy=True)
     assert "no clip for segment 2: both cuts moved to one keyframe" in caplog.text
-    assert "a.shot-001.ts: lacks 2 frames that need the next clip's keyframe" in caplog.text
-    assert contents(clips) == [list(range(40)), list(range(42, 150))]
+    assert contents(clips) == [list(range(43)), list(range(42, 150))]
 
 
 def test_quality_options_reach_the_encoder(record):

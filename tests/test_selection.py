@@ -178,7 +178,7 @@ def test_a_dissolve_that_the_range_cuts_through_is_trimmed(make_record):
     dissolves = tuple(Boundary(n, n / 25, 0.9, "dissolve", (n - 10, n + 10)) for n in (40, 150))
     result = select(replace(record, levels={"shot": Level("any", 0.5, dissolves)}), start=45, end=145)
     settings = tpcli.ClipSettings(trim_transitions=True)
-    (plan,) = plan_clips(result, "shot", settings, tpcli.Controls(), ruler_of(result.video))
+    (plan,) = plan_clips(result, "shot", settings, tpcli.Controls(), ruler_of(result.video), {})
     assert plan.parts == [range(50, 140)]
 
 

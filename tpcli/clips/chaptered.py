@@ -6,7 +6,9 @@ from pathlib import Path
 import ffmpeg
 
 from tpcli.clips.program import require_ffmpeg, run_ffmpeg
-from tpcli.clips.target import LOCATION, Target, choose_target
+from tpcli.clips.subtitles import write_in_utf8
+from tpcli.clips.tags import LOCATION
+from tpcli.clips.target import Target, choose_target
 from tpcli.clips.tracks import MUXING
 from tpcli.core.errors import SettingError, VideoError
 from tpcli.core.files import write_text
@@ -36,9 +38,11 @@ def write_chaptered(video: Video, ffmetadata: str, output: OutputFolder, base: s
     header = VideoFile.of(video).header
     if not video.path.is_file():
         raise VideoError(f"{video.path}: chapters go into a copy of a video's file, and it is not one")
-    own = container or video.path.suffix[1:].lower().replace("m4v", "mp4")
-    own = own if own in WITH_CHAPTERS else "mkv"
-    target = choose_target(video, header, ClipSettings(copy=True, container=own, keep_location=settings.keep_location))
+    if not container and video.path.suffix[1:].lower() not in (*WITH_CHAPTERS, "m4v"):
+        container = "mkv"
+    target = choose_target(
+        video, header, ClipSettings(copy=True, container=container, keep_location=settings.keep_location)
+    )
     name = f"{base}.{target.suffix}"
     recipe = cache_key(CHAPTERED_VERSION, video=video.fingerprint, chapters=ffmetadata, hidden=target.hidden_tags)
 
@@ -71,20 +75,27 @@ def _write_audio(video: Video, ffmetadata: str, output: OutputFolder, base: str,
 
 
 def _copy(video: Video, picture: int, target: Target, chapters: Path, result: Path) -> None:
-    source = ffmpeg.input(ffmpeg_argument(video.path), fflags="+genpts")  # AVI and VOB leave timestamps out
-    streams = [source[str(picture)], *(source[str(track.stream)] for track in (*target.audio, *target.subtitles))]
+    is_recoded = write_in_utf8(video.path, target, recoded := result.with_name("utf8.part"))
+    clock = {"itsoffset": f"{-target.start:.6f}"} if is_recoded else {}  # or ffmpeg would start each input at zero
+    source = ffmpeg.input(ffmpeg_argument(video.path), fflags="+genpts", **clock)  # AVI and VOB leave timestamps out
+    streams = [source[str(picture)], *(source[str(track.stream)] for track in target.audio)]
+    if not is_recoded:
+        streams += [source[str(track.stream)] for track in target.subtitles]
     if target.suffix == "mkv":
         streams.append(source["t?"])
     lead = max(0, video.origin - target.start)  # the copy starts at zero, and its audio may start first
     listed = ffmpeg.input(ffmpeg_argument(chapters), format="ffmetadata", itsoffset=f"{lead:.6f}")
     streams.append(listed["v?"])  # it has no stream, but ffmpeg-python names only the inputs that are mapped
+    if is_recoded:
+        streams.append(ffmpeg.input(ffmpeg_argument(recoded), **clock)["s"])
 
     options = {"format": target.container.muxer, "c": "copy", "map_chapters": 1} | MUXING.get(target.suffix, {})
     options |= {f"c:a:{place}": track.codec for place, track in enumerate(target.audio)}
     options |= {f"c:s:{place}": track.codec for place, track in enumerate(target.subtitles)}
     if target.tag:
         options["tag:v"] = target.tag
-    run_ffmpeg(ffmpeg.output(*streams, ffmpeg_argument(result), **options), False, video.path, target.tag_arguments)
+    output = ffmpeg.output(*streams, ffmpeg_argument(result), **options)
+    run_ffmpeg(output, is_recoded, video.path, target.tag_arguments(video.origin))
 
 
 def _warn(video: Video, name: str, left_out: tuple[str, ...]) -> None:

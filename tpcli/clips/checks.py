@@ -3,6 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
+from tpcli.clips.tags import recording_date
 from tpcli.core.settings import ClipSettings
 from tpcli.video.decode import decode
 from tpcli.video.probe import open_video, probe, stored_size
@@ -37,18 +38,20 @@ def _keeps(name: str, value: object, kept: object) -> bool:
 
 def _traits(path: Path) -> dict[str, object]:
     header = probe(path)
+    with open_video(path) as (container, picture):
+        is_dated = recording_date(container, picture) is not None
     with closing(decode(path, header)) as images:
         frame = next(images).frame
     colour = {"colour primaries": frame.color_primaries, "colour transfer": frame.color_trc}
     colour["colour matrix"] = UNSTATED_COLOUR if frame.format.is_rgb else frame.colorspace
     return {
         "bit depth": max(component.bits for component in frame.format.components),
-        "alpha": any(component.is_alpha for component in frame.format.components),
         **{name: value for name, value in colour.items() if value != UNSTATED_COLOUR},
         "full range": frame.color_range == 2 and not frame.format.is_rgb,
         "rotation": header.matrix[:2] + header.matrix[3:5],
         "pixel aspect": round(float(header.pixel_aspect), 2),
         "interlacing": frame.interlaced_frame,
+        "the recording date": is_dated,
         "timecode": header.timecode is not None,
         **{name: frame.side_data.get(kind) is not None for kind, name in SIDE_DATA.items()},
     }

@@ -10,6 +10,7 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict
+from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -29,8 +30,8 @@ from tpcli.core.outputs import OutputFolder
 from tpcli.core.progress import Progress
 from tpcli.core.record import Video
 from tpcli.core.settings import ClipSettings, Controls
-from tpcli.video.decode import Image
-from tpcli.video.file import VideoFile, ruler_of
+from tpcli.video.decode import Decoder, Image
+from tpcli.video.file import VideoFile, holds_last_frame, ruler_of
 from tpcli.video.probe import probe
 
 CLIPS_VERSION = 2  # raise it when the same settings give other clips, so that a rerun makes them again
@@ -57,13 +58,13 @@ class Cutter:
         self.lengths = Lengths(controls, self.ruler, settings.rate)
         self._failed: dict[str, str] = {}  # why a planned clip was not written, by its name
 
-    def keyframes(self) -> list[int]:
-        """The frames at which a stream copy can start, if one is asked for."""
+    def keyframes(self) -> dict[int, int]:
+        """The frames at which a stream copy can start, if one is asked for, each with its count of leading frames."""
         if not self.settings.copy:
-            return []
+            return {}
         if (index := self.file.index) is None:
             raise VideoError(f"{self.video.path}: its timestamps do not match its frames, so cut it without --copy")
-        return [index.number(stamp) for stamp in index.keyframes]
+        return dict(zip(map(index.number, index.keyframes), index.leading.tolist(), strict=True))
 
     def recipe(self, clip: Clip) -> str:
         """A digest of all that decides a clip's content."""
@@ -79,26 +80,26 @@ class Cutter:
             scale=settings.size,
             fps=settings.rate and [str(settings.rate), self.lengths.count(clip.frames)],
             ffmpeg_args=settings.ffmpeg_args,
-            shortest=self.lengths.shortest if settings.copy else None,  # an open GOP can take it below that
         )
 
     def facts(self, clip: Clip) -> ClipFacts:
         """From the clip's own file, whether this run wrote it or an earlier one."""
         if clip.name in self._failed:
             return ClipFacts(no_clip=self._failed[clip.name])
-        path, start = self.output.folder / clip.name, clip.frames.start
+        path, start, end = self.output.folder / clip.name, clip.frames.start, clip.frames.stop
         count, width, height = measure(path)
         refiltered = self.settings.ffmpeg_args and not self.settings.copy  # which may have changed its frames
         lost = 0 if refiltered else self.lengths.count(clip.frames) - count
-        end = clip.frames.stop - (lost if self.settings.copy else 0)
         rate = float(probe(path).rate if refiltered else self.settings.rate or self.video.rate)
-        if self.video.variable_rate and not self.settings.rate:
+        if self._has_variable_rate(clip):
             rate = count / (self.ruler.time(end) - self.ruler.time(start))
         return ClipFacts(clip.name, start, end, count, width, height, round(rate, 6), lost)
 
     def cut(self, clips: list[Clip], scratch: Path, progress: Progress) -> None:
         """Each clip gets its audio and its name in another thread, while the picture of the next is made."""
-        joiner = Joiner(self.video, self.target, self.settings, scratch)
+        span = min(clip.frames.start for clip in clips), max(clip.frames.stop for clip in clips)
+        start, end = (self.video.origin + self.ruler.time(frame) for frame in span)
+        joiner = Joiner(self.video, self.target, self.settings, scratch, start, end)
         task, done, total = f"Cutting {self.video.path.name}", 0, sum(len(clip.frames) for clip in clips)
         progress(task, done, total)
         paths = {clip: scratch / f"{place}.part" for place, clip in enumerate(clips)}
@@ -117,10 +118,14 @@ class Cutter:
             form = f"{self.target.suffix} ({self.target.codec})"
             raise OutputError(f"{self.video.path}: cannot write its picture as {form}: {error.strerror}") from error
 
+    def _has_variable_rate(self, clip: Clip) -> bool:
+        """A video at a constant rate may still hold its last frame for longer."""
+        is_held = clip.frames.stop == self.video.frames and holds_last_frame(self.video)
+        return (self.video.variable_rate or is_held) and not self.settings.rate and self.target.container.any_rate
+
     def _finish(self, clip: Clip, picture: Picture | None, joiner: Joiner) -> None:
         if lacking := self.lengths.count(clip.frames) - (picture.frames if picture else 0):
-            cause = "need the next clip's keyframe" if self.settings.copy else "cannot be decoded"
-            log.warning("%s: lacks %d frames that %s", clip.name, lacking, cause)
+            log.warning("%s: lacks %d frames that cannot be decoded", clip.name, lacking)
         if not picture or not picture.frames:
             self._failed[clip.name] = "undecodable"
             return
@@ -140,13 +145,14 @@ class Cutter:
             yield clip, copy_picture(self.video.path, self.file.index, clip.frames, self.target, path)
 
     def _encoded(self, paths: dict[Clip, Path], joiner: Joiner) -> Pictures:
-        encoder = Encoder(self.file.header, self.target, self.settings, self.ruler)
+        encoder_for = cache(partial(Encoder, self.file.header, self.target, self.settings, self.ruler))
         for clips in _passes(list(paths)):
             with closing(self._images(clips)) as groups:
                 for clip, images in groups:
                     if (first := next(images, None)) is None:
                         yield clip, None
                         continue
+                    encoder = encoder_for(self._has_variable_rate(clip))
                     frames = encoder.prepare(first, images, clip.frames.stop, self.lengths.count(clip.frames))
                     if self.settings.ffmpeg_args:
                         yield clip, joiner.encode(encoder.raw(frames, paths[clip]), clip.timecode)
@@ -156,7 +162,7 @@ class Cutter:
     def _images(self, clips: list[Clip]) -> Generator[tuple[Clip, Iterator[Image]]]:
         """One decode for clips that do not overlap."""
         ends = [clip.frames.stop for clip in clips]
-        with closing(self.file.images(clip.frames for clip in clips)) as images:
+        with closing(self.file.images((clip.frames for clip in clips), Decoder(alpha=self.target.alpha))) as images:
             groups = groupby(images, lambda image: bisect_right(ends, image.number))
             place, group = next(groups, (-1, iter(())))
             for wanted, clip in enumerate(clips):

@@ -1,6 +1,7 @@
 """Encoding a clip's picture from the very frames that segmenting numbered."""
 
 import os
+import re
 import struct
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -28,6 +29,8 @@ ENCODERS = {"h264": "libx264", "hevc": "libx265", "vp9": "libvpx-vp9", "av1": "l
 DEFAULT_CRF = {"h264": 18, "hevc": 20, "vp9": 24, "av1": 24}
 DEFAULT_SPEED = "veryfast"
 ANY_RANGE = ("h264", "hevc", "vp9", "av1")  # codecs that can state a full range of levels
+WITH_CAPTIONS = ("h264", "hevc", "mpeg2video")
+ALPHA_LAYOUTS = {"prores": "yuva444p10le", "vp9": "yuva420p"}
 PRORES_PROFILES = {"Proxy": "proxy", "LT": "lt", "Standard": "standard", "XQ": "4444xq"}
 VARIABLE_UNIT = Fraction(1, 90000)
 SAME_MOMENT = 1e-6  # seconds
@@ -62,10 +65,24 @@ class RawPicture(NamedTuple):
     output_options: dict[str, str]
 
 
+class _Muxed:
+    """Holds what a muxer writes. Neither a broken pipe nor Ctrl-C could pass through FFmpeg's code."""
+
+    def __init__(self) -> None:
+        self._chunks: list[bytes] = []
+        self.write = self._chunks.append
+
+    def pass_on(self, pipe: IO[bytes]) -> None:
+        pipe.writelines(self._chunks)
+        self._chunks.clear()
+
+
 class Encoder:
-    def __init__(self, header: Header, target: Target, settings: ClipSettings, ruler: Ruler) -> None:
+    def __init__(
+        self, header: Header, target: Target, settings: ClipSettings, ruler: Ruler, variable_rate: bool
+    ) -> None:
         self.header, self.target, self.settings, self.ruler = header, target, settings, ruler
-        self._rate, self._variable = settings.rate or header.rate, ruler.video.variable_rate and not settings.rate
+        self._rate, self._variable = settings.rate or header.rate, variable_rate
         self._unit = VARIABLE_UNIT if self._variable else 1 / (settings.rate or ruler.video.rate)
         self._even, self._converter = Filter("pad", "ceil(iw/2)*2:ceil(ih/2)*2"), VideoReformatter()
         self._upright = Upright(header, settings.size) if settings.turns_upright else None
@@ -91,15 +108,25 @@ class Encoder:
         muxing = {"movflags": "+faststart"} if alone else {}
         with av.open(ffmpeg_url(path), "w", self.target.container.interim, muxing) as output:
             codec = ENCODERS.get(self.target.codec, self.target.codec)
-            count = self._mux(clip, output, codec, self._options(clip.first))
+            count = self._mux(clip, output, codec, self._options(clip.first) | self._caption_options())
         return Picture(path, count, clip.start, clip.length, alone)
 
     def raw(self, clip: ClipFrames, path: Path) -> RawPicture:
         frame, extra = clip.first, self.settings.extra
 
         def send(pipe: IO[bytes]) -> int:
-            with av.open(f"pipe:{pipe.fileno()}", "w", "nut") as output:
-                return self._mux(clip, output, "rawvideo", {})
+            """Python writes to the pipe. On Windows, FFmpeg's libraries cannot see its file descriptors."""
+            muxed = _Muxed()
+
+            def frames() -> Iterator[av.VideoFrame]:
+                for each in clip.frames:
+                    yield each
+                    muxed.pass_on(pipe)
+
+            with av.open(muxed, "w", "nut") as output:
+                count = self._mux(clip._replace(frames=frames()), output, "rawvideo", {})
+            muxed.pass_on(pipe)
+            return count
 
         colour = {"color_primaries": frame.color_primaries, "color_trc": frame.color_trc}
         colour |= {"colorspace": frame.colorspace, "color_range": frame.color_range}
@@ -122,7 +149,7 @@ class Encoder:
         return RawPicture(send, Picture(path, clip.expected, clip.start, clip.length), reading, writing)
 
     def _mux(self, clip: ClipFrames, output: OutputContainer, codec: str, options: dict[str, str]) -> int:
-        output.metadata.update(self._tags)
+        output.metadata.update(self._tags | self.target.date_tags(clip.start))
         stream, count, held = self._add_stream(output, clip.first, codec, options), 0, None
         for frame in chain(clip.frames, [None]):  # None drains the encoder
             for packet in stream.encode(frame):
@@ -165,7 +192,7 @@ class Encoder:
             return frame
         return self._converter.reformat(
             frame,
-            format=_pixel_format(frame.format.name, self.target.codec).replace("yuvj", "yuv"),
+            format=self._layout(frame).replace("yuvj", "yuv"),
             dst_colorspace=Colorspace.ITU709 if rgb else None,
             dst_color_range=ColorRange.MPEG,
         )
@@ -174,7 +201,7 @@ class Encoder:
         """Where colour is stored at half size, most encoders need even sides."""
         if self.target.codec == "vp9" or not (frame.width % 2 or frame.height % 2):
             return frame
-        layout = _pixel_format(frame.format.name, self.target.codec)
+        layout = self._layout(frame)
         if "420" not in layout and "422" not in layout:
             return frame
         even = av.VideoFormat(layout, 2, 2).chroma_height(2) == 2 and not frame.width % 2
@@ -186,7 +213,7 @@ class Encoder:
         stream = cast(VideoStream, output.add_stream(codec, self._rate, options))
         context = stream.codec_context
         context.width, context.height = frame.width, frame.height
-        context.pix_fmt = _pixel_format(frame.format.name, self.target.codec)
+        context.pix_fmt = self._layout(frame)
         context.time_base = stream.time_base = self._unit
         context.sample_aspect_ratio, context.thread_type = (self._upright or self.header).pixel_aspect, "AUTO"
         context.color_primaries, context.color_trc = frame.color_primaries, frame.color_trc
@@ -197,9 +224,18 @@ class Encoder:
             stream.set_display_matrix(self.header.matrix)
         return stream
 
+    def _layout(self, frame: av.VideoFrame) -> str:
+        if self.target.alpha:
+            return ALPHA_LAYOUTS[self.target.codec]
+        return _pixel_format(frame.format.name, self.target.codec)
+
+    def _caption_options(self) -> dict[str, str]:
+        """Each frame carries a few letters of the closed captions, so another frame rate would garble them."""
+        return {"a53cc": str(int(self._rate == self.header.rate))} if self.target.codec in WITH_CAPTIONS else {}
+
     def _options(self, frame: av.VideoFrame) -> dict[str, str]:
         codec, preset = self.target.codec, self.settings.speed or DEFAULT_SPEED
-        layout = _pixel_format(frame.format.name, codec)
+        layout = self._layout(frame)
         effort = SPEEDS.index(preset)
         crf = str(DEFAULT_CRF.get(codec) if self.settings.crf is None else self.settings.crf)
         fields = {"flags": "+ildct+ilme"} if frame.interlaced_frame else {}
@@ -229,24 +265,16 @@ class Encoder:
 
 @cache
 def _pixel_format(name: str, codec: str) -> str:
-    """The encoder's planar format that loses least: first of the bit depth, then of the colour, then of the alpha."""
+    """The encoder's planar format that loses least: first of the bit depth, then of the colour."""
     own = av.VideoFormat(name)
 
     def loss(layout: av.VideoFormat) -> tuple[int, ...]:
         bits = layout.components[0].bits - max(component.bits for component in own.components)
         colour = _colour_samples(layout) - _colour_samples(own)
-        alpha = [any(component.is_alpha for component in each.components) for each in (layout, own)]
-        return (
-            -min(bits, 0),
-            -min(colour, 0),
-            alpha[0] != (alpha[1] and codec == "prores"),
-            bits,
-            colour,
-            layout.name != own.name,
-        )
+        return -min(bits, 0), -min(colour, 0), bits, colour, layout.name != own.name
 
     layouts = av.Codec(ENCODERS.get(codec, codec), "w").video_formats or []
-    return min((layout for layout in layouts if layout.name.startswith("yuv")), key=loss).name
+    return min((layout for layout in layouts if re.match("yuv[^a]", layout.name)), key=loss).name
 
 
 def _colour_samples(layout: av.VideoFormat) -> int:

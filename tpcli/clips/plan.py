@@ -3,7 +3,7 @@
 import logging
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from tpcli.clips.lengths import Lengths
@@ -27,9 +27,9 @@ class Planned(NamedTuple):
 
 
 def plan_clips(
-    record: Record, level: str, settings: ClipSettings, controls: Controls, ruler: Ruler, keyframes: Sequence[int] = ()
+    record: Record, level: str, settings: ClipSettings, controls: Controls, ruler: Ruler, keyframes: Mapping[int, int]
 ) -> list[Planned]:
-    """One entry for each exported segment. `keyframes` are the frames at which a stream copy can start."""
+    """One entry for each exported segment. `keyframes` are for a stream copy, as `Keyframes` takes them."""
     planner = _Planner(record, level, settings, controls, ruler, keyframes)
     plans = [planner.plan(range(segment.start_frame, segment.end_frame)) for segment, _ in record.openings(level)]
     planner.keyframes.warn_of_moves()
@@ -51,7 +51,7 @@ class _Planner:
         settings: ClipSettings,
         controls: Controls,
         ruler: Ruler,
-        keyframes: Sequence[int],
+        keyframes: Mapping[int, int],
     ) -> None:
         self.settings, self.ruler = settings, ruler
         self.lengths = Lengths(controls, ruler, settings.rate)
@@ -121,27 +121,44 @@ def _transitions(record: Record, level: str) -> list[Span]:
 
 
 class Keyframes:
-    def __init__(self, frames: Sequence[int], ruler: Ruler) -> None:
-        self._ruler, self._frames = ruler, sorted({0, *frames, ruler.video.frames})
+    """Where a stream copy can start and end.
+
+    In an open GOP, the last frames before a keyframe are decoded from it. A clip that holds them ends with it.
+    """
+
+    def __init__(self, leading: Mapping[int, int], ruler: Ruler) -> None:
+        """`leading` has each keyframe, with the number of such frames before it."""
+        self._ruler, self._leading = ruler, {0: 0, **leading, ruler.video.frames: 0}
+        self._starts = sorted(self._leading)
+        self._ends = sorted({end for key, count in self._leading.items() for end in (key - count, self._end_at(key))})
         self._moves: set[tuple[int, int]] = set()
 
     def fit(self, frames: range, direction: Direction) -> range:
         if direction == "nearest":
             start, stop = self._nearest(frames.start), self._nearest(frames.stop)
+            stop = self._end_at(stop) if start < stop else stop
         elif direction == "inward":
-            start, stop = self._from(frames.start), self._until(frames.stop)
+            start, stop = _first_from(self._starts, frames.start), _last_until(self._ends, frames.stop)
         else:
-            start, stop = self._until(frames.start), self._from(frames.stop)
+            start, stop = _last_until(self._starts, frames.start), _first_from(self._ends, frames.stop)
         self._moves |= {(frames.start, start), (frames.stop, stop)}
         return range(start, stop)
 
     def divide(self, frames: range, latest_end: Callable[[int], int]) -> Iterator[range]:
         """Each part is as long as it may be, and at least one GOP."""
-        start = frames.start
-        while start < frames.stop:
-            end = max(self._until(latest_end(start)), self._from(start + 1))
+        start, end = frames.start, frames.start
+        while max(end, limit := latest_end(start)) < frames.stop:
+            last = _last_until(self._starts, limit)
+            last = last if self._end_at(last) <= limit else _last_until(self._starts, last - 1)
+            keyframe = max(last, _first_from(self._starts, start + 1))
+            end = self._end_at(keyframe)
+            if end > limit >= keyframe - self._leading[keyframe]:  # this GOP fits only without its last frames
+                end = keyframe - self._leading[keyframe]
+                self._moves.add((keyframe, end))
             yield range(start, min(end, frames.stop))
-            start = end
+            start = keyframe
+        if end < frames.stop:
+            yield range(start, frames.stop)
 
     def warn_of_moves(self) -> None:
         path, time = self._ruler.video.path, self._ruler.time
@@ -150,14 +167,21 @@ class Keyframes:
                 distance = (frame - cut, time(frame) - time(cut))
                 log.warning("%s: the cut at frame %d moved to %d, by %+d frames (%+.3f s)", path, cut, frame, *distance)
 
-    def _from(self, frame: int) -> int:
-        return self._frames[bisect_left(self._frames, frame)]
-
-    def _until(self, frame: int) -> int:
-        return self._frames[bisect_right(self._frames, frame) - 1]
+    def _end_at(self, keyframe: int) -> int:
+        """The end of a clip that holds every frame before this keyframe."""
+        return keyframe + 1 if self._leading[keyframe] else keyframe
 
     def _nearest(self, frame: int) -> int:
-        return min(self._until(frame), self._from(frame), key=lambda keyframe: abs(keyframe - frame))
+        around = _last_until(self._starts, frame), _first_from(self._starts, frame)
+        return min(around, key=lambda keyframe: abs(keyframe - frame))
+
+
+def _first_from(frames: list[int], frame: int) -> int:
+    return frames[bisect_left(frames, frame)]
+
+
+def _last_until(frames: list[int], frame: int) -> int:
+    return frames[bisect_right(frames, frame) - 1]
 
 
 class Runs:

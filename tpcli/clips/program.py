@@ -1,11 +1,11 @@
 """Finding and running the ffmpeg program."""
 
+import errno
 import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -46,8 +46,7 @@ def run_ffmpeg(
         with subprocess.Popen(command, bufsize=0, stdin=stdin, stdout=subprocess.DEVNULL, stderr=errors) as process:
             try:
                 if feed and process.stdin:
-                    with suppress(BrokenPipeError), process.stdin:
-                        fed = feed(process.stdin)
+                    fed = _fed(feed, process.stdin)
                 process.wait()
             except BaseException:
                 process.kill()
@@ -57,3 +56,13 @@ def run_ffmpeg(
             lines = errors.read().decode(errors="replace").strip().splitlines() or [f"status {process.returncode}"]
             raise OutputError(f"{source}: ffmpeg failed: {'; '.join(lines[:2] + lines[2:][-1:])}")
     return fed
+
+
+def _fed(feed: Callable[[IO[bytes]], int], pipe: IO[bytes]) -> int | None:
+    try:
+        with pipe:
+            return feed(pipe)
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is how Windows says that the reader has left
+            raise
+        return None

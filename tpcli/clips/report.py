@@ -22,7 +22,7 @@ class ClipFacts(NamedTuple):
     clip_width: int | None = None
     clip_height: int | None = None
     clip_rate: float | None = None
-    clip_lost_frames: int | None = None  # that it should have had, but that need another clip's keyframe or are damaged
+    clip_lost_frames: int | None = None  # that it should have had, but that are damaged
     no_clip: str | None = None  # a key of NO_CLIP
 
 

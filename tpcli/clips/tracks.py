@@ -1,13 +1,18 @@
 """Joining a clip's picture with the source's audio and subtitles, which is ffmpeg's part."""
 
+from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import ffmpeg
+from av import AudioLayout
 
-from tpcli.clips.channels import MOST_CHANNELS, USUAL_LAYOUTS
+from tpcli.clips.changing_audio import ChangingTrack, changing_tracks
+from tpcli.clips.channels import MOST_CHANNELS, USUAL_LAYOUTS, map_channels
 from tpcli.clips.encoding import Picture, RawPicture
 from tpcli.clips.program import run_ffmpeg
+from tpcli.clips.subtitles import write_in_utf8
 from tpcli.clips.target import Target, Track
 from tpcli.core.record import Video
 from tpcli.core.settings import ClipSettings
@@ -24,9 +29,12 @@ MUXING: dict[str, dict[str, Any]] = {
 
 
 class Joiner:
-    def __init__(self, video: Video, target: Target, settings: ClipSettings, scratch: Path) -> None:
+    def __init__(
+        self, video: Video, target: Target, settings: ClipSettings, scratch: Path, start: float, end: float
+    ) -> None:
+        """All the clips lie between `start` and `end`, on the source's clock."""
         self.video, self.target, self.extra = video, target, settings.extra
-        self._more = [*target.tag_arguments, *self.extra.words]
+        self._span = start, end
         self._rate = settings.rate or video.rate
         self._has_timecode = bool(video.timecode) and self._rate == video.rate  # its labels count the video's frames
         self._subtitles = scratch / "subtitles.part"
@@ -42,8 +50,7 @@ class Joiner:
     def join(self, picture: Picture, timecode: str) -> Path:
         """Return the finished clip, which takes the place of the picture's file."""
         result = picture.path.with_name("clip.part")
-        output = self._output(ffmpeg.input(ffmpeg_argument(picture.path)), picture, timecode, result, {})
-        run_ffmpeg(output, not self.video.clock_jumps, self.video.path, self._more)
+        self._run(ffmpeg.input(ffmpeg_argument(picture.path)), picture, timecode, result, {})
         picture.path.unlink()
         return result
 
@@ -51,16 +58,24 @@ class Joiner:
         """ffmpeg encodes the picture as it joins it, so that the user's options apply to the only encode."""
         encoding = {f"{name}:v": value for name, value in raw.output_options.items()}
         piped = ffmpeg.input("pipe:0", format="nut", **raw.input_options)
-        output = self._output(piped, raw.picture, timecode, raw.picture.path, encoding)
-        sent = run_ffmpeg(output, not self.video.clock_jumps, self.video.path, self._more, raw.send)
+        sent = self._run(piped, raw.picture, timecode, raw.picture.path, encoding, raw.send)
         return raw.picture._replace(frames=sent or raw.picture.frames, joined=True)
+
+    @cached_property
+    def _changing(self) -> dict[int, ChangingTrack]:
+        encoded = [track.stream for track in self.target.audio if track.codec != "copy"]
+        return changing_tracks(self.video, encoded, *self._span) if encoded else {}
 
     def _extract_subtitles(self) -> None:
         """Gather the subtitles once, so that no clip has to search the film for a line that began before it."""
-        source, target = ffmpeg.input(ffmpeg_argument(self.video.path)), self.target
+        target = self.target
         options = {f"c:s:{place}": track.codec for place, track in enumerate(target.subtitles)}
         options |= {"format": "mp4" if target.suffix in ("mp4", "mov") else "matroska", "map_chapters": "-1"}
-        streams = [source[str(track.stream)] for track in target.subtitles]
+        if write_in_utf8(self.video.path, target, recoded := self._subtitles.with_name("utf8.part")):
+            streams = [ffmpeg.input(ffmpeg_argument(recoded))["s"]]
+        else:
+            source = ffmpeg.input(ffmpeg_argument(self.video.path))
+            streams = [source[str(track.stream)] for track in target.subtitles]
         run_ffmpeg(ffmpeg.output(*streams, ffmpeg_argument(self._subtitles), **options), True, self.video.path)
 
     def _source(self, start: float) -> Any:
@@ -72,11 +87,34 @@ class Joiner:
         seeking = {"ss": f"{seek:.6f}", "noaccurate_seek": None} if seek > 0 else {}
         return ffmpeg.input(url, itsoffset=f"{-start:.6f}", **seeking)
 
-    def _output(self, frames: Any, picture: Picture, timecode: str, result: Path, encoding: dict[str, str]) -> Any:
+    def _steadied(self, track: Track, picture: Picture) -> tuple[Any, Track]:
+        """A clip's part of a track that changes its form: as ffmpeg's input, and as it is to be encoded."""
+        path = picture.path.with_name(f"audio-{track.stream}.part")
+        form = self._changing[track.stream].write(self.video, picture.start, picture.length, path)
+        samples = ffmpeg.input(ffmpeg_argument(path), format="f32le", ar=form.rate, ch_layout=form.layout)
+        channel_map = map_channels(AudioLayout(form.layout), track.codec).filter
+        return samples["a"], track._replace(channels=form.channels, channel_map=channel_map)
+
+    def _run(
+        self,
+        frames: Any,
+        picture: Picture,
+        timecode: str,
+        result: Path,
+        encoding: dict[str, str],
+        feed: Callable[[IO[bytes]], int] | None = None,
+    ) -> int | None:
         target, source, length = self.target, self._source(picture.start), f"{picture.length:.6f}"
-        streams = [frames["v"], *(source[str(track.stream)] for track in target.audio)]
+        streams, tags = [frames["v"]], []
         options = {"format": target.container.muxer, "c": "copy", "map_chapters": -1, "t": length} | encoding
         for place, track in enumerate(target.audio):
+            stream = source[str(track.stream)]
+            if changing := self._changing.get(track.stream):
+                stream, track = self._steadied(track, picture)
+                options[f"disposition:a:{place}"] = changing.disposition
+                for name, value in changing.tags.items():
+                    tags += [f"-metadata:s:a:{place}", f"{name}={value}"]
+            streams.append(stream)
             own = _audio_options(track, target, length, self.extra.audio_filters)
             options |= {f"{name}:a:{place}": value for name, value in own.items()}
         if target.subtitles:
@@ -94,7 +132,9 @@ class Joiner:
         if target.tag and not self.extra.names_codec:
             options["tag:v"] = target.tag
         options |= MUXING.get(target.suffix, {})
-        return ffmpeg.output(*streams, ffmpeg_argument(result), **options)
+        output = ffmpeg.output(*streams, ffmpeg_argument(result), **options)
+        more = [*tags, *target.tag_arguments(picture.start), *self.extra.words]
+        return run_ffmpeg(output, not self.video.clock_jumps, self.video.path, more, feed)
 
 
 def _audio_options(track: Track, target: Target, length: str, more_filters: tuple[str, ...]) -> dict[str, Any]:

@@ -6,16 +6,26 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, dropwhile, takewhile
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 import av
+from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
 from tpcli.core.cores import available
 from tpcli.core.errors import VideoError
 from tpcli.core.sequences import ImageSequence
 from tpcli.video.packets import Ending, Faults, holds_its_index, keep_only, read_packets
-from tpcli.video.probe import LARGEST_SIDE, Header, exact, open_video, stored_size
+from tpcli.video.probe import (
+    ALPHA_DECODERS,
+    LARGEST_SIDE,
+    Header,
+    carries_alpha_apart,
+    codec_name,
+    exact,
+    open_video,
+    stored_size,
+)
 
 # Seconds. A longer step back is a reset of the clock. So is a longer step forward, in an MPEG stream.
 STEP_BACK, STEP_FORWARD = Fraction(1, 2), 10
@@ -49,6 +59,7 @@ class Decoder(NamedTuple):
     hardware: str | None = None  # one of ffmpeg's kinds of device
     strict: bool = False  # raise `Irregular` at a fault, in place of passing over it with a warning
     ending: Ending | None = None  # is told if the video proves to be cut short
+    alpha: bool = False  # whether it is needed even where that takes a slower decoder
 
 
 FAITHFUL = Decoder()
@@ -66,8 +77,7 @@ def decode(path: Path, header: Header, entry: Entry | None = None, decoder: Deco
                 container.seek(entry.seek, stream=stream)
             packets = dropwhile(lambda packet: packet.pts != entry.keyframe, packets)
         if sequence := ImageSequence.named_by(path):
-            _prepare(stream, decoder)
-            frames = _every_picture(sequence, stream, packets, faults, entry.keyframe if entry else 0)
+            frames = _every_picture(sequence, stream, packets, decoder, faults, entry.keyframe if entry else 0)
             yield from _timed(frames, header, 1 / header.rate)
         else:
             yield from decode_packets(stream, packets, header, decoder, faults, may_be_empty=entry is not None)
@@ -85,8 +95,7 @@ def decode_packets(
     faults: Faults,
     may_be_empty: bool = False,
 ) -> Generator[Image]:
-    _prepare(stream, decoder)
-    images = _timed(_frames(stream, packets, faults), header, exact(stream.time_base) or 1 / header.rate)
+    images = _timed(_frames(stream, packets, decoder, faults), header, exact(stream.time_base) or 1 / header.rate)
     if (first := next(images, None)) is None:
         if may_be_empty:
             return
@@ -101,18 +110,27 @@ def decode_packets(
     faults.report()
 
 
-def _prepare(stream: VideoStream, decoder: Decoder) -> None:
+def _context(stream: VideoStream, decoder: Decoder) -> VideoCodecContext:
     cores = decoder.cores or available()
-    context = stream.codec_context
+    context = own = stream.codec_context
+    if decoder.alpha and carries_alpha_apart(stream):
+        context = cast(VideoCodecContext, av.CodecContext.create(ALPHA_DECODERS[codec_name(stream)], "r"))
+        context.color_primaries, context.color_trc = own.color_primaries, own.color_trc
     context.thread_type = "AUTO"
     context.thread_count = min(cores + 1, MOST_THREADS) if cores > 1 else 1
     context.options = {"max_pixels": str(2 * LARGEST_SIDE**2)}  # with room for the decoder's own margins
     if decoder.unfiltered != "none":
         context.options["skip_loop_filter"] = decoder.unfiltered
+    return context
 
 
 def _every_picture(
-    sequence: ImageSequence, stream: VideoStream, packets: Iterable[av.Packet], faults: Faults, start: int
+    sequence: ImageSequence,
+    stream: VideoStream,
+    packets: Iterable[av.Packet],
+    decoder: Decoder,
+    faults: Faults,
+    start: int,
 ) -> Iterator[av.VideoFrame]:
     """None is passed over, as frames must keep the numbers of their files. Half a JPEG ends the video."""
     numbers, (width, height), halves = sequence.numbers(), stored_size(stream), set[int | None]()
@@ -122,7 +140,7 @@ def _every_picture(
             halves.add(packet.pts)
         return not halves
 
-    frames = _frames(stream, takewhile(whole, packets), faults)
+    frames = _frames(stream, takewhile(whole, packets), decoder, faults)
     for place in range(start, len(numbers)):
         frame = next(frames, None)
         if frame is None and place in halves and place > 0:
@@ -147,11 +165,13 @@ def _is_half_jpeg(content: bytes) -> bool:
     return content.startswith(b"\xff\xd8") and END_OF_IMAGE not in content[place:]
 
 
-def _frames(stream: VideoStream, packets: Iterable[av.Packet], faults: Faults) -> Iterator[av.VideoFrame]:
-    decoder, unit, moment = stream.codec_context, float(stream.time_base or 0), stream.start_time or 0
+def _frames(
+    stream: VideoStream, packets: Iterable[av.Packet], decoder: Decoder, faults: Faults
+) -> Iterator[av.VideoFrame]:
+    context, unit, moment = _context(stream, decoder), float(stream.time_base or 0), stream.start_time or 0
     for packet in chain(packets, [None]):  # None drains the decoder
         try:
-            frames = decoder.decode(packet)
+            frames = context.decode(packet)
         except av.FFmpegError:
             faults.damaged(moment * unit)
             continue

@@ -178,10 +178,16 @@ class VideoFile:
         return chunks.in_parallel(read, parts, decoders)
 
 
+def holds_last_frame(video: Video) -> bool:
+    """Whether its last frame outlasts the frame rate by more than rounding, as a GIF's often does."""
+    return video.duration * video.rate - video.frames > 0.75
+
+
 def ruler_of(video: Video, file: VideoFile | None = None) -> Ruler:
     """Measure a video that has a record. Only at a variable frame rate must its file be read for that."""
     if not video.variable_rate:
-        return Ruler(video, lambda frame: float(frame / video.rate))
+        held = video.frames if holds_last_frame(video) else None
+        return Ruler(video, lambda frame: video.duration if frame == held else float(frame / video.rate))
     timeline = (file or VideoFile.of(video)).timeline
     if len(timeline) != video.frames:
         raise RecordError(f"{video.path}: it has {len(timeline)} frames, its record {video.frames}; segment it again")

@@ -27,6 +27,7 @@ class Index:
     stamps: np.ndarray  # of each frame, in presentation order
     keyframes: np.ndarray  # their stamps; the first precedes frame 0 where an edit list hides the start
     end: int
+    leading: np.ndarray  # for each keyframe, how many frames are stored after it but shown before, as in an open GOP
 
     def __len__(self) -> int:
         return len(self.stamps)
@@ -48,8 +49,8 @@ def read_index(path: Path, header: Header, strict: bool = False, ending: Ending 
     """None if the timestamps do not name the frames: if any is missing or repeated, or decoding gives others."""
     if sequence := ImageSequence.named_by(path):
         every = np.arange(len(sequence.numbers()))
-        return Index(1 / header.rate, every, every, len(every))
-    stamps, keyframes, end = array("q"), array("q"), 0
+        return Index(1 / header.rate, every, every, len(every), np.zeros_like(every))
+    stamps, keyframes, leading, end = array("q"), array("q"), array("q"), 0
     with open_video(path) as (container, stream):
         unit = exact(stream.time_base)
         faults = faults_of(path, stream, strict, ending)
@@ -58,10 +59,12 @@ def read_index(path: Path, header: Header, strict: bool = False, ending: Ending 
                 return None
             if packet.is_keyframe:
                 keyframes.append(packet.pts)
+                leading.append(0)
             if packet.pts >= keyframes[0] and not packet.is_discard:
                 stamps.append(packet.pts)
+                leading[-1] += packet.pts < keyframes[-1]
                 end = max(end, packet.pts + (packet.duration or round(1 / header.rate / unit)))
-    index = Index(unit, np.sort(stamps), np.asarray(keyframes), end)
+    index = Index(unit, np.sort(stamps), np.asarray(keyframes), end, np.asarray(leading))
     steps = np.diff(index.stamps)
     if not stamps or (steps == 0).any() or (np.diff(index.keyframes) <= 0).any():
         return None

@@ -1,6 +1,7 @@
 """Opening videos, and reading what their headers say."""
 
 import hashlib
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -32,6 +33,8 @@ SEQUENCE = "image2"  # the demuxer of numbered pictures
 LARGEST_SIDE = 8192  # of a square with as many pixels as a picture may have
 TICK_RATE = 1000  # a rate this high is the file's clock, which ffmpeg reports for frames at uneven times
 FIRST_FIELDS = {2: "upper", 3: "lower", 4: "upper", 5: "lower"}  # by FFmpeg's AVFieldOrder
+STILL_CODECS = ("mjpeg", "png", "bmp", "gif", "webp", "tiff")
+ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own pass over it
 UPRIGHT = (65536, 0, 0, 0, 65536, 0, 0, 0, 2**30)
 # Before version 19, PyAV must be told not to refuse a file whose tags are not UTF-8.
 LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
@@ -117,6 +120,31 @@ def codec_name(stream: Stream) -> str:
     return stream.codec_context.codec.canonical_name
 
 
+def carries_alpha_apart(picture: VideoStream) -> bool:
+    """Matroska stores the alpha of VP8 and VP9 beside each frame, so the pixel format does not show it."""
+    return codec_name(picture) in ALPHA_DECODERS and _tag(picture, "alpha_mode") == "1"
+
+
+def is_cover_art(stream: VideoStream) -> bool:
+    """A remux may drop the flag that says so, and leave a track of one picture."""
+    if stream.disposition & Disposition.attached_pic:
+        return True
+    if stream.frames:
+        return stream.frames == 1
+    unit = float(stream.time_base or 0)
+    if end := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", _tag(stream, "duration")):  # as Matroska states it
+        seconds = 3600 * int(end[1]) + 60 * int(end[2]) + float(end[3]) - (stream.start_time or 0) * unit
+    elif stream.duration:
+        seconds = stream.duration * unit
+    else:
+        return stream.codec_context is not None and codec_name(stream) in STILL_CODECS
+    return seconds * min(float(stream.guessed_rate or 1), 25) < 1.5
+
+
+def _tag(stream: Stream, name: str) -> str:
+    return next((value for key, value in stream.metadata.items() if key.lower() == name), "")
+
+
 def stored_size(picture: VideoStream) -> tuple[int, int]:
     return picture.codec_context.width, picture.codec_context.height
 
@@ -172,6 +200,7 @@ def open_container(
         pictures = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
         if not pictures and container.streams.audio and container.format.name not in playlists.DEMUXERS:
             raise NoPictureError(f"{path}: not a video: it has no moving picture; an audio file takes --level chapter")
+        pictures.sort(key=is_cover_art)  # a video may have one frame and nothing else
         if not pictures or (not demuxer and container.format.name.endswith(NOT_VIDEO_FORMATS)):
             raise VideoError(f"{path}: not a video: it has no moving picture")
         if not demuxer and container.format.name in playlists.DEMUXERS:

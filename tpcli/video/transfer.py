@@ -205,4 +205,4 @@ def _cause(error: BaseException) -> str:
     inner: BaseException | None = error
     while inner and not isinstance(inner, OSError):
         inner = inner.__cause__ or inner.__context__
-    return str(inner.strerror or inner) if inner else "the server gave no proper reply"
+    return str(inner.strerror or inner) if isinstance(inner, OSError) else "the server gave no proper reply"
