@@ -1,7 +1,7 @@
 #!/bin/sh
 # Install the programs that some tests check exports with, where apt has them. Those tests skip without them.
 missing=""
-for pair in chromium:chromium mkvmerge:mkvtoolnix x264:x264; do
+for pair in chromium:chromium firefox-esr:firefox-esr mkvmerge:mkvtoolnix x264:x264; do
     command -v "${pair%:*}" >/dev/null || missing="$missing ${pair#*:}"
 done
 [ -z "$missing" ] && exit 0
