@@ -12,6 +12,7 @@ from tpcli.cli.main import main
 from tpcli.core.errors import ModelError
 from tpcli.core.record import Boundary, Level, Media, Record, Video
 from tpcli.features.encoder import load_encoder
+from tpcli.model.devices import choose_device
 from tpcli.model.pretrained import RESNET_50, find_encoder
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -23,6 +24,12 @@ def pytest_runtest_makereport():
     report = yield
     report.sections = [(title, text.encode(errors="backslashreplace").decode()) for title, text in report.sections]
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def told_of_any_unused_gpu():
+    """A process says so once, which would add a line to some test's output."""
+    choose_device("auto")
 
 
 @pytest.fixture(autouse=True)

@@ -123,6 +123,11 @@ class TestWorkers:
         for typed in ("0", "100f", "00:00:01:00"):
             assert "give a length of time above zero" in refused("segment", movie, "--timeout", typed)
 
+    def test_a_worker_whose_gpu_failed_is_replaced(self, movie):
+        library(movie, "1-gpu.mp4", "2-gpu.mp4")
+        _, errors = completed("in", "--out", "out", status=1)
+        assert errors.count("gpu.mp4: the GPU failed") == 2 and len(set(reports("workers"))) == 2
+
     @pytest.mark.parametrize("place", ["tpcli.features.frame_cues_2.frame_cues", "tpcli.detection.windows.encode"])
     def test_a_gpu_out_of_memory_fails_one_video_and_not_the_batch(self, movie, monkeypatch, place):
         def full(*_):

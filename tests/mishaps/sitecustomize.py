@@ -39,6 +39,10 @@ def opening(name):
     if name.endswith("stuck.mp4"):
         signal.signal(signal.SIGALRM, signal.SIG_IGN)
         time.sleep(600)
+    if name.endswith("gpu.mp4"):
+        from tpcli.core.errors import DeviceError
+
+        raise DeviceError("the GPU failed")
     if name.endswith("bug.mp4"):
         raise ZeroDivisionError("unforeseen")
 

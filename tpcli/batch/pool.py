@@ -6,9 +6,7 @@ has a pipe of its own and one video at a time.
 
 import multiprocessing
 import os
-import shutil
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -68,22 +66,12 @@ def usual_count(videos: int) -> int:
 def shares(count: int, device: str) -> list[dict[str, str]]:
     """The environment that gives each worker its part of the cores, and one of the GPUs where there are several."""
     each, spare = divmod(cores.available(), count)
-    gpus = _gpus() if count > 1 and device in ("auto", "cuda") else []
+    gpus = cores.gpus() if count > 1 and device in ("auto", "cuda") else []
     return [
         dict.fromkeys(("TPCLI_CORES", "OMP_NUM_THREADS"), str(max(1, each + (number < spare))))
         | ({"CUDA_VISIBLE_DEVICES": gpus[number % len(gpus)]} if len(gpus) > 1 else {})
         for number in range(count)
     ]
-
-
-def _gpus() -> list[str]:
-    """Asking torch would cost this process seconds and hundreds of megabytes."""
-    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-        return [name.strip() for name in visible.split(",") if name.strip()]
-    if not (program := shutil.which("nvidia-smi")):
-        return []
-    lines = subprocess.run([program, "--list-gpus"], capture_output=True, text=True).stdout.splitlines()
-    return [str(number) for number in range(sum(line.startswith("GPU ") for line in lines))]
 
 
 class _Worker:
@@ -102,7 +90,7 @@ class _Worker:
 
     def receive(self, given: Input) -> Outcome:
         try:
-            return self._pipe.recv()
+            outcome = self._pipe.recv()
         except (EOFError, OSError):
             assert self._process and self._process.pid
             pid, status = self._process.pid, self.join()
@@ -111,6 +99,10 @@ class _Worker:
             if status == STUCK_STATUS and self._plan.timeout:
                 return Outcome(overdue(given.name, self._plan.timeout))
             return Outcome(TpcliError(f"{given.name}: its worker died ({exit_cause(status)})"))
+        if outcome.gpu_failed:  # after many of CUDA's errors, only a new process can use the GPU
+            self.dismiss()
+            self.join()
+        return outcome
 
     def dismiss(self) -> None:
         if self._process:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from tpcli.core.errors import DeviceMemoryError, ModelError, TpcliError
+from tpcli.core.errors import DeviceError, ModelError, TpcliError
 from tpcli.results.processing import Plan, process
 from tpcli.results.saving import Saved
 from tpcli.video.inputs import Input
@@ -20,6 +20,7 @@ class Outcome:
 
     result: Saved | TpcliError
     notes: Notes = field(default_factory=list)
+    gpu_failed: bool = False
 
 
 def attempt(given: Input, plan: Plan) -> Outcome:
@@ -28,8 +29,8 @@ def attempt(given: Input, plan: Plan) -> Outcome:
     with _collected_log() as notes:
         try:
             result = replace(process(given, plan, alone=False), paths=(), kept=())
-        except DeviceMemoryError as error:  # a new error, as this one's traceback holds tensors
-            result = TpcliError(f"{given.name}: {error}")
+        except DeviceError as error:  # a new error, as this one's traceback holds tensors
+            return Outcome(TpcliError(f"{given.name}: {error}"), notes, gpu_failed=True)
         except ModelError as error:
             result = error
         except Exception as error:  # whatever one file provokes must not end a night's work

@@ -1,6 +1,8 @@
-"""How many cores this process should keep busy, and how much memory it may use."""
+"""How many cores this process should keep busy, and how much memory and which GPUs it may use."""
 
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 from tpcli.core.errors import SettingError
@@ -22,3 +24,13 @@ def memory() -> int:
     machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 0
     limit = CONTAINER_LIMIT.read_text().strip() if CONTAINER_LIMIT.is_file() else ""
     return min(machine, int(limit)) if limit.isdecimal() else machine
+
+
+def gpus() -> list[str]:
+    """NVIDIA's, as CUDA names them. Asking torch would cost a process seconds and hundreds of megabytes."""
+    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        return [name for name in map(str.strip, visible.split(",")) if name not in ("", "-1")]
+    if not (program := shutil.which("nvidia-smi")):
+        return []
+    lines = subprocess.run([program, "--list-gpus"], capture_output=True, text=True).stdout.splitlines()
+    return [str(number) for number in range(sum(line.startswith("GPU ") for line in lines))]

@@ -21,6 +21,11 @@ def launched_first() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
+def local_rank() -> int | None:
+    """Its number on this machine, and so its GPU's; None if it is the only process. It is known before they meet."""
+    return int(os.environ.get("LOCAL_RANK", 0)) if int(os.environ.get("WORLD_SIZE", 1)) > 1 else None
+
+
 def rank() -> int:
     return dist.get_rank() if dist.is_initialized() else 0
 
@@ -31,12 +36,10 @@ def world_size() -> int:
 
 @contextmanager
 def process_group(device: torch.device) -> Iterator[None]:
-    """Meet the other processes. Each takes its own GPU."""
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+    """Meet the other processes."""
+    if local_rank() is None:
         yield
         return
-    if device.type == "cuda":
-        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     dist.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=PATIENCE)
     try:
         yield

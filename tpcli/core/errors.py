@@ -33,8 +33,8 @@ class ModelError(TpcliError):
     """A model, an image encoder or a device cannot be used."""
 
 
-class DeviceMemoryError(ModelError):
-    """The GPU has too little memory left for this video. It may have enough for the next."""
+class DeviceError(ModelError):
+    """The GPU ran out of memory, or failed, during this video. It may do the next."""
 
 
 class DatasetError(TpcliError):

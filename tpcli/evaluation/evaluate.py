@@ -19,7 +19,7 @@ from tpcli.datasets.scoring import predictions_of, score_proposals
 from tpcli.datasets.source import Source
 from tpcli.detection.windows import detect
 from tpcli.evaluation.videos import VideoScore, score_video
-from tpcli.model.devices import choose_device
+from tpcli.model.devices import choose_device, watching_memory
 from tpcli.model.zoo import DEFAULT_MODELS, LEARNED_FROM, find_model, learned_from, load_model, read_preset
 
 # The published sets whose labels a bundled model learned from.
@@ -48,6 +48,7 @@ class Evaluation:
     other_split: str | None = None  # that was scored for want of the one with published figures
 
 
+@watching_memory()
 def evaluate(
     dataset: str,
     source: Source,
