@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
+import pytest
 
 REPORTS = Path("reports")
 
@@ -30,6 +31,8 @@ def reports(name):
 
 @contextmanager
 def started(*arguments, program=("-m", "tpcli", "segment"), **environment):
+    if sys.platform == "win32":
+        pytest.skip("the mishaps need POSIX signals")
     REPORTS.mkdir(exist_ok=True)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores Ctrl-C, and so would its child
     places = os.pathsep.join(map(str, [Path(__file__).with_name("mishaps"), Path(__file__).parents[1]]))

@@ -1,3 +1,4 @@
+import sys
 from fractions import Fraction
 from pathlib import Path
 
@@ -16,6 +17,11 @@ from tpcli.model.devices import choose_device
 from tpcli.model.pretrained import RESNET_50, find_encoder
 
 SHARED = Path(__file__).parents[2] / "shared"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("linux") and sys.platform != "linux":
+        pytest.skip("it needs Linux's signals, devices, shell or file names")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -117,12 +117,14 @@ def stand_in(monkeypatch, version, library):
 
 
 @pytest.mark.parametrize(("version", "library"), [("4.4.2-0ubuntu0.22.04.1", "58. 76"), ("5.0.1", "59. 16")])
+@pytest.mark.linux
 def test_an_old_ffmpeg_is_refused_before_any_work(refused, movie, monkeypatch, version, library):
     stand_in(monkeypatch, version, library)
     assert f"clips need ffmpeg 5.1 or newer, and this is {version};" in refused("segment", movie, "--format", "clips")
     assert not Path("movie.tpcli.json").exists()
 
 
+@pytest.mark.linux
 def test_a_build_from_git_is_judged_by_its_libraries(monkeypatch):
     stand_in(monkeypatch, "N-118000-g1a2b3c4", "61.  9")
     require_ffmpeg()
@@ -132,6 +134,7 @@ def test_a_build_from_git_is_judged_by_its_libraries(monkeypatch):
 
 
 @pytest.mark.parametrize("copy", [False, True])
+@pytest.mark.linux
 def test_tags_that_are_not_utf8_stop_nothing(copy):
     latin = os.fsdecode(b"title=caf\xe9")
     video = films.encode(Path("a.mkv"), films.shot(0, 5), "-metadata", latin, "-metadata:s:v", latin)

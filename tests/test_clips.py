@@ -342,6 +342,7 @@ tpcli.split("a.tpcli.json", "clips")
 """
 
 
+@pytest.mark.linux
 def test_a_kill_leaves_no_partial_clip_and_a_rerun_finishes_the_rest(run, record):
     Path("a.tpcli.json").write_text(record.to_json())
     assert subprocess.run([sys.executable, "-c", KILLED_IN_THE_LAST_CLIP]).returncode == -signal.SIGKILL

@@ -50,6 +50,7 @@ def test_the_record_is_that_of_one_process(film, encoder, level, start):
     assert when_asked and not by_default
 
 
+@pytest.mark.linux
 def test_what_gains_nothing_or_cannot_move_stays_in_one_process(film, movie, monkeypatch):
     assert worth_a_process(VideoFile(film), WHOLE)
     assert not worth_a_process(VideoFile(movie), WHOLE)
@@ -88,6 +89,7 @@ def test_a_decoder_that_dies_is_an_error_and_not_the_films_end(film, received):
 
 
 @pytest.mark.parametrize("stop", ["Ctrl-C", "kill"])
+@pytest.mark.linux
 def test_the_decoder_ends_with_the_command(film, stop):
     with started(film) as command:
         assert eventually(lambda: decoders(command))

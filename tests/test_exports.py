@@ -234,6 +234,7 @@ def test_a_record_is_exported_without_its_video(run, make_record):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+@pytest.mark.linux
 def test_every_format_takes_a_hostile_name_that_is_not_even_utf8(run, record):
     video = shutil.copy(record.video.path, os.fsdecode(b"\xff") + HOSTILE)
     Path("a.tpcli.json").write_text(record.to_json())

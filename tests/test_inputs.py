@@ -205,6 +205,7 @@ class TestList:
             Path("list").write_bytes(text.encode(random.choice(["utf-8", "utf-8-sig"])))
             assert read_input_list("list") == names
 
+    @pytest.mark.linux
     def test_a_file_may_really_have_an_odd_name(self):
         names = ["#1.mp4", " a.mp4", "caf\udce9.mp4"]
         for name in names:

@@ -28,6 +28,7 @@ def test_without_torchvision_the_paper_s_encoder_says_what_to_install(monkeypatc
         PictureEncoder()
 
 
+@pytest.mark.linux
 def test_make_keeps_the_torch_that_the_user_has():
     script = Path(__file__).parents[1] / "scripts" / "make-venv.sh"
     subprocess.run(["sh", script, "env"], env=os.environ | {"PYTHON": sys.executable, "TORCH": ""}, check=True)

@@ -103,6 +103,7 @@ def test_two_splits_at_once_take_turns(movie, caplog):
     assert sorted(path.name for path in Path("out").iterdir()) == [".tpcli-written", first.name]
 
 
+@pytest.mark.linux
 def test_a_name_that_is_not_utf_8(run, movie):
     name = os.fsdecode(b"caf\xe9")
     films.ffmpeg("-i", movie, "-c", "copy", "-t", 2, f"{name}.mp4")
@@ -120,6 +121,7 @@ def test_a_name_that_is_not_utf_8(run, movie):
     ("redirection", "cause"),
     [(">&-", "it is closed"), pytest.param(">/dev/full", "No space left on device", marks=needs_full_disk)],
 )
+@pytest.mark.linux
 def test_a_standard_output_that_takes_nothing_is_named(make_record, redirection, cause):
     tpcli.save(make_record([20], 50))
     for command in ("export demo.tpcli.json --format csv --out -", "models"):
@@ -130,6 +132,7 @@ def test_a_standard_output_that_takes_nothing_is_named(make_record, redirection,
 
 @needs_full_disk
 @pytest.mark.parametrize("part", ["0.part", "clip.part"], ids=["the picture", "the clip"])
+@pytest.mark.linux
 def test_a_full_disk_names_the_output_folder(movie, monkeypatch, part):
     @contextmanager
     def on_full_disk(folder, job):
@@ -144,6 +147,7 @@ def test_a_full_disk_names_the_output_folder(movie, monkeypatch, part):
 
 
 @needs_full_disk
+@pytest.mark.linux
 def test_a_full_disk_under_a_manifest_is_named(monkeypatch):
     monkeypatch.setattr("tempfile.TemporaryFile", lambda dir: Path("/dev/full").open("w+b"))  # noqa: SIM115
     with (
