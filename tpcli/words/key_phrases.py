@@ -149,14 +149,18 @@ class Talk:
         return list(phrases.values())
 
     def _is_name(self, word: Word) -> bool:
-        return self._uses[_key([word])]["capitalised"] > 0 or not word.text[1:].islower()
+        return self._uses[_key([word])]["capitalised"] > 0 or not word.text[1:].islower() or self._vocabulary.language == "de"
 
     def _quality(self, words: Sequence[Word]) -> float:
         """A phrase stands on its own if it recurs, between small words, and as nouns do."""
         uses, ends = self._uses[_key(words)], [self._uses[_key([word])] for word in (words[0], words[-1])]
         quality = ((uses["whole"] + 0.2) / (uses["all"] + 0.4)) ** 0.25
-        if len(words) > 1 and uses["all"] == 1:
-            quality *= 0.85 ** (len(words) - 1) * (1 if uses["noun"] else 0.8)
+        if len(words) == 1:
+            quality *= 0.7 if words[0].common else 0.85  # one word says little
+        elif uses["all"] == 1:
+            quality *= 0.85 ** (len(words) - 1)
+        if self._vocabulary.language in ("en", "de") and not (uses["noun"] or ends[1]["capitalised"]):
+            quality *= 0.75
         for end in ends:
             quality *= 1 - 0.5 * end["verb"] / (end["all"] + 0.5)
         return quality * (0.6 if words[-1].text.endswith("ed") else 1)
