@@ -47,7 +47,7 @@ class Evidence(NamedTuple):
     announced: float  # whether it follows a word such as "about", near the start
 
 
-WEIGHTS = Evidence(-4.39, 1.05, 0.7, 1.05, 0.65, 1.17, 0.14, -1.07, -0.46, 0.74)
+WEIGHTS = Evidence(-3.98, 1.0, 0.78, 1.08, 0.36, 0.82, 0.28, -1.07, -0.49, 0.76)  # from benchmarks/title_weights.py
 
 Stems = tuple[str, ...]
 
@@ -149,7 +149,11 @@ class Talk:
         return list(phrases.values())
 
     def _is_name(self, word: Word) -> bool:
-        return self._uses[_key([word])]["capitalised"] > 0 or not word.text[1:].islower() or self._vocabulary.language == "de"
+        return (
+            self._uses[_key([word])]["capitalised"] > 0
+            or not word.text[1:].islower()
+            or self._vocabulary.language == "de"
+        )
 
     def _quality(self, words: Sequence[Word]) -> float:
         """A phrase stands on its own if it recurs, between small words, and as nouns do."""

@@ -20,11 +20,11 @@ ENGLISH_SMALL_WORDS = """
 a able about above absolutely across actually after again against ago ah all almost along already alright also although
 always am amazing among an and another any anybody anymore anyone anything anyway are around as ask asked at away
 awesome back based basically be became because become becomes been before behind being believe below best better between
-big bit both bunch but by call called came can cannot certain come comes coming cool could couple course did different
-discuss do does doing done down during each either else enough especially etc even ever every everybody everyone
-everything excited explain far feel feels few find first five folks for found four from further gave get gets getting
-give given gives giving go goes going gone gonna good got gotta great guess guy guys had happen happened happening
-happens has have having he hello her here hey hi him his hmm how however huge i if important in inside instead
+big bit both bunch but by call called came can cannot certain come comes coming cool could couple course cuz did
+different discuss do does doing done down during each either else enough especially etc even ever every everybody
+everyone everything excited explain far feel feels few find first five folks for found four from further gave get gets
+getting give given gives giving go goes going gone gonna good got gotta great guess guy guys had happen happened
+happening happens has have having he hello her here hey hi him his hmm how however huge i if important in inside instead
 interested interesting into is it its itself just keep kind kinda kinds knew know knows last later least less let lets
 like likely little look looked looking looks lot lots made make makes making many may maybe me mean means mention
 mentioned might mm mm-hmm more most move moving much must my myself need needed needs never next nice no none nor not
