@@ -70,12 +70,14 @@ def key_phrase_titles(parts: Sequence[Sequence[str]], wanted: Iterable[int], tak
     return titles
 
 
-def _options(phrases: list[Phrase], conjunction: str) -> Iterator[tuple[float, str]]:
+def _options(phrases: list[Phrase], conjunction: str | None) -> Iterator[tuple[float, str]]:
     def worth(*chosen: Phrase) -> float:
         odds = [odds for phrase in chosen for odds in phrase.odds.values()]
         return sum(sum(p.odds.values()) * p.quality for p in chosen) / (len(odds) + USUAL_TITLE)
 
     yield from ((worth(phrase), phrase.text) for phrase in phrases)
+    if conjunction is None:
+        return
     strongest = sorted(phrases, key=worth, reverse=True)[:12]
     for first, second in combinations(strongest, 2):
         text = first.text + conjunction + second.text
@@ -92,7 +94,7 @@ class Talk:
 
     def __init__(self, parts: Sequence[Sequence[str]]) -> None:
         self._vocabulary = Vocabulary(language_of([sentence for part in parts for sentence in part]))
-        self.conjunction = CONJUNCTIONS.get(self._vocabulary.language, ", ")
+        self.conjunction = CONJUNCTIONS.get(self._vocabulary.language)
         self._parts = [[clause for sentence in part for clause in self._clauses(sentence)] for part in parts]
         self._uses: dict[str, Counter[str]] = defaultdict(Counter)  # by word, or by phrase
         for _, words in (clause for part in self._parts for clause in part):

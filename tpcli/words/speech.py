@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from statistics import mode
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -40,12 +40,13 @@ class Window(NamedTuple):
 
 def transcribe(sound: Iterable[np.ndarray], device: torch.device, report: Callable[[float], None]) -> list[Caption]:
     """`sound` is mono samples with no gap, in pieces of any length. `report` gets the seconds done."""
-    windows, whisper, captions = speech_windows(sound), None, []
-    while batch := list(islice(windows, WINDOWS_AT_ONCE)):
+    windows, whisper, captions, rests = speech_windows(sound), None, list[Caption](), list[Window]()
+    while batch := [*rests, *islice(windows, WINDOWS_AT_ONCE - len(rests))]:
         whisper = whisper or Whisper(device)
-        captions += whisper.captions(batch)
+        heard, rests = whisper.captions(batch)
+        captions += heard
         report(batch[-1].start + len(batch[-1].samples) / SAMPLE_RATE)
-    return captions
+    return sorted(captions)
 
 
 def speech_windows(sound: Iterable[np.ndarray]) -> Iterator[Window]:
@@ -100,7 +101,8 @@ class Whisper:
         self.language: str | None = None
 
     @torch.inference_mode()
-    def captions(self, windows: list[Window]) -> list[Caption]:
+    def captions(self, windows: list[Window]) -> tuple[list[Caption], list[Window]]:
+        """Also returns what is left to hear of the windows."""
         heard = self.processor([window.samples for window in windows], sampling_rate=SAMPLE_RATE, return_tensors="pt")
         encoded = self.model.get_encoder()(heard.input_features.to(self.model.device))
         if self.language is None:
@@ -113,12 +115,14 @@ class Whisper:
             force_unique_generate_call=True,
             max_new_tokens=MOST_TOKENS,
         )
-        captions: list[Caption] = []
+        captions, rests = list[Caption](), list[Window]()
         for window, states, own in zip(windows, encoded.last_hidden_state, tokens, strict=True):
             is_brief = window.voiced.sum() < BRIEF_VOICE * STEPS_A_SECOND
             if not is_brief or self._log_probability(states, own) >= LEAST_LOG_PROBABILITY:
-                captions += self._timed(window, own.tolist())
-        return captions
+                phrases = self._phrases(own, len(window.samples) / SAMPLE_RATE)
+                captions += _spoken(window, phrases)
+                rests += _rest(window, phrases)
+        return captions, rests
 
     def _log_probability(self, states: Tensor, tokens: Tensor) -> float:
         """The mean over the words' tokens, which are numbered below the special ones."""
@@ -126,15 +130,29 @@ class Whisper:
         is_word = tokens[1:] < self.model.config.eos_token_id
         return -float(F.cross_entropy(logits[is_word], tokens[1:][is_word]))
 
-    def _timed(self, window: Window, tokens: list[int]) -> Iterator[Caption]:
-        """Whisper writes a time before and after each phrase."""
-        text: Any = self.processor.decode(tokens, skip_special_tokens=True, decode_with_timestamps=True)
-        length, before = len(window.samples) / SAMPLE_RATE, ""
-        for match in re.finditer(r"<\|([\d.]+)\|>([^<]+)(?:<\|([\d.]+)\|>)?", text):
-            start, end, words = float(match[1]), min(float(match[3] or length), length), " ".join(match[2].split())
-            voiced = window.voiced[int(start * STEPS_A_SECOND) : int(end * STEPS_A_SECOND) + 1]
-            is_loop = words == before or len(words.encode()) > MOST_COMPRESSIBLE * len(zlib.compress(words.encode()))
-            if words and len(voiced) and voiced.mean() >= LEAST_VOICED_SHARE and not is_loop:
-                start += int(voiced.argmax()) / STEPS_A_SECOND
-                yield Caption(round(window.start + start, 2), round(window.start + max(start, end), 2), words)
-            before = words
+    def _phrases(self, tokens: Tensor, length: float) -> list[Caption]:
+        """Whisper writes a time before and after each. A last one with no end was cut off, unless it is alone."""
+        text = self.processor.decode(tokens.tolist(), skip_special_tokens=True, decode_with_timestamps=True)
+        found = re.findall(r"<\|([\d.]+)\|>([^<]+)(?:<\|([\d.]+)\|>)?", text)
+        return [
+            Caption(float(start), min(float(end or length), length), " ".join(words.split()))
+            for start, words, end in found
+            if end or len(found) == 1
+        ]
+
+
+def _spoken(window: Window, phrases: list[Caption]) -> Iterator[Caption]:
+    """On the sound's own clock, without the phrases that fall on no voice, or in which Whisper loops."""
+    for before, (start, end, words) in zip([Caption(0, 0, ""), *phrases], phrases, strict=False):
+        voiced = window.voiced[int(start * STEPS_A_SECOND) : int(end * STEPS_A_SECOND) + 1]
+        is_loop = words == before.text or len(words.encode()) > MOST_COMPRESSIBLE * len(zlib.compress(words.encode()))
+        if words and len(voiced) and voiced.mean() >= LEAST_VOICED_SHARE and not is_loop:
+            start += int(voiced.argmax()) / STEPS_A_SECOND
+            yield Caption(round(window.start + start, 2), round(window.start + max(start, end), 2), words)
+
+
+def _rest(window: Window, phrases: list[Caption]) -> Iterator[Window]:
+    """Whisper may stop before a window's last phrase, which it then expects to hear again."""
+    done = int(phrases[-1].end * STEPS_A_SECOND) if phrases else 0
+    if done >= STEPS_A_SECOND and window.voiced[done:].sum() >= LEAST_VOICE * STEPS_A_SECOND:
+        yield Window(window.start + done / STEPS_A_SECOND, window.samples[done * STEP :], window.voiced[done:])
