@@ -125,6 +125,7 @@ def test_speech_is_transcribed_once_and_silence_says_nothing(run, monkeypatch):
         "0:00 Intro\n0:31 Tea - and cake\n2:03 Café\n",
         "My talk, given at 10:30 today.\n\n(00:00) - Intro\n• 00:31 \u2013 Tea - and cake\n3. [0:02:03] Café\nThanks!",
         "0:00 - 0:31 Intro\r\n0:31-2:03 | Tea - and cake\r\n2:03: Café",
+        "0:00-Intro\n0:31Tea\u00a0- and cake\n2:03\tCafé",
         "Intro 0:00\nTea - and cake - 0:31\nCafé (2:03)",
     ],
 )

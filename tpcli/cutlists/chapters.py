@@ -9,7 +9,7 @@ from tpcli.cutlists.entries import Entry, LineError, Moment
 TIME = r"\d+(?::\d+){1,2}(?:[.,]\d+)?"
 DASH = r"[-–—:|•]"  # noqa: RUF001
 TIMES = rf"[\[(]?(?P<time>{TIME})(?:\s*{DASH}\s*{TIME})?[\])]?"
-TIME_FIRST = re.compile(rf"(?:\d+[.)]\s+|[^\w\[(]*){TIMES}(?:\s*{DASH}(?=\s|$))?(?:\s+(?P<title>.*))?")
+TIME_FIRST = re.compile(rf"(?:\d+[.)]\s+|[^\w\[(]*){TIMES}(?![\d:]\d|\d)(?:\s*{DASH}(?!\d))?(?P<title>.*)")
 TIME_LAST = re.compile(rf"(?P<title>.*?)(?:\s*{DASH})?\s+{TIMES}")
 
 
@@ -38,7 +38,7 @@ def read_own_chapters(video: Path, origin: float) -> list[Entry]:
 
 
 def _entry(line: int, text: str, seconds: float, title: str) -> Entry:
-    return Entry(line, [Moment("its time", text, "seconds", seconds)], [], kind="change", title=title.strip())
+    return Entry(line, [Moment("its time", text, "seconds", seconds)], [], kind="change", title=" ".join(title.split()))
 
 
 def _seconds(line: int, text: str) -> float:

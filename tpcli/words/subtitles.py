@@ -21,6 +21,7 @@ ROLLING_SHARE = 0.3  # of the cues, which begin with the line that the one befor
 TIME = r"(?:(\d{1,2}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d+))?"
 TIMING = re.compile(rf"\s*{TIME}\s*[-–—]+\s?>\s*{TIME}(?:\s.*)?")  # noqa: RUF001
 MEANT_AS_TIMING = re.compile(rf"\s*-?\d+:\d.*->|.*-->\s*\d+:\d|\s*\d+:\d+:[\d.,]+\W+{TIME}\s*$")
+CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f]")
 WORD_TIME = re.compile(rf"<{TIME}>")
 WEBVTT_REMARK = re.compile(r"(?<=\n\n)(?:NOTE|STYLE|REGION)\b(?:(?!.*-->).+\n?)*")
 
@@ -109,8 +110,8 @@ def _captions(events: Iterable[pysubs2.SSAEvent]) -> tuple[Caption, ...]:
 
 
 def _lines(event: pysubs2.SSAEvent) -> tuple[str, ...]:
-    lines = (" ".join(line.split()) for line in html.unescape(event.plaintext).splitlines())
-    return tuple(filter(None, lines))
+    lines = html.unescape(event.plaintext).splitlines()
+    return tuple(filter(None, (" ".join(CONTROL.sub(" ", line).split()) for line in lines)))
 
 
 def _repeated_lines(before: tuple[str, ...], lines: tuple[str, ...]) -> int:
