@@ -9,7 +9,7 @@ from tpcli.cutlists.entries import Entry, LineError, Moment
 TIME = r"\d+(?::\d+){1,2}(?:[.,]\d+)?"
 DASH = r"[-–—:|•]"  # noqa: RUF001
 TIMES = rf"[\[(]?(?P<time>{TIME})(?:\s*{DASH}\s*{TIME})?[\])]?"
-TIME_FIRST = re.compile(rf"(?:\d+[.)]\s+|[^\w\[(]*){TIMES}(?![\d:]\d|\d)(?:\s*{DASH}(?!\d))?(?P<title>.*)")
+TIME_FIRST = re.compile(rf"(?:\d+[.)]\s+|[^\w\[(]*){TIMES}(?![\d:]\d|\d|[ap]m\b)(?:\s*{DASH}(?!\d))?(?P<title>.*)")
 TIME_LAST = re.compile(rf"(?P<title>.*?)(?:\s*{DASH})?\s+{TIMES}")
 
 
