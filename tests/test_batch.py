@@ -79,7 +79,7 @@ class TestWorkers:
         assert ("Stopped with 1 of 3 finished" in errors) == (stop == "Ctrl-C")
         assert eventually(lambda: not any(map(alive, members)))
         assert list(records("out")) == ["a.tpcli.json"]
-        assert not [*Path("out").glob("*.part"), *Path("out").glob("all.csv")]
+        assert not list(Path("out").glob("*.part")) and len(rows_of("out/all.csv")) == 3
 
         out, errors = completed("in", "--out", "out", "--manifest", "out/all.csv")
         assert "2 done, 1 skipped" in out and "--redo" in errors

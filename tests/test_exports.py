@@ -212,7 +212,7 @@ def test_no_cell_starts_a_formula(make_record, path):
     text = WRITERS["csv"].write(make_record([20], 50, path=path), "shot")
     for copy in (text, text.replace(";", ",").replace("\t", ",")):  # a spreadsheet may part cells at all three
         rows = list(csv.reader(io.StringIO(copy)))
-        assert [len(row) for row in rows] == [16] * 3
+        assert [len(row) for row in rows] == [20] * 3
         assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
 
 

@@ -37,9 +37,12 @@ def test_the_defaults_write_a_csv_and_the_record(run, movie):
     assert record["video"].items() >= {"path": str(movie), "frames": 150, "rate": "25/1", "duration": 6.0}.items()
     level = record["levels"]["shot"]
     assert level["boundaries"][0].items() >= {"frame": 37, "time": 1.48, "kind": "cut", "span": [37, 37]}.items()
+    plain = {"blank": False, "static": False, "title": None, "text": None}
+    varying = ("brightness", "motion", "sharpness")
+    assert all(0 < segment.pop(name) < 1 for segment in level["segments"] for name in varying)
     assert level["segments"][1:] == [
-        {"start_frame": 37, "end_frame": 90, "start": 1.48, "end": 3.6, "blank": False, "static": False, "title": None},
-        {"start_frame": 90, "end_frame": 150, "start": 3.6, "end": 6.0, "blank": False, "static": False, "title": None},
+        {"start_frame": 37, "end_frame": 90, "start": 1.48, "end": 3.6, **plain},
+        {"start_frame": 90, "end_frame": 150, "start": 3.6, "end": 6.0, **plain},
     ]
     assert tpcli.segment(movie) == tpcli.read_record(Path("movie.tpcli.json"))
 
@@ -207,7 +210,7 @@ class TestBadInput:
             (["--out", "cuts.xml"], "add --format"),
             (["--crop", "wide"], "not a crop"),
             (["--crop", "500:50:0:0"], "passes the edge"),
-            (["--manifest", "all.txt"], ".csv or .jsonl"),
+            (["--manifest", "all.txt"], ".csv, .jsonl or .parquet"),
         ],
     )
     def test_options(self, refused, movie, options, cause):

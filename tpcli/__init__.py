@@ -16,6 +16,7 @@ from tpcli.core.transcript import Caption, Transcript
 if TYPE_CHECKING:
     from tpcli.detection.segment import segment
     from tpcli.editing.shaping import select
+    from tpcli.results.embeddings import embed, embeddings, keyframes
     from tpcli.results.saving import save
     from tpcli.results.splitting import split
 
@@ -39,6 +40,9 @@ __all__ = [
     "Transcript",
     "Video",
     "VideoError",
+    "embed",
+    "embeddings",
+    "keyframes",
     "read_record",
     "save",
     "segment",
@@ -48,6 +52,7 @@ __all__ = [
 
 # These bring the decoder with them, which `tpcli --help` should not wait for.
 _LAZY = {
+    **dict.fromkeys(("embed", "embeddings", "keyframes"), "tpcli.results.embeddings"),
     "save": "tpcli.results.saving",
     "segment": "tpcli.detection.segment",
     "select": "tpcli.editing.shaping",

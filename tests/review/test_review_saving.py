@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import shutil
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -25,7 +26,8 @@ from review_page import (
     tab,
 )
 
-from tpcli import read_record
+from tpcli import Caption, Transcript, read_record
+from tpcli.core.content import Measures
 from tpcli.core.record import Correction
 from tpcli.export.review.page import write_html
 
@@ -33,6 +35,11 @@ from tpcli.export.review.page import write_html
 def test_an_untouched_review_saves_the_same_record(review, record):
     made = (Correction(37, "confirmed"), Correction(45, "removed"), Correction(90, "set"))
     record = changed(record, "shot", dropped=(0, 60), titles=((37, "Harbour"),), corrections=made)
+    measures = Measures(40, bytes(range(100, 200)), bytes(range(100)), bytes(range(255, 155, -1)))  # of a part
+    captions = (Caption(0, 1, "One"), Caption(1, 2.2, "two"), Caption(1.5, 1.6, "three"), Caption(90, 91, "late"))
+    record = replace(
+        record, content=replace(record.content, measures=measures), transcript=Transcript("a.srt", captions)
+    )
     page = review(record)
     expect(page.locator("#levels button")).to_have_text(["2 shots", "5 events", "3 scenes"])
     expect(page.locator(".card .note")).to_have_text(

@@ -30,6 +30,12 @@ class ReorderBuffer:
             self._file.seek(place[0])
             yield self._file.read(place[1])
 
+    def take_rest(self) -> Iterator[bytes]:
+        """Yield all that is left, and wait no longer for what is missing."""
+        while self._places:
+            self._next = min(self._places)
+            yield from self.take()
+
     def close(self) -> None:
         with suppress(OSError):  # what a full disk did not take, which `put` has told
             self._file.close()

@@ -1,28 +1,66 @@
 """Running a batch, and keeping its totals."""
 
 import logging
+import pickle
 from collections import Counter
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tpcli.batch.cluster import run_on_ray
 from tpcli.batch.pool import run_here
+from tpcli.batch.reorder_buffer import ReorderBuffer
 from tpcli.core.errors import ModelError, TpcliError
+from tpcli.core.progress import Progress, silent
+from tpcli.editing.duplicates import DuplicateFinder, without_duplicates
 from tpcli.results.processing import Plan
 from tpcli.results.saving import Saved
 from tpcli.video.inputs import Input
 
+FIRST_PASS = "Looking for duplicates"
+
 log = logging.getLogger(__name__)
 
 
+Results = Generator[tuple[int, Saved | TpcliError]]
+
+
 def run_batch(
-    inputs: Sequence[Input], plan: Plan, workers: int | None = None, ray: str | None = None
-) -> Generator[tuple[int, Saved | TpcliError]]:
+    inputs: Sequence[Input], plan: Plan, workers: int | None = None, ray: str | None = None, progress: Progress = silent
+) -> Results:
     """Yield each video's position with its results or its error, as they finish. Closing this stops the workers.
 
-    Even a lone worker is another process, so that a file which crashes the decoder ends only that.
+    To drop duplicates takes two passes: one finds the segments of every video, and the other writes their files.
     """
+    if "duplicate" not in plan.settings.controls.drop:
+        yield from _run(inputs, plan, workers, ray)
+        return
+    second_pass: dict[int, Input] = {}
+    with (
+        closing(DuplicateFinder(plan.destination.folder)) as finder,
+        closing(ReorderBuffer(plan.destination.folder)) as waiting,
+        closing(_run(inputs, replace(plan, save=False), workers, ray)) as results,
+    ):
+        progress(FIRST_PASS, 0, len(inputs))
+        for done, finished in enumerate(results, 1):
+            waiting.put(finished[0], pickle.dumps(finished))
+            for position, result in map(pickle.loads, waiting.take()):
+                if isinstance(result, TpcliError):
+                    yield position, result
+                    continue
+                duplicates = {level: list(frames) for level, frames in finder.add(result.record).items()}
+                if plan.destination.folder is None:
+                    yield position, Saved(without_duplicates(result.record, duplicates))
+                else:
+                    second_pass[position] = inputs[position]._replace(duplicates=duplicates)
+            progress(FIRST_PASS, done, len(inputs))
+    if positions := list(second_pass):
+        with closing(_run(list(second_pass.values()), plan, workers, ray)) as results:
+            yield from ((positions[place], result) for place, result in results)
+
+
+def _run(inputs: Sequence[Input], plan: Plan, workers: int | None, ray: str | None) -> Results:
+    """Even a lone worker is another process, so that a file which crashes the decoder ends only that."""
     outcomes = run_here(inputs, plan, workers) if ray is None else run_on_ray(inputs, plan, ray, workers)
     with closing(outcomes):
         for position, outcome in outcomes:

@@ -32,7 +32,12 @@ EXAMPLES = [
     help="The part of the data set to score.  [default: the split that published figures are on]",
 )
 @click.option("--model", metavar="NAME|PATH", help="The model to score.  [default: the level's bundled model]")
-@click.option("--predictions", type=options.PATH, metavar="FILE", help="Score this JSON file in place of a model.")
+@click.option(
+    "--predictions",
+    type=options.PATH,
+    metavar="FILE|DIR",
+    help="In place of a model, score this JSON file, record, CSV or EDL, or a folder of the last three.",
+)
 @options.threshold
 @click.option("--json", "as_json", is_flag=True, help="Print one object of fractions in place of the table.")
 @click.option("--errors", is_flag=True, help="List the missed and the false boundaries of each video.")

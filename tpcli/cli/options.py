@@ -14,6 +14,7 @@ from tpcli.core.settings import (
     CONTAINERS,
     DEFAULT_NAME,
     DROPPABLE,
+    FITS,
     NAME_FIELDS,
     SPEEDS,
     AudioTrack,
@@ -77,6 +78,10 @@ chapters = click.option("--chapters", is_flag=True, help="Take the cuts and titl
 keep_location = click.option(
     "--keep-location", is_flag=True, help="Keep the place of filming in the tags of clips and chaptered copies."
 )
+manifest = click.option(
+    "--manifest", type=PATH, metavar="FILE", help="List every segment in one .csv, .jsonl or .parquet file."
+)
+shards = click.option("--shards", type=PATH, metavar="DIR", help="Also pack the clips into WebDataset tars there.")
 overwrite = click.option(
     "--overwrite", is_flag=True, help="Replace files even if they were edited, or are of another video."
 )
@@ -136,6 +141,12 @@ controls = _gathered(
         multiple=True,
         help="Leave such segments out; may be repeated. With blank, no clip holds a blank frame.",
     ),
+    click.option(
+        "--where",
+        multiple=True,
+        metavar="CONDITION",
+        help="Keep only such segments, as in 'motion>0.02', 'brightness>0.1' or 'sharpness>0.03'; may be repeated.",
+    ),
     click.option("--timecode", metavar="HH:MM:SS:FF", help="The first frame's timecode.  [default: the video's own]"),
 )
 titling = _gathered(
@@ -177,6 +188,11 @@ clips = _gathered(
     click.option("--trim", metavar="TIME", help="Take this much off both ends of each clip."),
     click.option("--handles", metavar="TIME", help="Add this much of the video to both ends of each clip."),
     click.option("--scale", metavar="W:H", help="The size of clips. A side of -2 keeps the shape, as in ffmpeg."),
+    click.option(
+        "--fit",
+        type=click.Choice(FITS, case_sensitive=False),
+        help="Bring a picture of another shape to the --scale by cutting off its sides, or by adding black.",
+    ),
     click.option("--fps", metavar="N", help="The frame rate of clips.  [default: the video's]"),
     click.option("--mute", is_flag=True, help="Leave the audio out of clips."),
     click.option("--ffmpeg-args", metavar="TEXT", help="More of ffmpeg's output options for each clip."),

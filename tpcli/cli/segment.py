@@ -1,6 +1,5 @@
 """`tpcli segment`."""
 
-from contextlib import closing, nullcontext
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,7 @@ GROUPS = {
     "Output": ["formats", "out", "proxy", "reel", "overwrite"],
     "Segments": [field.name for field in fields(Controls)],
     "Clips, with --format clips": [field.name for field in fields(ClipSettings)],
-    "Many videos": ["workers", "manifest", "redo", "timeout", "ray"],
+    "Many videos": ["workers", "manifest", "shards", "redo", "timeout", "ray"],
     "Hardware": ["device", "hwaccel", "encoder"],
 }
 EXAMPLES = [
@@ -82,7 +81,8 @@ EXAMPLES = [
     metavar="N",
     help="How many videos to work on at once.  [default: up to one for each core]",
 )
-@click.option("--manifest", type=options.PATH, metavar="FILE", help="List every segment in one .csv or .jsonl file.")
+@options.manifest
+@options.shards
 @click.option("--redo", is_flag=True, help="Do not skip the videos that an earlier batch finished.")
 @click.option("--timeout", metavar="TIME", help="Give up on a video that takes longer than this, such as 90s or 10m.")
 @click.option("--ray", metavar="ADDRESS", help="Work on this Ray cluster, over shared storage. `local` starts one.")
@@ -100,6 +100,7 @@ def segment(
     overwrite: bool,
     workers: int | None,
     manifest: Path | None,
+    shards: Path | None,
     redo: bool,
     timeout: str | None,
     ray: str | None,
@@ -112,9 +113,9 @@ def segment(
     Beside the formats that you ask for, it saves a record, STEM.tpcli.json, from which split and export work.
     """
     from tpcli.batch.inputs import is_folder, list_inputs, read_input_list, refuse_clashes
-    from tpcli.batch.manifest import Manifest
     from tpcli.cli.segmenting import segment_many, segment_one
     from tpcli.results.destination import Destination
+    from tpcli.results.manifest import open_manifest
     from tpcli.results.processing import Plan
 
     if not inputs and from_list is None:
@@ -130,20 +131,24 @@ def segment(
         raise click.UsageError("--manifest and --out name the same file")
     formats = tuple(dict.fromkeys([*destination.formats, *["proxy"] * proxy]))
     destination = replace(destination, formats=formats, clips=clips, reel=reel, overwrite=overwrite)
+    destination = replace(destination, device=settings["device"], encoder=settings["encoder"])
+    destination = destination.for_shards() if shards else destination
     seconds = None if timeout is None else parse_timeout(timeout)
     listed = [] if from_list is None else read_input_list(from_list)
-    clips_to = destination.folder if set(VIDEOS) & set(formats) else None
+    clips_to = destination.folder if set(VIDEOS) & set(destination.formats) else None
     videos = list_inputs([*inputs, *listed], clips_to, with_audio=settings["level"] == "chapter")
     is_single = len(videos) == 1 and ray is None and not listed and not any(map(is_folder, inputs))
     if videos[0].kind == "pipe" and not is_single:
         raise click.UsageError("a pipe goes with neither --ray nor --from-list")
     transcribe = "transcript" in (*formats, destination.text_format)
-    plan = Plan(DetectSettings(**settings, decode_process=True, transcribe=transcribe), destination, redo, seconds)
+    marks_duplicates = bool(manifest or shards) and "duplicate" not in settings["controls"].drop
+    detection = DetectSettings(**settings, decode_process=True, transcribe=transcribe, signature=marks_duplicates)
+    plan = Plan(detection, destination, redo, seconds)
     plan.check(videos)
     if destination.folder:
         refuse_clashes(videos)
         prepare_folder(destination.folder)
-    with closing(Manifest(manifest, overwrite)) if manifest else nullcontext() as listing:
+    with open_manifest(manifest, shards, detection.controls, overwrite) as listing:
         if destination.file or is_single:
             segment_one(videos[0], plan, listing)
         else:

@@ -1,20 +1,21 @@
 """What `tpcli segment` shows: a bar and a table for one video, and one bar and a summary for a batch."""
 
+import pickle
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from tpcli.batch.manifest import Manifest
 from tpcli.batch.reorder_buffer import ReorderBuffer
 from tpcli.batch.run import Summary, run_batch
 from tpcli.cli.terminal import complain, counted, is_quiet, plain, print_table, progress_bar, say, wrote
 from tpcli.core.errors import TpcliError
 from tpcli.core.record import Record
 from tpcli.export.text import clock_time, one_line
+from tpcli.results.manifest import Manifest
 from tpcli.results.processing import Plan, process
 from tpcli.results.saving import Saved
 from tpcli.video.inputs import Input
@@ -28,7 +29,7 @@ def segment_one(given: Input, plan: Plan, manifest: Manifest | None) -> None:
     with progress_bar() as progress:
         saved = process(given, replace(plan, redo=True), progress)
     if manifest:
-        manifest.add(0, saved, (plan.destination.folder or Path()) / given.folder)
+        manifest.add(saved, (plan.destination.folder or Path()) / given.folder)
     with _finishing(manifest, list(saved.paths), saved.kept):
         if plan.destination.folder is None:
             click.echo(plan.destination.text(saved.record), nl=False)
@@ -47,15 +48,16 @@ def segment_many(
         with (
             progress_bar(LOG_LINES if len(inputs) >= LOG_LINES else 0) as progress,
             closing(ReorderBuffer()) as texts,
-            closing(run_batch(inputs, plan, workers, ray)) as results,
+            _listing(manifest, plan, inputs) as add_to_manifest,
+            closing(run_batch(inputs, plan, workers, ray, progress)) as results,
         ):
-            progress(task, 0, len(inputs))
+            if "duplicate" not in plan.settings.controls.drop:  # which has a pass before this one
+                progress(task, 0, len(inputs))
             for position, result in results:
                 if isinstance(result, TpcliError):
                     complain(str(result))
                 saved = result if isinstance(result, Saved) else None
-                if manifest:
-                    manifest.add(position, saved, (destination.folder or Path()) / inputs[position].folder)
+                add_to_manifest(position, saved)
                 if destination.folder is None:
                     texts.put(position, destination.text(saved.record) if saved else b"")
                     for text in filter(None, texts.take()):
@@ -78,11 +80,38 @@ def segment_many(
 
 
 @contextmanager
+def _listing(
+    manifest: Manifest | None, plan: Plan, inputs: Sequence[Input]
+) -> Iterator[Callable[[int, Saved | None], None]]:
+    """Yield a function that takes the videos as they finish. If the batch is stopped, the manifest lists those."""
+    if manifest is None:
+        yield lambda position, saved: None
+        return
+
+    def add_all(results: Iterator[bytes]) -> None:
+        for position, saved in map(pickle.loads, results):
+            if saved:
+                manifest.add(saved, (plan.destination.folder or Path()) / inputs[position].folder)
+
+    def add(position: int, saved: Saved | None) -> None:
+        waiting.put(position, pickle.dumps((position, saved)))
+        add_all(waiting.take())
+        manifest.checkpoint()
+
+    with closing(ReorderBuffer(manifest.folder)) as waiting:
+        try:
+            yield add
+        except KeyboardInterrupt:  # which SIGTERM raises too
+            add_all(waiting.take_rest())
+            manifest.checkpoint(now=True)
+            raise
+
+
+@contextmanager
 def _finishing(manifest: Manifest | None, written: list[Path], kept: Collection[Path] = ()) -> Iterator[None]:
     """Finish the files before the block prints, as standard output may fail, and name them after it."""
     if manifest:
-        manifest.write()
-        written.append(manifest.path)
+        written += manifest.write()
     yield
     if written:
         say(wrote(written, kept))

@@ -15,7 +15,7 @@ from tpcli.core.settings import ClipSettings, Controls, DetectSettings
 
 GROUPS = {
     "Input": ["level", "video", "merge_gaps", "chapters"],
-    "Output": ["out", "overwrite"],
+    "Output": ["out", "manifest", "shards", "overwrite"],
     "Segments": ["threshold", *(field.name for field in fields(Controls))],
     "Clips": [field.name for field in fields(ClipSettings)],
     "If the video must be segmented first": ["device", "encoder", "audio_track", "subtitles"],
@@ -41,6 +41,8 @@ EXAMPLES = [
 @options.clips
 @options.new_threshold
 @options.controls
+@options.manifest
+@options.shards
 @options.overwrite
 @options.device
 @options.encoder
@@ -54,6 +56,8 @@ def split(
     merge_gaps: bool,
     chapters: bool,
     clips: ClipSettings,
+    manifest: Path | None,
+    shards: Path | None,
     overwrite: bool,
     **given: Any,
 ) -> None:
@@ -63,12 +67,17 @@ def split(
     Without it, the newest record in the current folder is used.
     """
     from tpcli.results.destination import Destination
+    from tpcli.results.manifest import open_manifest
     from tpcli.results.splitting import split_source
 
     settings = DetectSettings(**given, decode_process=True)
     destination = Destination(out, ("clips",), clips=clips, overwrite=overwrite, needs_clips=True)
-    with progress_bar() as progress:
+    destination, listed = destination.for_shards() if shards else destination, []
+    with open_manifest(manifest, shards, settings.controls, overwrite) as listing, progress_bar() as progress:
         saved = split_source(source, level, video, merge_gaps, chapters, settings, destination, progress)
-    say(wrote(saved.paths, saved.kept))
+        if listing:
+            listing.add(saved, out)
+            listed = listing.write()
+    say(wrote([*saved.paths, *listed], saved.kept))
     if saved.record.video.cut_short:
         raise VideoError(f"{saved.record.video.location}: it is cut short, so its clips end early")

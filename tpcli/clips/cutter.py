@@ -78,6 +78,7 @@ class Cutter:
             crf=settings.crf,
             speed=settings.speed,
             scale=settings.size,
+            fit=settings.fit,
             fps=settings.rate and [str(settings.rate), self.lengths.count(clip.frames)],
             ffmpeg_args=settings.ffmpeg_args,
         )

@@ -85,7 +85,7 @@ class Encoder:
         self._rate, self._variable = settings.rate or header.rate, variable_rate
         self._unit = VARIABLE_UNIT if self._variable else 1 / (settings.rate or ruler.video.rate)
         self._even, self._converter = Filter("pad", "ceil(iw/2)*2:ceil(ih/2)*2"), VideoReformatter()
-        self._upright = Upright(header, settings.size) if settings.turns_upright else None
+        self._upright = Upright(header, settings.size, settings.fit) if settings.turns_upright else None
         with open_video(ruler.video.path) as (_, picture):
             self._tags, self._profile = target.tags, picture.codec_context.profile or ""
             self._field_order = picture.codec_context.field_order

@@ -22,6 +22,12 @@ def scaled_size(scale: Scale, header: Header) -> tuple[int, int]:
     return width, height
 
 
+def _fitted(width: int, height: int, header: Header, fit: str) -> tuple[int, int]:
+    """The size with the picture's own shape that just covers this one, to be cropped, or just lies within it."""
+    factor = (max if fit == "crop" else min)(Fraction(width, header.width), Fraction(height, header.height))
+    return _multiple(header.width * factor, 2), _multiple(header.height * factor, 2)
+
+
 def _multiple(side: Fraction, step: int) -> int:
     return max(1, int(side / step + Fraction(1, 2))) * step
 
@@ -29,7 +35,7 @@ def _multiple(side: Fraction, step: int) -> int:
 class Upright:
     """Turns frames as their video's display matrix says and, given a scale, resizes them."""
 
-    def __init__(self, header: Header, scale: Scale | None) -> None:
+    def __init__(self, header: Header, scale: Scale | None, fit: str | None) -> None:
         sideways = on_its_side(header.matrix)
         a, b, _, c, d = header.matrix[:5]
         across, down = (c, b) if sideways else (a, d)
@@ -40,9 +46,12 @@ class Upright:
         if scale:
             width, height = scaled_size(scale, header)
             self._field = Filter("field", "top")
-            self._filters.insert(0, Filter("scale", f"{height}:{width}" if sideways else f"{width}:{height}"))
+            across, down = _fitted(width, height, header, fit) if fit else (width, height)
+            self._filters.insert(0, Filter("scale", f"{down}:{across}" if sideways else f"{across}:{down}"))
+            if fit:
+                self._filters.append(Filter(fit, f"{width}:{height}" + (":-1:-1" if fit == "pad" else "")))  # centred
             stretch = Fraction(header.width * height, header.height * width).limit_denominator(255)
-            self.pixel_aspect = stretch if min(scale) > 0 else Fraction(1)
+            self.pixel_aspect = stretch if min(scale) > 0 and not fit else Fraction(1)
 
     def __call__(self, frame: av.VideoFrame) -> av.VideoFrame:
         if self._field and frame.interlaced_frame:  # scaling would blend its two moments

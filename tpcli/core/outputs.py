@@ -129,14 +129,14 @@ class OutputFolder:
         self._note(name, finished, recipe, series)
         return finished.replace(self.folder / name)
 
-    def make(self, name: str, write: Callable[[Path], object], recipe: str = "") -> Path:
+    def make(self, name: str, write: Callable[[Path], object], recipe: str = "", series: str = "") -> Path:
         """Have `write` make a large file under a temporary name, unless it is there already from the same recipe."""
         with scratch_folder(self.folder, name) as scratch:
             if recipe and self.holds(name, recipe):
                 return self.folder / name
             self.check(name)
             write(scratch / "file.part")
-            return self.adopt(scratch / "file.part", name, recipe)
+            return self.adopt(scratch / "file.part", name, recipe, series)
 
     def take_over(self, name: str) -> None:
         """For a file that is known to be tpcli's, though the ledger lacks it."""
@@ -182,6 +182,17 @@ class OutputFolder:
     def mark_unfinished(self, stem: str) -> None:
         """To be called before any result is replaced, as a kill may then leave a mixture of two runs."""
         self._marker(stem).unlink(missing_ok=True)
+
+    def keep(self, stem: str, kind: str, key: str, content: bytes) -> None:
+        """Store work on a video that is no result, in a hidden file."""
+        prepare_folder(self.folder)
+        write_bytes(self._marker(stem).with_suffix(f".{kind}"), key.encode() + content)
+
+    def kept(self, stem: str, kind: str, key: str) -> bytes | None:
+        with suppress(OSError), self._marker(stem).with_suffix(f".{kind}").open("rb") as file:
+            if file.read(len(key)) == key.encode():
+                return file.read()
+        return None
 
     def _note(self, name: str, content: bytes | Path, recipe: str, series: str) -> None:
         self.written.add(self.folder / name)

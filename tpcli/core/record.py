@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tpcli.core.content import Content
 from tpcli.core.sequences import video_stem
@@ -105,6 +105,10 @@ class Segment:
     blank: bool | None = field(default=None, compare=False)
     static: bool | None = field(default=None, compare=False)
     title: str | None = field(default=None, compare=False)
+    brightness: float | None = field(default=None, compare=False)  # from 0, black, to 1, white
+    motion: float | None = field(default=None, compare=False)  # in picture widths a second
+    sharpness: float | None = field(default=None, compare=False)
+    text: str | None = field(default=None, compare=False)  # None where the record has no words
 
 
 class Correction(NamedTuple):
@@ -175,20 +179,22 @@ class Record:
         edges = [(0, 0.0), *inner, (self.video.frames, self.video.duration)]
         spans = {boundary.frame: boundary.span for boundary in self.levels[level].boundaries}
         titles, segments = dict(self.levels[level].titles), []
-        for (first, start), (last, end) in pairwise(edges):
-            blank, static = self._content_of(first, last, spans)
-            segments.append(Segment(first, last, start, end, blank, static, titles.get(first)))
+        texts = self.transcript.divided([time for _, time in inner]) if self.transcript else [None] * (len(edges) - 1)
+        for ((first, start), (last, end)), text in zip(pairwise(edges), texts, strict=True):
+            content = self._content_of(first, last, spans)
+            segments.append(Segment(first, last, start, end, title=titles.get(first), text=text, **content))
         return segments
 
-    def _content_of(self, first: int, last: int, spans: dict[int, tuple[int, int]]) -> tuple[bool | None, bool | None]:
-        """Whether a segment is blank, and whether static, going by its frames outside transitions and fades."""
+    def _content_of(self, first: int, last: int, spans: dict[int, tuple[int, int]]) -> dict[str, Any]:
+        """The fields that describe a segment's pictures, going by its frames outside transitions and fades."""
         if self.content is None:
-            return None, None
+            return {}
         start = max(first, spans.get(first, (0, 0))[1], self.content.fade_in)
         end = min(last, spans.get(last, (last, last))[0], self.video.frames - self.content.fade_out)
         if start >= end:
             start, end = first, last
-        return self.content.is_blank(start, end), self.content.is_static(start, end)
+        means = self.content.measures.means(start, end) if self.content.measures else {}
+        return {"blank": self.content.is_blank(start, end), "static": self.content.is_static(start, end), **means}
 
     def openings(self, level: str) -> list[tuple[Segment, Boundary | None]]:
         """Each segment that is not dropped, with the boundary that opens it."""

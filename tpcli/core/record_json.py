@@ -3,13 +3,14 @@
 import json
 import re
 import zlib
+from base64 import b64decode, b64encode
 from dataclasses import asdict, replace
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from tpcli.core.content import Content
+from tpcli.core.content import MEASURES, Content, Measures
 from tpcli.core.errors import RecordError
 from tpcli.core.keys import cache_key
 from tpcli.core.record import ACTIONS, LEVELS, RANGE, Audio, Boundary, Correction, Level, Media, Record, Video
@@ -29,7 +30,7 @@ def to_json(record: Record) -> str:
     stored = {"format_version": FORMAT_VERSION, "video": video, "asked": record.asked, "part": record.part}
     stored["levels"] = {name: _stored_level(record, name) for name in record.levels}
     if record.content:
-        stored["content"] = asdict(record.content)
+        stored["content"] = _stored_content(record.content)
     if record.transcript:
         stored["transcript"] = {"source": record.transcript.source, "captions": record.transcript.captions}
     stored["checksums"] = {name: _checksum(level) for name, level in record.levels.items()}
@@ -38,6 +39,15 @@ def to_json(record: Record) -> str:
 
 def _stored_media(media: Media) -> dict[str, Any]:
     return media._asdict() | {"pixel_aspect": str(media.pixel_aspect), "audio": [a._asdict() for a in media.audio]}
+
+
+def _stored_content(content: Content) -> dict[str, Any]:
+    stored: dict[str, Any] = {name: getattr(content, name) for name in ("blank", "static", "fade_in", "fade_out")}
+    if measures := content.measures:
+        stored["measures"] = measures._asdict() | {
+            name: b64encode(getattr(measures, name)).decode() for name in MEASURES
+        }
+    return stored
 
 
 def _stored_level(record: Record, name: str) -> dict[str, Any]:
@@ -88,7 +98,7 @@ def read_record(path: str | PathLike[str]) -> Record:
         stored = json.loads(content)
         if int(stored["format_version"]) > FORMAT_VERSION:
             raise RecordError(f"{path}: a newer tpcli wrote this record; upgrade to read it")
-        record = _with_edits_marked(_parse(stored), stored, content)
+        record = _with_edits_marked(parse_record(stored), stored, content)
         listed = {
             name: [(int(s["start_frame"]), int(s["end_frame"])) for s in stored["levels"][name]["segments"]]
             for name in record.levels
@@ -133,7 +143,7 @@ def _of_first_release(name: str, level: Level, by_page: bool) -> Level:
     return replace(level, corrections=restored, reviewed=by_page or bool(restored))
 
 
-def _parse(stored: dict[str, Any]) -> Record:
+def parse_record(stored: dict[str, Any]) -> Record:
     video = stored["video"]
     record = Record(
         Video(
@@ -216,4 +226,9 @@ def _parse_transcript(stored: dict[str, Any]) -> Transcript:
 
 def _parse_content(stored: dict[str, Any]) -> Content:
     blank, static = (tuple((int(start), int(end)) for start, end in stored[name]) for name in ("blank", "static"))
-    return Content(blank, static, int(stored["fade_in"]), int(stored["fade_out"]))
+    measures = _parse_measures(stored["measures"]) if stored.get("measures") else None
+    return Content(blank, static, int(stored["fade_in"]), int(stored["fade_out"]), measures)
+
+
+def _parse_measures(stored: dict[str, Any]) -> Measures:
+    return Measures(int(stored["first_frame"]), *(b64decode(stored[name]) for name in MEASURES))

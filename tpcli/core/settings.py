@@ -1,5 +1,6 @@
 """What a user may ask of segments and of clips. Each is checked as far as it can be without the video."""
 
+import operator
 import re
 import shlex
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 from string import Formatter
 from typing import Literal, NamedTuple
 
+from tpcli.core.content import MEASURES
 from tpcli.core.errors import ModelError, SettingError
 from tpcli.core.record import PICTURE_LEVELS
 from tpcli.core.timecode import LABEL
@@ -24,7 +26,18 @@ CODECS = ("h264", "hevc", "vp9", "av1", "prores", "dnxhd", "mpeg2video")
 SPEEDS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
 NAME_FIELDS = ("stem", "level", "number", "start_frame", "end_frame", "timecode", "title")
 DEFAULT_NAME = "{stem}.{level}-{number}-{title}"
-DROPPABLE = ("blank", "static")
+DROPPABLE = ("blank", "static", "duplicate")
+FITS = ("crop", "pad")
+NUMBERS = (*MEASURES, "seconds", "frames", "start", "end", "start_frame", "end_frame", "score", "transition_frames")
+COMPARISONS = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+    "=": operator.eq,
+}
 
 AudioTrack = int | Literal["first"] | None
 """A number among the audio tracks, from 0; the first track if the file has any; or no audio."""
@@ -100,6 +113,29 @@ class Scale(NamedTuple):
         return scale
 
 
+class Condition(NamedTuple):
+    """One `--where`."""
+
+    name: str  # one of NUMBERS
+    comparison: str
+    limit: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Condition":
+        number = r"-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+        parts = re.fullmatch(rf"(\w+)\s*({'|'.join(COMPARISONS)})\s*({number})", str(text).strip().lower(), re.ASCII)
+        if not parts:
+            raise SettingError(
+                f"--where {text!r}: give one comparison in quotes, such as 'motion>0.02'; repeat it for more"
+            )
+        if parts[1] not in NUMBERS:
+            raise SettingError(f"--where {text!r}: the numbers are {', '.join(NUMBERS)}")
+        return cls(parts[1], parts[2], float(parts[3]))
+
+    def holds(self, value: float | None) -> bool:
+        return value is not None and COMPARISONS[self.comparison](value, self.limit)
+
+
 @dataclass(frozen=True)
 class Controls:
     start: Time | None = None
@@ -110,12 +146,16 @@ class Controls:
     timecode: str | None = None  # of the first frame, in place of the file's
     count: int | None = None  # of segments
     drop: tuple[str, ...] = ()  # the kinds of segment to leave out
+    where: tuple[str, ...] = ()  # conditions that every segment kept must meet
 
     def __post_init__(self) -> None:
         kinds = {self.drop} if isinstance(self.drop, str) else set(self.drop)
         if unknown := kinds - set(DROPPABLE):
-            raise SettingError(f"--drop takes {' or '.join(DROPPABLE)}, not {unknown.pop()!r}")
+            raise SettingError(f"--drop takes {', '.join(DROPPABLE[:-1])} or {DROPPABLE[-1]}, not {unknown.pop()!r}")
         object.__setattr__(self, "drop", tuple(sorted(kinds)))  # so that equal controls have equal keys
+        object.__setattr__(self, "where", (self.where,) if isinstance(self.where, str) else tuple(self.where))
+        for condition in self.where:
+            Condition.parse(condition)
         start, end, shortest, longest = (
             None if time is None else parse_time(time)
             for time in (self.start, self.end, self.min_length, self.max_length)
@@ -159,9 +199,15 @@ class ClipSettings:
     mute: bool = False
     ffmpeg_args: str | None = None
     keep_location: bool = False
+    fit: str | None = None  # how a picture of another shape fills `scale`
 
     def __post_init__(self) -> None:
-        for value, choices in ((self.container, CONTAINERS), (self.codec, CODECS), (self.speed, SPEEDS)):
+        for value, choices in (
+            (self.container, CONTAINERS),
+            (self.codec, CODECS),
+            (self.speed, SPEEDS),
+            (self.fit, FITS),
+        ):
             if value not in (None, *choices):
                 raise SettingError(f"{value!r} is not one of {', '.join(choices)}")
         if self.crf is not None and not 0 <= self.crf <= 51:
@@ -181,6 +227,8 @@ class ClipSettings:
                 parse_time(time)
         if self.scale is not None:
             Scale.parse(self.scale)
+        if self.fit and not (self.size and min(self.size) > 0):
+            raise SettingError(f"--fit {self.fit} needs a --scale with both sides, such as 256:256")
         if self.fps is not None:
             object.__setattr__(self, "fps", str(parse_rate(self.fps)))  # plain data, for keys
         _check_name(self.name)
@@ -258,6 +306,7 @@ class DetectSettings:
     subtitles: str | Path | None = None  # a file, SPEECH or NO_WORDS
     titling: Titling = DEFAULT_TITLING
     transcribe: bool = False  # whether the words themselves are wanted, whatever the level
+    signature: bool = False  # whether that is wanted for a manifest, whatever the controls
 
     def __post_init__(self) -> None:
         if self.titling != DEFAULT_TITLING and self.level in ("shot", "event"):

@@ -10,6 +10,7 @@ FRAMES = ("startframe", "endframe", "frames", "lengthframe", "transitionframes")
 DETAILS = ("transition", "transitionframes", "score", "level", "video")
 # Of a manifest. They say nothing of the segments.
 CLIPS = ("clipstartframe", "clipendframe", "clipframes", "clipwidth", "clipheight", "cliprate", "cliplostframes")
+MEASURED = ("brightness", "motion", "sharpness", "text", "clipseconds")  # by tpcli, which does not read them back
 TITLES = ("title", "chaptertitle", "scenetitle", "chaptername", "scenename", "name", "label", "chapter", "description")
 COUNTERS = re.compile(r"(scene|shot|event|clip|chapter|segment|row)?(number|num|no|nr|id|index|)")
 

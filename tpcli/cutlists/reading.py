@@ -46,6 +46,14 @@ def read_cut_list(path: Path, video: Path | None = None, merge_gaps: bool = Fals
     return record
 
 
+def listed_videos(path: Path) -> set[str]:
+    """The videos that a list names, as it spells them."""
+    try:
+        return {entry.video for entry in _entries(path)[0] if entry.video}
+    except RecordError as error:
+        raise RecordError(f"{path}: {error}") from error
+
+
 def read_chapters(video: Path, merge_gaps: bool) -> Record:
     """A record of the chapters that a video's own file holds."""
     from tpcli.video.file import read_times  # late, as it brings the decoder with it
@@ -74,9 +82,7 @@ def is_of_another_video(path: Path, saved: Record | None, fingerprint: str) -> b
 def _read(path: Path, video: Path | None, merge_gaps: bool) -> tuple[Record, list[str]]:
     from tpcli.video.file import read_times  # late, as it brings the decoder with it
 
-    text = _text(path)
-    read_lines = {".edl": read_events, ".txt": read_chapter_lines}.get(path.suffix.lower())
-    entries, frames_by_rate, notes = (read_lines(text), False, []) if read_lines else read_table(text)
+    entries, frames_by_rate, notes = _entries(path)
     if not entries:
         raise RecordError("no rows under its header")
     entries, saved = of_one_video(entries, video), saved_record(path)
@@ -103,7 +109,13 @@ def _read(path: Path, video: Path | None, merge_gaps: bool) -> tuple[Record, lis
     notes += [note for _, some in built.values() for note in some]
     levels = {name: built[name][0] for name in LEVELS if name in built}
     asked = "all" if len(levels) > 1 else next(iter(levels))
-    return Record(clock.video, levels, asked, saved.content if saved else None), notes
+    content, transcript = (saved.content, saved.transcript) if saved else (None, None)
+    return Record(clock.video, levels, asked, content, transcript=transcript), notes
+
+
+def _entries(path: Path) -> tuple[list[Entry], bool, list[str]]:
+    read_lines = {".edl": read_events, ".txt": read_chapter_lines}.get(path.suffix.lower())
+    return (read_lines(_text(path)), False, []) if read_lines else read_table(_text(path))
 
 
 def _text(path: Path) -> str:

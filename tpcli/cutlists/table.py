@@ -11,7 +11,19 @@ from typing import TypeVar
 from tpcli.core.errors import RecordError
 from tpcli.core.record import FORCED, LEVELS, RANGE
 from tpcli.cutlists import cells
-from tpcli.cutlists.columns import CLIPS, COUNTERS, DETAILS, ENDS, FRAMES, LENGTHS, STARTS, TITLES, key_of, letters
+from tpcli.cutlists.columns import (
+    CLIPS,
+    COUNTERS,
+    DETAILS,
+    ENDS,
+    FRAMES,
+    LENGTHS,
+    MEASURED,
+    STARTS,
+    TITLES,
+    key_of,
+    letters,
+)
 from tpcli.cutlists.entries import Entry, LineError, Moment
 
 SEPARATORS = ",;\t|"
@@ -101,7 +113,7 @@ class Table:
 
     def unused(self) -> list[str]:
         """The names of the columns that hold times or numbers and are not read."""
-        known = {*STARTS, *ENDS, *LENGTHS, *DETAILS, *CLIPS, "title", "#"} - (
+        known = {*STARTS, *ENDS, *LENGTHS, *DETAILS, *CLIPS, *MEASURED, "title", "#"} - (
             {"length"} if self.length_is_unclear else set()
         )
         others = (key for key in self.names if key not in known and self._has_numbers(key))

@@ -98,6 +98,8 @@ class Placing:
             static=tuple(map(self._span, content.static)),
             fade_in=content.fade_in if start == 0 else 0,
             fade_out=content.fade_out if end == len(self.whole) else 0,
+            measures=content.measures and content.measures._replace(first_frame=start),
+            signature=content.signature and content.signature._replace(start=self.whole.time(start)),
         )
 
     def _frame(self, frame: int) -> int:

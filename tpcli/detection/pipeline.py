@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -19,9 +20,10 @@ from tpcli.detection.levels import EventFinder, SceneFinder, ShotFinder
 from tpcli.features.content import ContentMeter
 from tpcli.features.encoder import ImageEncoder, load_encoder
 from tpcli.model.detector import Detector
-from tpcli.model.devices import choose_device, watching_memory
+from tpcli.model.devices import choose_device, on_host, watching_memory
 from tpcli.model.zoo import load_model
 from tpcli.video.frames import Frame
+from tpcli.video.signature import SignatureBuilder
 from tpcli.video.timeline import Timeline
 
 T = TypeVar("T")
@@ -36,6 +38,7 @@ def find_levels(
     device_name: str,
     encoder_file: Path | None,
     report: Callable[[int], None],
+    with_signature: bool = False,
 ) -> tuple[Timeline, dict[str, Level], Content]:
     """`choices` holds the shot level and any others. `report` gets the frames done."""
     device = choose_device(device_name)
@@ -44,7 +47,7 @@ def find_levels(
     shots, timeline = ShotFinder(*models["shot"], encoder), Timeline()
     events = EventFinder(*models["event"], encoder) if "event" in models else None
     scenes = SceneFinder(*models["scene"], encoder) if "scene" in models else None
-    meter, cores = ContentMeter(), available()
+    meter, signature, cores = ContentMeter(), SignatureBuilder(), available()
     heavy = any(choice.preset.sees == "pictures" for choice in choices.values())
 
     with torch.inference_mode(), _threads(cores if heavy else max(1, cores // 4) if encoder else 1):
@@ -56,14 +59,17 @@ def find_levels(
                     scenes.push(frames, cuts, shots.detection.settled)
                 if frames:
                     timeline.extend(frames)
-                    meter.push(frames)
+                    meter.push(frames, thumbnails := on_host([frame.thumbnail for frame in frames]))
+                    if with_signature:
+                        signature.push(frames, thumbnails)
                     report(len(timeline))
 
         found = {"shot": shots.level(timeline)}
         for level, finder in (("event", events), ("scene", scenes)):
             if finder:
                 found[level] = finder.level(timeline, found["shot"].boundaries)
-    return timeline, found, meter.content()
+    content = meter.content([boundary.span for boundary in found["shot"].boundaries])
+    return timeline, found, replace(content, signature=signature.signature() if with_signature else None)
 
 
 def _worth_a_thread(encoder: ImageEncoder | None, cores: int) -> bool:

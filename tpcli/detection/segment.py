@@ -16,7 +16,7 @@ from tpcli.core.settings import NO_CONTROLS, AudioTrack, Controls, Crop, DetectS
 from tpcli.core.times import Rate, Ruler
 from tpcli.detection.choices import Choice, choose_models, choose_track
 from tpcli.detection.excerpts import Placing, with_context, within
-from tpcli.detection.words import find_words, sentences_in, sound_of, wanted_seconds
+from tpcli.detection.words import find_words, sentences_in, sound_of, wanted_seconds, words_if_any
 from tpcli.editing.shaping import shape, start_timecode, wanted_frames
 from tpcli.editing.titles import with_titles
 from tpcli.features.extractors import encoder_for, needs_of
@@ -107,7 +107,7 @@ def find_record(source: Source, settings: DetectSettings, progress: Progress) ->
     path, header, controls = source.path, source.header, settings.controls
     choices = choose_models(settings.level, settings.model, settings.threshold)
     presets = [choice.preset for choice in choices.values()]
-    needs = needs_of(presets, choose_track(settings.audio_track, path, header))
+    needs = replace(needs_of(presets, choose_track(settings.audio_track, path, header)), sharpness=True)
     timecode = start_timecode(controls, path, header.rate) or header.timecode
     window = None if settings.crop is None else _window(Crop.parse(settings.crop), path, header)
     transcript = find_words(source, settings, progress) if settings.needs_words else None
@@ -115,6 +115,8 @@ def find_record(source: Source, settings: DetectSettings, progress: Progress) ->
     record, ruler = run.record(settings.level, controls, timecode)
     if transcript and not isinstance(source, VideoFile):  # whose length is known only now
         check_fit(transcript, record.video, whole=settings.level == "chapter")
+    if not settings.needs_words:
+        transcript = words_if_any(source, settings, record.video)
     record = replace(record, transcript=transcript)
     if "chapter" in choices:
         record = replace(record, levels=record.levels | {"chapter": run.chapters(record, ruler)})
@@ -187,6 +189,7 @@ class _Run:
                 self.settings.device,
                 self.encoder_file,
                 lambda done: self._report(done, expected),
+                self.settings.signature or "duplicate" in self.settings.controls.drop,
             )
         self._report(len(timeline), len(timeline))
         return timeline, levels, content

@@ -7,6 +7,7 @@ import numpy as np
 
 from tpcli.core.errors import SubtitleError
 from tpcli.core.progress import Progress
+from tpcli.core.record import Video
 from tpcli.core.settings import DetectSettings
 from tpcli.core.times import Ruler
 from tpcli.core.transcript import SPEECH, Transcript
@@ -46,6 +47,19 @@ def find_words(source: Source, settings: DetectSettings, progress: Progress) -> 
     if transcript is None or sum(len(caption.text) for caption in transcript.captions) < FEWEST_CHARACTERS:
         advice = "; to divide it by its picture, use --level scene" if source.header.width else ""
         raise SubtitleError(f"{name}: no subtitles were found, and no speech was heard{advice}")
+    return transcript
+
+
+def words_if_any(source: Source, settings: DetectSettings, video: Video) -> Transcript | None:
+    """For the segments' `text` alone. Nothing else depends on it, so unusable subtitles do not stop the run."""
+    if not (isinstance(source, VideoFile) and source.path.is_file()):
+        return None
+    try:
+        if transcript := find_subtitles(source.path, settings.subtitles, lambda: video.origin):
+            check_fit(transcript, video, whole=False)
+    except SubtitleError as error:
+        log.warning("%s; its segments have no text", error)
+        return None
     return transcript
 
 

@@ -59,7 +59,8 @@ def keep_corrections(record: Record, earlier: Record) -> Record:
         if "scene" in new and "scene" not in kept:
             levels["scene"] = _on_shots(new["scene"], shots)
     ordered = {name: levels[name] for name in LEVELS if name in levels}
-    content, transcript = earlier.content or record.content, record.transcript or earlier.transcript
+    content = record.content if record.part == earlier.part else None  # a trial on a part has measured only that
+    content, transcript = content or earlier.content or record.content, record.transcript or earlier.transcript
     return replace(record, levels=ordered, content=content, part=earlier.part, transcript=transcript)
 
 

@@ -2,17 +2,20 @@
 
 import logging
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
-from tpcli.core.content import Span
+from tpcli.core.content import MEASURES, Span
 from tpcli.core.errors import RecordError, SettingError
 from tpcli.core.record import FORCED, LEVELS, RANGE, SAME_EVENT, Boundary, Level, Record, Segment
-from tpcli.core.settings import NO_CONTROLS, Controls, Titling
+from tpcli.core.settings import NO_CONTROLS, Condition, Controls, Titling
 from tpcli.core.timecode import checked_start
 from tpcli.core.times import Ruler
+from tpcli.editing.duplicates import without_repeats
 from tpcli.editing.selection import (
     Boundaries,
     apart_from,
@@ -88,9 +91,7 @@ def shape(record: Record, controls: Controls, ruler: Ruler, threshold: float | N
 
     The other levels change only as far as they must to stay nested.
     """
-    if controls.drop and record.content is None:
-        cause = f"no record says which of its frames are {' or '.join(controls.drop)}"
-        raise RecordError(f"{record.video.path}: {cause}, which --drop needs; run tpcli segment on it again")
+    _check_measured(record, controls)
     part, nested = wanted_frames(controls, ruler), [name for name in COARSE_TO_FINE if name in record.levels]
     names = [*nested, *(record.levels.keys() - nested)]
     ends = {edge: _range_end(edge, record, ruler) for edge in (part.start, part.stop) if 0 < edge < record.video.frames}
@@ -105,7 +106,7 @@ def shape(record: Record, controls: Controls, ruler: Ruler, threshold: float | N
             own = _with_cuts(own, shaped["shot"], record)
         if name in record.asked_levels:
             if name != counted:  # so that no short segment merges with one that is to be dropped
-                gaps.add(_unwanted(record, name, own, controls))
+                gaps.add(_unwanted(record, name, own, controls.drop))
             fixed = {*(coarser if record.asked == "all" else ()), *gaps.edges(own), *pinned(record, name)}
             if name == counted:
                 choices = spare_candidates(record, name, found.get("shot")) | own
@@ -124,7 +125,7 @@ def shape(record: Record, controls: Controls, ruler: Ruler, threshold: float | N
     for name, level in record.levels.items():
         asked, gaps, spans = name in record.asked_levels, left_out[name], _spans(shaped[name], ruler)
         if asked:
-            gaps.add(_unwanted(record, name, shaped[name], controls))
+            gaps.add(_unwanted(record, name, shaped[name], controls.drop, controls.where))
         short = [a for a, b in spans if asked and a not in gaps and _is_short(a, b, controls, ruler)]
         dropped = {a for a, _ in spans if a in gaps} | set(short if controls.drop_short else ())
         if len(dropped) == len(spans):
@@ -141,7 +142,19 @@ def shape(record: Record, controls: Controls, ruler: Ruler, threshold: float | N
         )
     start, end = record.part or (0, record.video.frames)
     start, end = max(start, part.start), min(end, part.stop)
-    return replace(record, levels=levels, part=(start, end) if end - start < record.video.frames else None)
+    record = replace(record, levels=levels, part=(start, end) if end - start < record.video.frames else None)
+    return without_repeats(record) if "duplicate" in controls.drop else record
+
+
+def _check_measured(record: Record, controls: Controls) -> None:
+    path, advice = record.video.path, "" if record.video.audio_only else "; run tpcli segment on it again"
+    if record.content is None and (kinds := [kind for kind in controls.drop if kind != "duplicate"]):
+        raise RecordError(
+            f"{path}: no record says which of its frames are {' or '.join(kinds)}, which --drop needs{advice}"
+        )
+    measures = [name for name, *_ in map(Condition.parse, controls.where) if name in MEASURES]
+    if measures and not (record.content and record.content.measures):
+        raise RecordError(f"{path}: no record has its {measures[0]}, which --where needs{advice}")
 
 
 def _selected(record: Record, threshold: float | None) -> dict[str, Boundaries]:
@@ -156,13 +169,29 @@ def _selected(record: Record, threshold: float | None) -> dict[str, Boundaries]:
     return found
 
 
-def _unwanted(record: Record, name: str, boundaries: Boundaries, controls: Controls) -> list[Span]:
-    """The segments between these boundaries that are of a kind to drop."""
-    if not controls.drop:
+def _unwanted(
+    record: Record, name: str, boundaries: Boundaries, drop: Sequence[str], where: Sequence[str] = ()
+) -> list[Span]:
+    """The segments between these boundaries that are of a kind to drop, or that fail a condition."""
+    if not drop and not where:
         return []
     level = replace(record.levels[name], boundaries=tuple(b for _, b in sorted(boundaries.items())))
-    segments = replace(record, levels={name: level}).segments(name)
-    return [(s.start_frame, s.end_frame) for s in segments if any(getattr(s, kind) for kind in controls.drop)]
+    conditions, unwanted = [Condition.parse(text) for text in where], []
+    for segment in replace(record, levels={name: level}).segments(name):
+        values = _values(segment, boundaries.get(segment.start_frame))
+        if any(values.get(kind) for kind in drop) or not all(c.holds(values[c.name]) for c in conditions):
+            unwanted.append((segment.start_frame, segment.end_frame))
+    return unwanted
+
+
+def _values(segment: Segment, opening: Boundary | None) -> dict[str, Any]:
+    """The video's start is as sure as a boundary can be."""
+    return vars(segment) | {
+        "frames": segment.end_frame - segment.start_frame,
+        "seconds": round(segment.end - segment.start, 6),
+        "score": opening.score if opening else 1.0,
+        "transition_frames": opening.span[1] - opening.span[0] if opening else 0,
+    }
 
 
 def _with_cuts(events: Boundaries, shots: Boundaries, record: Record) -> Boundaries:

@@ -18,6 +18,7 @@ from tpcli.datasets.published.predictions import UNLISTED, pair_up, read_predict
 from tpcli.datasets.scoring import predictions_of, score_proposals
 from tpcli.datasets.source import Source
 from tpcli.detection.windows import detect
+from tpcli.evaluation.listed_predictions import is_listed, read_listed
 from tpcli.evaluation.videos import VideoScore, score_video
 from tpcli.model.devices import choose_device, watching_memory
 from tpcli.model.zoo import DEFAULT_MODELS, LEARNED_FROM, find_model, learned_from, load_model, read_preset
@@ -72,7 +73,7 @@ def evaluate(
         raise DatasetError(f"{dataset} has no test split; train reports its score on edits that it holds back")
     name, groups = _groups(data, task, split, given=predictions is not None)
     if predictions:
-        results = _score_file(task, groups, predictions)
+        results = _score_file(task, groups, predictions, data.level)
     else:
         with tempfile.TemporaryDirectory() as temporary:
             scorer = _ModelScorer(data, task, Path(temporary), threshold, device, progress)
@@ -103,8 +104,9 @@ def _groups(data: Dataset, task: Task, split: str | None, given: bool) -> tuple[
     return split, {split.lower(): data.without_excluded(items)}
 
 
-def _score_file(task: Task, groups: dict[str, list[Item]], path: Path) -> list[Scored]:
-    paired = pair_up([item for items in groups.values() for item in items], read_predictions(path))
+def _score_file(task: Task, groups: dict[str, list[Item]], path: Path, level: str) -> list[Scored]:
+    every = [item for items in groups.values() for item in items]
+    paired = pair_up(every, read_listed(path, every, level) if is_listed(path) else read_predictions(path))
     found = {item.id: own for item, own in paired}
     scores = [task.score(items, {item.id: found[item.id] for item in items}) for items in groups.values()]
     videos = [[score_video(item, found[item.id]) for item in items] for items in groups.values()]

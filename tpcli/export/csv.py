@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from tpcli.core.content import MEASURES
 from tpcli.core.errors import OutputError
 from tpcli.core.record import Record
 
 COLUMNS = (
     *("number", "start_frame", "end_frame", "frames", "start", "end", "start_timecode", "end_timecode"),
-    *("transition", "transition_frames", "score", "level", "video", "blank", "static", "title"),
+    *("transition", "transition_frames", "score", "level", "video", "blank", "static", "title", *MEASURES, "text"),
 )
 FLAGS = {True: "true", False: "false", None: ""}
 
@@ -34,6 +35,8 @@ def list_rows(record: Record, level: str) -> Iterator[dict[str, str]]:
             video.location,
             *(FLAGS[flag] for flag in (segment.blank, segment.static)),
             segment.title or "",
+            *("" if (value := getattr(segment, name)) is None else f"{value:.4f}" for name in MEASURES),
+            segment.text or "",
         )
         yield dict(zip(COLUMNS, map(str, cells), strict=True))
 

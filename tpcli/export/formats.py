@@ -64,10 +64,22 @@ FOLDER_WRITERS: dict[str, Callable[[Record, str, Naming, Progress], Iterator[tup
     "contact-sheet": write_contact_sheet,
 }
 VIDEOS = ("chaptered", "proxy", "clips")  # the formats that are videos themselves
-FORMATS = (*WRITERS, *FOLDER_WRITERS, *VIDEOS)
-FOR_AUDIO = ("csv", "json", "html", "scores", "ffmetadata", "matroska", "vtt", "youtube", "transcript", "chaptered")
+FORMATS = (*WRITERS, *FOLDER_WRITERS, "embeddings", *VIDEOS)
+FOR_AUDIO = (
+    "csv",
+    "json",
+    "html",
+    "scores",
+    "ffmetadata",
+    "matroska",
+    "vtt",
+    "youtube",
+    "transcript",
+    "chaptered",
+    "embeddings",
+)
 # These cannot do without the video.
-WITH_PICTURES = frozenset({"html", "shot-list", "still", "stills", "contact-sheet", *VIDEOS})
+WITH_PICTURES = frozenset({"html", "shot-list", "still", "stills", "contact-sheet", "embeddings", *VIDEOS})
 PURPOSES = {
     "csv": "A table of the segments, for spreadsheets and scripts",
     "json": "One level of the record, for scripts",
@@ -79,6 +91,7 @@ PURPOSES = {
     "still": "One JPEG picture of each segment",
     "stills": "The first, middle and last picture of each segment",
     "contact-sheet": "One picture with a thumbnail of every segment",
+    "embeddings": "A vector for each segment's pictures and words, for search",
     "edl": "An edit decision list for Resolve, Premiere or Avid",
     "edl-audio": "The same list, with the audio in each event",
     "edl-parts": "The same list, in files of at most 999 events",

@@ -15,7 +15,7 @@ def write_otio(record: Record, level: str, reel: str | None = None) -> str:
     video, edits, media = record.video, list_edits(record, level), media_of(record.video)
     marked = _children(video, edits, markers_by_edit(record, edits), media, reel)
     tracks = [_object("Track.1", name="Video", kind="Video", children=marked)]
-    children = [child | {"markers": []} for child in marked]
+    children: list[dict[str, Any]] = [child | {"markers": []} for child in marked]
     for number, stream in enumerate(media.audio, 1):
         name = f"Audio {number}" if len(media.audio) > 1 else "Audio"
         notes = {"tpcli": {"stream": stream.stream, "channels": stream.channels, "sample_rate": stream.sample_rate}}

@@ -1,7 +1,7 @@
 """Where results go, and in what form. `--out` is a folder, or a file or standard output, which take one text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tpcli.clips.program import require_ffmpeg
@@ -25,6 +25,8 @@ class Destination:
     clips: ClipSettings = DEFAULT_CLIPS
     reel: str | None = None
     overwrite: bool = False
+    device: str = "auto"  # of embeddings
+    encoder: Path | None = None
     needs_clips: bool = False  # whether it is an error that no segment is left to make one of
 
     def __post_init__(self) -> None:
@@ -47,6 +49,13 @@ class Destination:
         if len(formats) > 1 or formats[0] not in WRITERS:
             raise OutputError(f"{'standard output' if out == '-' else path} takes one text format; give --out a folder")
         return cls(None, (), formats[0]) if out == "-" else cls(path.parent, (), formats[0], path)
+
+    def for_shards(self) -> "Destination":
+        """Loaders look for one suffix in every sample, so the clips are MP4 unless another container was asked for."""
+        if self.text_format:
+            raise OutputError("--shards is made of clips; give --out a folder for those")
+        clips = replace(self.clips, container=self.clips.container or "mp4")
+        return replace(self, formats=tuple(dict.fromkeys([*self.formats, "clips"])), clips=clips)
 
     def check(self, videos: int, levels: int) -> None:
         place = self.file or "standard output"

@@ -1,33 +1,41 @@
 """The one path from an input to its saved files. `tpcli segment` takes it for one video, and so does every worker."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
 from tpcli.clips.report import ClipFacts
+from tpcli.core.content import Signature
 from tpcli.core.errors import SettingError
+from tpcli.core.files import encoded
 from tpcli.core.keys import cache_key, changed_fields
 from tpcli.core.outputs import OutputFolder
 from tpcli.core.progress import Progress, silent
-from tpcli.core.record import SUFFIX
-from tpcli.core.record_json import read_record
-from tpcli.core.settings import NO_CONTROLS, DetectSettings
+from tpcli.core.record import SUFFIX, Record
+from tpcli.core.record_json import parse_record, read_record
+from tpcli.core.settings import NO_CONTROLS, Controls, DetectSettings
 from tpcli.core.time_limit import time_limit
 from tpcli.core.times import parse_rate
+from tpcli.core.transcript import NO_WORDS
 from tpcli.core.tuning import tune_process
 from tpcli.detection.choices import Choice, choose_models
 from tpcli.detection.segment import check_settings, find_record
+from tpcli.editing.corrections import with_corrections
+from tpcli.editing.duplicates import without_duplicates
 from tpcli.export.formats import WITH_PICTURES
 from tpcli.features.extractors import encoder_for
+from tpcli.model.pretrained import find_encoder
 from tpcli.model.zoo import bundled_models, model_name
 from tpcli.results.destination import Destination
-from tpcli.results.saving import Saved, check_destination, save_results
-from tpcli.video.inputs import Input, open_input, origin_of
+from tpcli.results.saving import Saved, check_destination, save_results, saved_record
+from tpcli.video.inputs import Input, Source, open_input, origin_of
 from tpcli.video.probe import fingerprint
 from tpcli.words.sources import subtitle_file
 
-RESULTS_VERSION = 2  # raise it when the same models and settings give other results, so that a rerun makes them again
+RESULTS_VERSION = 3  # raise it when the same models and settings give other results, so that a rerun makes them again
 LINK_TO_VIDEO = frozenset({"html", "otio", "fcp7", "fcpxml"})  # the formats that point at the video's file
 READ_VIDEO = WITH_PICTURES | LINK_TO_VIDEO
 USE_CLIP_SETTINGS = frozenset({"clips", "still", "chaptered"})
@@ -41,6 +49,7 @@ class Plan:
     destination: Destination
     redo: bool = False  # or else a video that an earlier run finished is skipped
     timeout: float | None = None  # seconds for each video
+    save: bool = True  # or else the record is only found and returned, so that a batch can look for duplicates
 
     def check(self, inputs: Sequence[Input]) -> None:
         """Refuse once what would fail for every video, and fetch the image encoder before workers race for it."""
@@ -59,6 +68,8 @@ class Plan:
             raise SettingError("--subtitles FILE is for one video; for several, put each one's file beside it")
         check_settings(self.settings)
         self._models()
+        if "embeddings" in destination.formats:
+            find_encoder(destination.encoder)
 
     def key(self, given: Input, content: str | None) -> str:
         """A digest of all that decides a video's results. They name the video, so its place is part of that."""
@@ -87,13 +98,11 @@ class Plan:
         settings = replace(settings, model=models, encoder=settings.encoder and settings.encoder.absolute())
         if file := subtitle_file(None, settings.subtitles):
             settings = replace(settings, subtitles=file.absolute())
-        return replace(
-            self, settings=settings, destination=replace(self.destination, folder=folder and folder.absolute())
-        )
+        destination = replace(self.destination, folder=folder and folder.absolute(), encoder=settings.encoder)
+        return replace(self, settings=settings, destination=destination)
 
     def _words(self, given: Input) -> dict[str, object]:
-        if not (settings := self.settings).needs_words:
-            return {}
+        settings = self.settings
         file = subtitle_file(Path(given.video) if given.kind == "file" else None, settings.subtitles)
         words = fingerprint(file) if file and file.is_file() else str(settings.subtitles)
         return {"words": words, "titling": changed_fields(settings.titling)}
@@ -114,29 +123,91 @@ def process(given: Input, plan: Plan, progress: Progress = silent, alone: bool =
 
 
 def _process(given: Input, plan: Plan, progress: Progress) -> Saved:
-    settings, destination, stem, content = plan.settings, plan.destination, given.stem, given.fingerprint()
-    if destination.folder is None:
-        with open_input(given, settings, progress) as source:
-            return Saved(find_record(source, settings, progress))
-    folder = destination.folder / given.folder
-    destination, output, key = (
-        replace(destination, folder=folder),
-        OutputFolder(folder, overwrite=destination.overwrite),
-        plan.key(given, content),
-    )
-    if not plan.redo and (report := output.finished(stem, key)) is not None:
-        clips = {level: [[ClipFacts(**clip) for clip in own] for own in parts] for level, parts in report.items()}
-        return Saved(read_record(folder / (stem + SUFFIX)), clips=clips, skipped=True)
+    content = given.fingerprint()
+    if plan.destination.folder is None:
+        with open_input(given, plan.settings, progress) as source:
+            return Saved(find_record(source, plan.settings, progress))
+    job = _Job(given, plan, plan.destination.folder / given.folder, plan.key(given, content), progress)
+    if not plan.save:
+        return Saved(job.find())
+    return (None if plan.redo else job.finished()) or job.save()
 
-    keep_copy = not LINK_TO_VIDEO.isdisjoint((*destination.formats, destination.text_format))
-    with open_input(given, settings, progress, output, keep_copy) as source:
-        destination.check_picture(source.path, bool(source.header.width))
-        check_destination(origin_of(source), destination, stem, settings.levels)
-        record = find_record(source, settings, progress)
-        saved = save_results(record, destination, stem, settings, progress, shaped=True)
-    # A skipped video is listed from its record, which keeps corrected levels as they were before any shaping.
-    is_listable = saved.record is record or (settings.controls, settings.threshold) == (NO_CONTROLS, None)
-    if is_listable and not record.video.cut_short:
-        report = {level: [[clip._asdict() for clip in own] for own in parts] for level, parts in saved.clips.items()}
-        output.mark_finished(stem, key, saved.paths, report)
-    return saved
+
+class _Job:
+    """One video and its output folder, in whose hidden files work is kept for a rerun or for a batch's second pass."""
+
+    def __init__(self, given: Input, plan: Plan, folder: Path, key: str, progress: Progress) -> None:
+        self.given, self.stem, self.settings, self.progress = given, given.stem, plan.settings, progress
+        self.destination, self.redo = replace(plan.destination, folder=folder), plan.redo
+        self.output = OutputFolder(folder, overwrite=plan.destination.overwrite)
+        self.key, self.results_key = key, cache_key(RESULTS_VERSION, key=key, duplicates=given.duplicates)
+
+    def finished(self) -> Saved | None:
+        if (report := self.output.finished(self.stem, self.results_key)) is None:
+            return None
+        clips = {level: [[ClipFacts(**clip) for clip in own] for own in parts] for level, parts in report.items()}
+        record = read_record(self.output.folder / (self.stem + SUFFIX))
+        return Saved(self._with_signature(record) if self.settings.signature else record, clips=clips, skipped=True)
+
+    def save(self) -> Saved:
+        given, settings, destination = self.given, self.settings, self.destination
+        with self._opened() as source:
+            needs_scores = "scores" in destination.formats  # which a record does not keep
+            record = (None if given.duplicates is None or needs_scores else self._kept()) or self._found(
+                source, settings
+            )
+            record = without_duplicates(record, given.duplicates or {})
+            saved = save_results(record, destination, self.stem, settings, self.progress, True, given.duplicates)
+        # A skipped video is listed from its record, which keeps corrected levels as they were before any shaping.
+        is_listable = saved.record is record or (settings.controls, settings.threshold) == (NO_CONTROLS, None)
+        if is_listable and not record.video.cut_short:
+            report = {
+                level: [[clip._asdict() for clip in own] for own in parts] for level, parts in saved.clips.items()
+            }
+            self.output.mark_finished(self.stem, self.results_key, saved.paths, report)
+        return saved
+
+    def find(self) -> Record:
+        """The record as it would be exported, with its signature. No result is written."""
+        if self.redo or (record := self._kept()) is None:
+            with self._opened() as source:
+                record = self._found(source, self.settings)
+            self.output.keep(self.stem, "found", self.key, encoded(record.to_json()))
+        earlier = saved_record(self.output.folder / (self.stem + SUFFIX))
+        return with_corrections(self._with_signature(record), earlier, self.settings)[1]
+
+    @contextmanager
+    def _opened(self) -> Iterator[Source]:
+        destination = self.destination
+        keep_copy = not LINK_TO_VIDEO.isdisjoint((*destination.formats, destination.text_format))
+        with open_input(self.given, self.settings, self.progress, self.output, keep_copy) as source:
+            destination.check_picture(source.path, bool(source.header.width))
+            check_destination(origin_of(source), destination, self.stem, self.settings.levels)
+            yield source
+
+    def _found(self, source: Source, settings: DetectSettings) -> Record:
+        record = find_record(source, settings, self.progress)
+        if record.content and (signature := record.content.signature):
+            self.output.keep(self.stem, "signature", self.key, b"%r\n%b" % (signature.start, signature.pictures))
+        return record
+
+    def _kept(self) -> Record | None:
+        with suppress(ValueError, KeyError, TypeError):
+            return parse_record(json.loads(self.output.kept(self.stem, "found", self.key) or b""))
+        return None
+
+    def _with_signature(self, record: Record) -> Record:
+        """An earlier run that had no manifest kept none. The shot level is then the quickest way to the same frames."""
+        if record.content is None or record.content.signature:
+            return record
+        if (kept := self.output.kept(self.stem, "signature", self.key)) is None:
+            own = self.settings
+            part = Controls(own.controls.start, own.controls.end, timecode=own.controls.timecode)
+            quick = DetectSettings(
+                controls=part, crop=own.crop, rate=own.rate, device=own.device, subtitles=NO_WORDS, signature=True
+            )
+            with open_input(self.given, own, self.progress, self.output) as source:
+                content = self._found(source, quick).content
+            return replace(record, content=replace(record.content, signature=content.signature if content else None))
+        start, _, pictures = kept.partition(b"\n")
+        return replace(record, content=replace(record.content, signature=Signature(pictures, float(start))))

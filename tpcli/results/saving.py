@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -21,6 +21,7 @@ from tpcli.core.record import LEVELS, LIST_MODEL, SUFFIX, Record
 from tpcli.core.record_json import read_record
 from tpcli.core.settings import DEFAULT_CLIPS, NO_CONTROLS, ClipSettings, Controls, DetectSettings
 from tpcli.editing.corrections import corrected_levels, with_corrections
+from tpcli.editing.duplicates import without_duplicates
 from tpcli.editing.shaping import select
 from tpcli.export.chapters import write_ffmetadata
 from tpcli.export.formats import FOLDER_WRITERS, WRITERS
@@ -28,6 +29,7 @@ from tpcli.export.naming import Naming
 from tpcli.export.review.page import PROXY_SUFFIX
 from tpcli.export.review.proxy import write_proxy
 from tpcli.results.destination import Destination
+from tpcli.results.embeddings import embedding_files
 
 PROXY_VERSION = 1  # raise it when the same video gives another proxy, so that a rerun makes it again
 # What follows <stem>.<level> in the default names of each format that has several files.
@@ -73,17 +75,28 @@ def save(
 
 
 def save_results(
-    record: Record, destination: Destination, stem: str, settings: DetectSettings, progress: Progress, shaped: bool
+    record: Record,
+    destination: Destination,
+    stem: str,
+    settings: DetectSettings,
+    progress: Progress,
+    shaped: bool,
+    duplicates: Mapping[str, Sequence[int]] | None = None,
 ) -> Saved:
-    """`shaped` says that the settings' controls have been applied to the record already."""
+    """`shaped` says that the settings' controls have been applied to the record already.
+
+    `duplicates` are the first frames of the segments that other videos of a batch have shown.
+    """
     assert destination.folder
     prepare_folder(destination.folder)
     path = destination.folder / (stem + SUFFIX)
-    earlier, origin = _saved_record(path), Origin.of(record.video)
+    earlier, origin = saved_record(path), Origin.of(record.video)
     _refuse_another_video(path, earlier, origin, destination)
     whole, exported = with_corrections(record, earlier, settings)
     if whole is record and not shaped:
         exported = select(record, controls=settings.controls)
+    if duplicates and whole is not record:
+        exported = without_duplicates(exported, duplicates)
     stored = _with_earlier_levels(whole, earlier)
     content, corrected = encoded(stored.to_json()), corrected_levels(earlier)
     lost = whole is record and not corrected.items() <= stored.levels.items()
@@ -106,7 +119,7 @@ def check_destination(origin: Origin, destination: Destination, stem: str, level
     """Raise now, before a video is segmented, what saving its record and its texts would raise."""
     assert destination.folder
     output, path = OutputFolder(destination.folder, origin, destination.overwrite), destination.folder / (stem + SUFFIX)
-    earlier = _saved_record(path)
+    earlier = saved_record(path)
     _refuse_another_video(path, earlier, origin, destination)
     if not (earlier and corrected_levels(earlier)):
         output.check(path.name)
@@ -133,7 +146,7 @@ def write_formats(
         for name, kind, level in _texts(stem, record.asked_levels, destination.formats)
     ]
     if file := destination.file:
-        if not destination.overwrite and corrected_levels(_saved_record(file)):
+        if not destination.overwrite and corrected_levels(saved_record(file)):
             raise OutputError(f"{file}: it holds a person's corrections; {OVERWRITE_OR_MOVE}")
         texts.append((file.name, destination.text(record), min(_recipe(record, n) for n in record.asked_levels)))
     for name, content, _ in texts:
@@ -145,6 +158,14 @@ def write_formats(
             output.check_series(series)
             written = [output.write(*file, series=series) for file in files]
             output.remove_superseded(series, written, re.escape(f"{stem}.{level}") + USUAL_NAMES[name])
+            paths += written
+        elif name == "embeddings":
+            series, files = (
+                f"{stem}.{level} {name}",
+                embedding_files(record, level, destination.device, destination.encoder),
+            )
+            written = [output.write(f"{stem}.{level}.{suffix}", content, series=series) for suffix, content in files]
+            output.remove_superseded(series, written, unnamed="")
             paths += written
         elif name == "chaptered":
             chapters = write_ffmetadata(record, level)
@@ -176,7 +197,7 @@ def _recipe(record: Record, level: str) -> str:
     return CORRECTED if record.levels[level].reviewed or record.levels[level].model == LIST_MODEL else ""
 
 
-def _saved_record(path: Path) -> Record | None:
+def saved_record(path: Path) -> Record | None:
     with suppress(RecordError):
         return read_record(path)
     return None

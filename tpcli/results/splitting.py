@@ -16,6 +16,7 @@ from tpcli.editing.corrections import with_corrections
 from tpcli.editing.shaping import at_level, select
 from tpcli.results import loading
 from tpcli.results.destination import Destination
+from tpcli.results.manifest import open_manifest
 from tpcli.results.saving import Saved, write_formats
 from tpcli.video.file import VideoFile
 
@@ -34,6 +35,8 @@ def split(
     threshold: float | None = None,
     controls: Controls = NO_CONTROLS,
     clips: ClipSettings = DEFAULT_CLIPS,
+    manifest: str | PathLike[str] | None = None,
+    shards: str | PathLike[str] | None = None,
     overwrite: bool = False,
     device: str = "auto",
     encoder: str | PathLike[str] | None = None,
@@ -48,6 +51,7 @@ def split(
     `video` names the video of a record or a list, where that has moved or is not named.
     `merge_gaps` joins the frames that a list leaves out to the row before them.
     `chapters` takes the cuts and titles from the video's own chapters. `subtitles` is as for `segment`.
+    `manifest` is a file that is to list the clips, and `shards` a folder that is to hold them as WebDataset tars.
     """
     folder = None if encoder is None else Path(encoder)
     settings = DetectSettings(
@@ -58,7 +62,13 @@ def split(
     )
     destination = Destination(Path(out), ("clips",), clips=clips, overwrite=overwrite, needs_clips=True)
     film = None if video is None else Path(video)
-    return list(split_source(source, level, film, merge_gaps, chapters, settings, destination, progress).paths)
+    with open_manifest(manifest, shards, controls, overwrite) as listing:
+        destination = destination.for_shards() if shards else destination
+        saved = split_source(source, level, film, merge_gaps, chapters, settings, destination, progress)
+        if listing:
+            listing.add(saved, Path(out))
+            listing.write()
+    return list(saved.paths)
 
 
 def split_source(

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from tpcli.video.decode import Image, Unfiltered
 from tpcli.video.display import Display, Size, Window
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 Picture: TypeAlias = "np.ndarray | Tensor"  # [height, width, RGB], uint8; a tensor stays on the GPU that decoded it
 
 THUMBNAIL: Size = (64, 36)
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # of red, green and blue
+SHARPNESS_SIDE, SHARPNESS_A_SECOND = 320, 2  # pixels on the longer side, and samples
 
 
 class Frame(NamedTuple):
@@ -30,6 +33,7 @@ class Frame(NamedTuple):
     square: "Picture | None" = None  # for a model with its own image encoder, if asked for
     audio: np.ndarray | None = None  # mono samples from the end of the frame before to this one's, if asked for
     audio_damaged: bool = False  # whether sound has been lost by this frame
+    sharpness: float | None = None  # on a few frames a second, if asked for
 
 
 class Sampling(NamedTuple):
@@ -45,6 +49,7 @@ class Needs:
     pictures: Sampling | None = None
     square: int | None = None  # pixels each way
     audio_track: int | None = None  # counted from 0 among the audio streams that can be decoded
+    sharpness: bool = False
     # Deblocking is up to a quarter of the decoding time. Without it errors build up until each keyframe, which is
     # faint in the thumbnail of a large picture and looks like a jump cut in that of a small one. So a small one
     # goes without it only on frames from which none is predicted.
@@ -84,6 +89,7 @@ def scaled(
 ) -> Generator[Frame]:
     """A chunk that is not the first is told the times of the film's first frame, and of the one before its own."""
     small, large, squared = (Display(header, window) for _ in range(3))
+    to_grey = VideoReformatter()
     with closing(images):
         for number, time, duration, image, jumped in images:
             origin = time if origin is None else origin
@@ -91,8 +97,34 @@ def scaled(
             if needs.pictures and is_sampled(time, previous, origin, needs.pictures.per_second):
                 picture = large(image, needs.pictures.size)
             square = squared(image, (needs.square, needs.square)) if needs.square else None
-            yield Frame(number, float(time), float(duration), small(image, needs.thumbnail), picture, jumped, square)
+            frame = Frame(number, float(time), float(duration), small(image, needs.thumbnail), picture, jumped, square)
+            if needs.sharpness and is_sampled(time, previous, origin, SHARPNESS_A_SECOND):
+                size = size_for_sharpness(image.width, image.height)
+                grey = to_grey.reformat(image, *size, "gray", interpolation="AREA", threads=1).to_ndarray()
+                frame = frame._replace(sharpness=sharpness_of(grey))
+            yield frame
             previous = time
+
+
+def size_for_sharpness(width: int, height: int) -> Size:
+    scale = SHARPNESS_SIDE / max(width, height)
+    return max(3, round(width * scale)), max(3, round(height * scale))
+
+
+def sharpness_of(grey: np.ndarray) -> float:
+    """The root mean square of a grey picture's Laplacian, where white is 1."""
+    grey = grey.astype(np.int16)
+    around = grey[:-2, 1:-1] + grey[2:, 1:-1] + grey[1:-1, :-2] + grey[1:-1, 2:]
+    laplacian = (around - 4 * grey[1:-1, 1:-1]).astype(np.float32)
+    return float(np.einsum("ij,ij", laplacian, laplacian) / laplacian.size) ** 0.5 / 255
+
+
+def block_means(pictures: np.ndarray, across: int, down: int) -> np.ndarray:
+    """From float [T, H, W] to [T, down * across]. The sides must divide evenly."""
+    count, height, width = pictures.shape
+    rows = np.einsum("nhw->nw", pictures.reshape(count * down, height // down, width))
+    columns = np.eye(across, dtype=np.float32).repeat(width // across, 0) * (across * down / (height * width))
+    return (rows @ columns).reshape(count, -1)
 
 
 def is_sampled(time: Fraction, previous: Fraction | None, origin: Fraction, per_second: int) -> bool:

@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from os import PathLike
@@ -40,6 +40,7 @@ class Input(NamedTuple):
     folder: str = "."  # of its results, below the output folder
     named: bool = True  # by the user, or else found in a folder
     fault: str = ""  # why this place could not be searched for videos
+    duplicates: Mapping[str, Sequence[int]] | None = None  # each level's first frames, once a batch has found them
 
     @classmethod
     def parse(cls, given: str | PathLike[str]) -> "Input":

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from tpcli.core.errors import SettingError, VideoError
 from tpcli.video.display import Size
-from tpcli.video.frames import Frame, Needs, is_sampled
+from tpcli.video.frames import LUMA, SHARPNESS_A_SECOND, Frame, Needs, is_sampled, sharpness_of, size_for_sharpness
 from tpcli.video.index import Index
 from tpcli.video.probe import Header, ffmpeg_url
 
@@ -42,15 +42,23 @@ def device_frames(
         thumbnails = list(scale(images, needs.thumbnail))
         squares = list(scale(images, (needs.square, needs.square))) if needs.square else None
         pictures: dict[int, Tensor] = {}
+        pairs = list(enumerate(zip(times, [previous, *times], strict=False)))
         if needs.pictures:
-            pairs = enumerate(zip(times, [previous, *times], strict=False))
             sampled = [place for place, pair in pairs if is_sampled(*pair, origin, needs.pictures.per_second)]
             pictures = dict(zip(sampled, scale(images[sampled], needs.pictures.size), strict=True))
+        measured = [place for place, pair in pairs if needs.sharpness and is_sampled(*pair, origin, SHARPNESS_A_SECOND)]
+        sharpness = {place: _sharpness(images[place]) for place in measured}
         for place, (number, time) in enumerate(zip(numbers, times, strict=True)):
             end = index.time(number + 1) if number + 1 < len(index) else index.end * index.unit
             square = squares[place] if squares else None
-            yield Frame(number, float(time), float(end - time), thumbnails[place], pictures.get(place), square=square)
+            frame = Frame(number, float(time), float(end - time), thumbnails[place], pictures.get(place))
+            yield frame._replace(square=square, sharpness=sharpness.get(place))
         previous = times[-1]
+
+
+def _sharpness(image: Tensor) -> float:
+    (picture,) = scale(image[None], size_for_sharpness(image.shape[2], image.shape[1])).cpu().numpy()
+    return sharpness_of(picture @ LUMA)
 
 
 def _decoded(path: Path, header: Header, index: Index, wanted: range) -> Generator[tuple[range, Tensor]]:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from av.stream import Disposition
@@ -33,13 +34,20 @@ def find_sidecar(video: Path) -> Path | None:
     """A name with no language comes first, then one marked as the original, then English."""
     ranked = []
     with suppress(OSError):
-        for file in video.parent.iterdir():
-            for stem in (video.stem, video.name) if file.name.startswith(video.stem) else ():
+        names, start = _subtitle_names(video.parent.absolute(), video.parent.stat().st_mtime_ns), video.stem
+        for file in (video.with_name(name) for name in names if name.startswith(start)):
+            for stem in (video.stem, video.name):
                 if file.name.startswith(stem) and (name := SIDECAR.fullmatch(file.name[len(stem) :])):
                     language = (name[1] or "").lower()
                     ranks = bool(language), not language.endswith("orig"), not re.match(r"eng?\b", language)
                     ranked.append((ranks, name[2].lower() != "srt", file))
     return next((file for *_, file in sorted(ranked) if file.is_file()), None)
+
+
+@lru_cache(1)
+def _subtitle_names(folder: Path, changed: int) -> list[str]:
+    """A folder is listed once for all its videos, or again if it has `changed`."""
+    return [entry.name for entry in os.scandir(folder) if entry.name[-4:].lower() in (".srt", ".vtt", ".ass", ".ssa")]
 
 
 def subtitle_file(video: Path | None, subtitles: str | Path | None) -> Path | None:
@@ -51,9 +59,9 @@ def subtitle_file(video: Path | None, subtitles: str | Path | None) -> Path | No
 
 def find_subtitles(path: Path | None, subtitles: str | Path | None, origin: Callable[[], float]) -> Transcript | None:
     """`path` is the video's file, if it has one, and `origin` gives its first frame's time on its own clock."""
-    from tpcli.words.subtitles import read_subtitles, read_text_track
-
     if file := subtitle_file(path, subtitles):
+        from tpcli.words.subtitles import read_subtitles  # late, as most videos have none
+
         return Transcript(file.name, read_subtitles(file))
     if path is None or subtitles is not None:
         return None
@@ -64,6 +72,8 @@ def find_subtitles(path: Path | None, subtitles: str | Path | None, origin: Call
             if track.codec_context and track.name in TEXT_CODECS and not track.disposition & Disposition.forced
         ]
     for _, number in sorted(tracks):
+        from tpcli.words.subtitles import read_text_track
+
         with open_media(path) as container:
             if captions := read_text_track(container, container.streams.subtitles[number], origin()):
                 return Transcript(f"text track {number}", captions)

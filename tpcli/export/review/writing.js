@@ -33,6 +33,7 @@ function storedLevel(cuts, level) {
   const boundaries = segments.slice(1).map(({ mark }) => cuts.boundary(mark, level));
   const corrected = cuts.marks.filter(mark => mark[level]?.action);
   const stored = cuts.record.levels[level];
+  const measures = measuresOf(cuts.record.content);
   return {
     ...stored,
     threshold: cuts.thresholds[level],
@@ -43,8 +44,9 @@ function storedLevel(cuts, level) {
       end_frame: end,
       start: film.times[start],
       end: film.times[end],
-      ...contentOf(cuts.record.content, start, end, boundaries[index - 1], boundaries[index]),
+      ...contentOf(cuts.record.content, measures, start, end, boundaries[index - 1], boundaries[index]),
       title: title || null,
+      text: textOf(cuts.record.transcript, start, end),
     })),
     candidates: cuts.marks.filter(mark => !cuts.isOn(mark, level)).flatMap(mark => candidateAt(cuts, mark, level)),
     corrections: corrected.map(mark => ({ frame: mark.frame, action: mark[level].action })),
@@ -62,8 +64,8 @@ function candidateAt(cuts, mark, level) {
 }
 
 /** As `Record.segments` judges it: by the frames outside transitions and fades, if there are any. */
-function contentOf(content, first, last, opening, closing) {
-  if (!content) return { blank: null, static: null };
+function contentOf(content, measures, first, last, opening, closing) {
+  if (!content) return { blank: null, static: null, ...meansOf(null) };
   let start = Math.max(first, opening?.span[1] ?? 0, content.fade_in);
   let end = Math.min(last, closing?.span[0] ?? last, film.frames - content.fade_out);
   if (start >= end) [start, end] = [first, last];
@@ -73,5 +75,33 @@ function contentOf(content, first, last, opening, closing) {
   return {
     blank: overlaps(content.blank).reduce((sum, frames) => sum + frames, 0) >= most,
     static: overlaps(content.static).some(frames => frames >= most),
+    ...meansOf(measures, start, end),
   };
+}
+
+function measuresOf(content) {
+  if (!content?.measures) return null;
+  const { first_frame, brightness, motion, sharpness } = content.measures;
+  return { first: first_frame, brightness: atob(brightness), motion: atob(motion), sharpness: atob(sharpness) };
+}
+
+/** As `Measures.means`. */
+function meansOf(measures, first, last) {
+  const start = measures && Math.max(first - measures.first, 0);
+  const end = measures && Math.min(last - measures.first, measures.brightness.length);
+  if (!measures || start >= end) return { brightness: null, motion: null, sharpness: null };
+  const mean = (bytes, from) => {
+    let sum = 0;
+    for (let frame = from; frame < end; frame++) sum += bytes.charCodeAt(frame) ** 2;
+    return Math.floor(sum * 10000 / (255 ** 2 * Math.max(end - from, 1)) + 0.5) / 10000;
+  };
+  const { brightness, motion, sharpness } = measures;
+  return { brightness: mean(brightness, start), motion: mean(motion, start + 1), sharpness: mean(sharpness, start) };
+}
+
+/** As `Transcript.divided`. */
+function textOf(transcript, first, last) {
+  if (!transcript) return null;
+  const holds = time => time >= film.times[first] && (last === film.frames || time < film.times[last]);
+  return transcript.captions.filter(([start, end]) => holds((start + end) / 2)).map(([, , text]) => text).join(" ");
 }
