@@ -22,10 +22,15 @@ from films import kept
 from test_inputs import FRAMES, SHOTS, clip_frames, saved
 
 import tpcli
+from tpcli.batch.worker import attempt
 from tpcli.core.errors import VideoError
 from tpcli.core.progress import silent
+from tpcli.core.settings import DetectSettings
+from tpcli.results.destination import Destination
+from tpcli.results.processing import Plan
 from tpcli.video import transfer
 from tpcli.video.download import download, file_name
+from tpcli.video.inputs import Input
 from tpcli.video.probe import fingerprint
 
 CONTENT = bytes(range(256)) * 40
@@ -327,3 +332,12 @@ class TestWhereARedirectMayLead:
         with pytest.raises(VideoError, match="private or local"):
             fetched(f"http://{start}/a")
         assert self.connected == ["10.0.0.9"] * 3
+
+
+def test_a_batch_skips_an_address_only_while_its_server_says_that_it_is_the_same(site, short):
+    def attempted(**headers):
+        site.replies["/a.mp4"] = [(200, headers, short.read_bytes())]
+        return attempt(Input.parse(f"{site.address}/a.mp4"), Plan(DetectSettings(), Destination(Path()))).result.skipped
+
+    assert [attempted(ETag=tag) for tag in ('"one"', '"one"', '"two"', '"two"')] == [False, True, False, True]
+    assert [attempted(), attempted()] == [False, False]

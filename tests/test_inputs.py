@@ -72,6 +72,15 @@ class TestPictures:
         (clip,) = tpcli.split(tpcli.segment("reel/%04d.png", rate=12), "clips", "event")
         assert (clip.name, VideoFile(clip).header.rate) == ("reel.event-001.mkv", 12)
 
+    @pytest.mark.parametrize(
+        ("pattern", "first"),
+        [("%d.png", 999_999_998), ("%010d.png", 1), ("%d.png", 20240101120000), ("%016d.png", 5**20)],
+    )
+    def test_their_numbers_may_be_long(self, pattern, first):
+        self.write(f"reel/{pattern}", first, np.arange(4, dtype=np.uint8).repeat(192).reshape(4, 8, 8, 3))
+        pictures = VideoFile(Path("reel", pattern), rate=Fraction(25)).pictures_at(range(4))
+        assert [(number, picture.max()) for number, picture in pictures] == [(0, 0), (1, 1), (2, 2), (3, 3)]
+
     def test_a_late_one_is_found_by_seeking(self):
         frames = np.arange(200, dtype=np.uint8)[:, None, None, None] * np.ones((8, 8, 3), np.uint8)
         self.write("reel/%d.png", first=7, frames=frames)
@@ -212,6 +221,11 @@ class TestList:
             Path(name).touch()
         Path("list").write_text("\n".join(names), errors="surrogateescape")
         assert read_input_list("list") == names
+
+    def test_a_closed_standard_input_is_refused(self, monkeypatch):
+        monkeypatch.setattr("sys.stdin", None)
+        with pytest.raises(SettingError, match="standard input is closed"):
+            read_input_list("-")
 
     def test_what_is_no_list_is_refused(self, refused, short):
         Path("empty").write_text("\n# none\n")

@@ -74,6 +74,8 @@ def _place(given: Input) -> str:
 
 def read_input_list(name: str) -> list[str]:
     """`name` is a file's, or - for standard input. Each line means what it would on the command line."""
+    if name == "-" and sys.stdin is None:
+        raise SettingError("--from-list -: standard input is closed; pipe the list in, or name its file")
     with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
         is_text = b"\0" not in (content := file.read(4096))
         content += file.read(LARGEST_LIST) if is_text else b""

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from tpcli.core.errors import VideoError
 
-PATTERN = re.compile(r"(.*)%(\d{0,2})d(.*\.(?:png|jpe?g|tiff?|dpx))", re.IGNORECASE)
+PATTERN = re.compile(r"(.*)%(0?\d{0,2})d(.*\.(?:png|jpe?g|tiff?|dpx))", re.IGNORECASE)
+BILLION = 10**9
 
 
 @dataclass(frozen=True)
@@ -43,16 +44,22 @@ class ImageSequence:
                 raise VideoError(f"{self.path}: there is a gap in the numbering: {gap}")
         return range(found[0], found[-1] + 1)
 
-    def ffmpeg_pattern(self) -> str:
-        before = f"{self.path.absolute().parent}{os.sep}{self.prefix}".replace("%", "%%")
-        after = self.suffix.replace("%", "%%")
-        return f"{before}%0{self.digits}d{after}"
+    def ffmpeg_pattern(self) -> tuple[str, int]:
+        """With the number to start at. ffmpeg counts in 32 bits, so a longer number's first digits become text."""
+        numbers, prefix, digits = self.numbers(), self.prefix, self.digits
+        billions, start = divmod(numbers.start, BILLION) if numbers[-1] >= 2 * BILLION else (0, numbers.start)
+        if start + len(numbers) > (BILLION if billions else 2 * BILLION):
+            raise VideoError(f"{self.path}: its numbers pass {billions + 1} billion, which ffmpeg cannot count across")
+        if billions:
+            prefix, digits = self._name(numbers.start).removesuffix(self.suffix)[:-9], 9
+        before = f"{self.path.absolute().parent}{os.sep}{prefix}".replace("%", "%%")
+        return f"{before}%0{digits}d{self.suffix.replace('%', '%%')}", start
 
     def _name(self, number: int) -> str:
         return f"{self.prefix}{number:0{self.digits}}{self.suffix}"
 
     def found(self) -> list[int]:
-        form = re.compile(f"{re.escape(self.prefix)}([0-9]{{1,9}}){re.escape(self.suffix)}")
+        form = re.compile(f"{re.escape(self.prefix)}([0-9]+){re.escape(self.suffix)}")
         with os.scandir(self.path.parent) as entries:
             matches = filter(None, (form.fullmatch(entry.name) for entry in entries))
             return sorted(int(match[1]) for match in matches if match[0] == self._name(int(match[1])))

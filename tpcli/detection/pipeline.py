@@ -20,7 +20,7 @@ from tpcli.detection.levels import EventFinder, SceneFinder, ShotFinder
 from tpcli.features.content import ContentMeter
 from tpcli.features.encoder import ImageEncoder, load_encoder
 from tpcli.model.detector import Detector
-from tpcli.model.devices import choose_device, on_host, watching_memory
+from tpcli.model.devices import choose_device, on_host, watching_gpu
 from tpcli.model.zoo import load_model
 from tpcli.video.frames import Frame
 from tpcli.video.signature import SignatureBuilder
@@ -31,7 +31,7 @@ T = TypeVar("T")
 MOST_WAITING = 4  # calls
 
 
-@watching_memory()
+@watching_gpu()
 def find_levels(
     batches: Iterator[list[Frame]],
     choices: dict[str, Choice],

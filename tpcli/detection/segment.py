@@ -164,14 +164,14 @@ class _Run:
         """`record` has the words, and the shots of a video that has a picture."""
         from tpcli.detection.chapters import find_chapters  # these import torch
         from tpcli.detection.pipeline import loaded
-        from tpcli.model.devices import choose_device, watching_memory
+        from tpcli.model.devices import choose_device, watching_gpu
 
         assert record.transcript
         settings, part, task = self.settings, wanted_seconds(self.settings, ruler), f"Reading {self.source.path.name}"
         sentences = sentences_in(record.transcript, part, self.source.path)
         sound = sound_of(self.source, settings, record.video.origin, part[1])
         self.progress(task, 0, 1)
-        with watching_memory():
+        with watching_gpu():
             detector = loaded(self.choices["chapter"], choose_device(settings.device))
             level = find_chapters(detector, settings.threshold, record, ruler, part, sentences, sound)
         self.progress(task, 1, 1)

@@ -20,7 +20,7 @@ from tpcli.datasets.source import Source
 from tpcli.detection.windows import detect
 from tpcli.evaluation.listed_predictions import is_listed, read_listed
 from tpcli.evaluation.videos import VideoScore, score_video
-from tpcli.model.devices import choose_device, watching_memory
+from tpcli.model.devices import choose_device, watching_gpu
 from tpcli.model.zoo import DEFAULT_MODELS, LEARNED_FROM, find_model, learned_from, load_model, read_preset
 
 # The published sets whose labels a bundled model learned from.
@@ -49,7 +49,7 @@ class Evaluation:
     other_split: str | None = None  # that was scored for want of the one with published figures
 
 
-@watching_memory()
+@watching_gpu()
 def evaluate(
     dataset: str,
     source: Source,

@@ -26,7 +26,7 @@ from tpcli.detection.words import find_words, sentences_in, sound_of
 from tpcli.features.extractors import extractor_of
 from tpcli.features.rows import Rows
 from tpcli.model.detector import Detector
-from tpcli.model.devices import choose_device, watching_memory
+from tpcli.model.devices import choose_device, watching_gpu
 from tpcli.model.heads import Estimates
 from tpcli.model.presets import POSITIONS_A_SAMPLE, Preset
 from tpcli.model.zoo import find_model, load_model
@@ -53,7 +53,7 @@ class View:
     attention: list[np.ndarray]  # [M, N] for each encoder layer, columns in ranked order
 
 
-@watching_memory()
+@watching_gpu()
 def look_inside(
     video: Path,
     level: str | None = None,

@@ -18,6 +18,7 @@ TICKS_A_SECOND = 25
 WINDOW = SAMPLE_RATE // TICKS_A_SECOND  # samples; windows do not overlap
 BANDS, LOWEST, HIGHEST = 20, 60, 7000  # the last two in Hz
 SILENCE = -100  # decibels
+EDGE = 3  # ticks at each end of a track, which its codec fades or pads
 COLUMNS = 24
 RANGE = 55  # decibels below the film's loud moments, under which all is equally silent
 PAUSES = ((-0.4, 0.2), (-0.12, 0.12), (-1.0, 0.4), (-1.6, -0.2), (0.1, 1.2))  # seconds from the cut
@@ -36,9 +37,14 @@ class Spectrogram:
     def __init__(self) -> None:
         self._rest = np.empty(0, np.float32)  # less than a window
         self._centibels, self._damaged = array("h"), False
+        self._samples, self._span = 0, range(0)  # so far; and those of them from the track's start to its end
 
     def push(self, frames: list[Frame]) -> None:
         self._damaged |= any(frame.audio_damaged for frame in frames)
+        for frame in frames:
+            start, self._samples = self._samples, self._samples + (0 if frame.audio is None else len(frame.audio))
+            if not frame.audio_missing:
+                self._span = range(self._span.start if self._span else start, self._samples)
         samples = np.concatenate([self._rest, *(frame.audio for frame in frames if frame.audio is not None)])
         whole = len(samples) - len(samples) % WINDOW
         windows, self._rest = np.nan_to_num(samples[:whole]).clip(-8, 8).reshape(-1, WINDOW), samples[whole:]
@@ -51,7 +57,19 @@ class Spectrogram:
         """[ticks, BANDS], or None where there was no audio, or where its gaps would be taken for pauses."""
         if self._damaged or not self._centibels:
             return None
-        return torch.from_numpy(np.array(self._centibels)).view(-1, BANDS) / 10
+        decibels = torch.from_numpy(np.array(self._centibels)).view(-1, BANDS) / 10
+        return _with_ends_filled(decibels, self._span.start // WINDOW, self._span.stop // WINDOW)
+
+
+def _with_ends_filled(decibels: Tensor, first: int, last: int) -> Tensor:
+    """A track that starts after the picture, or ends before it, makes no pause. Its usual sound stands in there."""
+    reach = USUAL_REACH * TICKS_A_SECOND
+    if len(heard := decibels[first + EDGE : max(0, last - EDGE)]):
+        if first > EDGE:
+            decibels[: first + EDGE] = heard[:reach].median(0).values
+        if len(decibels) - last > EDGE:
+            decibels[last - EDGE :] = heard[-reach:].median(0).values
+    return decibels
 
 
 @cache

@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from tpcli.core.errors import ModelError
-from tpcli.model.devices import watching_memory
+from tpcli.model.devices import watching_gpu
 from tpcli.model.pretrained import RESNET_18
 from tpcli.model.resnet import standardise
 
@@ -75,7 +75,7 @@ def load_encoder(path: Path, device: torch.device) -> ImageEncoder:
         weights = load_file(path)
         if "layer1.2.conv1.weight" in weights:  # a deeper ResNet has all of this one's names, and more
             raise KeyError
-        with watching_memory():  # a GPU's failure is a RuntimeError too, and no fault of the file
+        with watching_gpu():  # a GPU's failure is a RuntimeError too, and no fault of the file
             return ImageEncoder(weights, device)
     except (SafetensorError, KeyError, RuntimeError, OSError) as error:
         raise ModelError(f"{path}: not the weights of a {RESNET_18.name}; {RESNET_18.advice}") from error

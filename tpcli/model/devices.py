@@ -80,7 +80,7 @@ def batch_size(on_a_cpu: int, device: torch.device) -> int:
 
 
 @contextmanager
-def watching_memory() -> Iterator[None]:
+def watching_gpu() -> Iterator[None]:
     """Turn a GPU's failure into one line. Outside `Batches`, there is no smaller step to try."""
     try:
         yield

@@ -92,11 +92,11 @@ def _of_pictures(images: Sequence[np.ndarray], device: str, folder: str | PathLi
     import torch
 
     from tpcli.features.encoder import load_encoder
-    from tpcli.model.devices import choose_device, watching_memory
+    from tpcli.model.devices import choose_device, watching_gpu
     from tpcli.model.pretrained import find_encoder
 
     small = np.stack([cv2.resize(image, PICTURE_SIZE, interpolation=cv2.INTER_AREA) for image in images])
-    with watching_memory():
+    with watching_gpu():
         encoder = load_encoder(find_encoder(None if folder is None else Path(folder)), choose_device(device))
         _, maps = encoder(torch.from_numpy(small).permute(0, 3, 1, 2) / 255)
     pooled = torch.stack([maps.mean((2, 3)), maps.amax((2, 3))], 1).sqrt().cpu().numpy()  # [pictures, 2, 256]
@@ -106,7 +106,7 @@ def _of_pictures(images: Sequence[np.ndarray], device: str, folder: str | PathLi
 
 def _of_texts(texts: Sequence[str], device: str) -> np.ndarray:
     """A long text has the mean of its parts. One with no word has the vector of the empty text."""
-    from tpcli.model.devices import choose_device, watching_memory
+    from tpcli.model.devices import choose_device, watching_gpu
     from tpcli.words.sentence_encoder import WIDTH, load_sentence_encoder
 
     parts, owners = [], []
@@ -115,7 +115,7 @@ def _of_texts(texts: Sequence[str], device: str) -> np.ndarray:
         parts += [" ".join(words[len(words) * n // count : len(words) * (n + 1) // count]) for n in range(count)]
         owners += [place] * count
     sums = np.zeros((len(texts), WIDTH), np.float32)
-    with watching_memory():
+    with watching_gpu():
         np.add.at(sums, np.array(owners, int), load_sentence_encoder(choose_device(device))(parts))
     return _unit(sums)
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -31,7 +32,8 @@ from tpcli.model.pretrained import find_encoder
 from tpcli.model.zoo import bundled_models, model_name
 from tpcli.results.destination import Destination
 from tpcli.results.saving import Saved, check_destination, save_results, saved_record
-from tpcli.video.inputs import Input, Source, open_input, origin_of
+from tpcli.video.download import current_version
+from tpcli.video.inputs import Download, Input, Source, open_input, origin_of
 from tpcli.video.probe import fingerprint
 from tpcli.words.sources import subtitle_file
 
@@ -127,7 +129,10 @@ def _process(given: Input, plan: Plan, progress: Progress) -> Saved:
     if plan.destination.folder is None:
         with open_input(given, plan.settings, progress) as source:
             return Saved(find_record(source, plan.settings, progress))
-    job = _Job(given, plan, plan.destination.folder / given.folder, plan.key(given, content), progress)
+    folder = plan.destination.folder / given.folder
+    if given.kind == "address" and not plan.redo and (folder / (given.stem + SUFFIX)).is_file():
+        content = current_version(given.video)
+    job = _Job(given, plan, folder, content, progress)
     if not plan.save:
         return Saved(job.find())
     return (None if plan.redo else job.finished()) or job.save()
@@ -136,11 +141,16 @@ def _process(given: Input, plan: Plan, progress: Progress) -> Saved:
 class _Job:
     """One video and its output folder, in whose hidden files work is kept for a rerun or for a batch's second pass."""
 
-    def __init__(self, given: Input, plan: Plan, folder: Path, key: str, progress: Progress) -> None:
+    def __init__(self, given: Input, plan: Plan, folder: Path, content: str | None, progress: Progress) -> None:
         self.given, self.stem, self.settings, self.progress = given, given.stem, plan.settings, progress
         self.destination, self.redo = replace(plan.destination, folder=folder), plan.redo
         self.output = OutputFolder(folder, overwrite=plan.destination.overwrite)
-        self.key, self.results_key = key, cache_key(RESULTS_VERSION, key=key, duplicates=given.duplicates)
+        self._key_of = partial(plan.key, given)
+        self.key = self._key_of(content)
+
+    @property
+    def results_key(self) -> str:
+        return cache_key(RESULTS_VERSION, key=self.key, duplicates=self.given.duplicates)
 
     def finished(self) -> Saved | None:
         if (report := self.output.finished(self.stem, self.results_key)) is None:
@@ -181,6 +191,8 @@ class _Job:
         destination = self.destination
         keep_copy = not LINK_TO_VIDEO.isdisjoint((*destination.formats, destination.text_format))
         with open_input(self.given, self.settings, self.progress, self.output, keep_copy) as source:
+            if isinstance(source, Download):  # if its server cannot tell of a change, only another download can
+                self.key = self._key_of(source.version or fingerprint(source.path))
             destination.check_picture(source.path, bool(source.header.width))
             check_destination(origin_of(source), destination, self.stem, self.settings.levels)
             yield source

@@ -17,7 +17,7 @@ from tpcli.datasets.features import read_features
 from tpcli.datasets.media import medium
 from tpcli.datasets.source import Source
 from tpcli.model.detector import Detector
-from tpcli.model.devices import choose_device, watching_memory
+from tpcli.model.devices import choose_device, watching_gpu
 from tpcli.model.presets import READY_FEATURES, Preset
 from tpcli.training import all_levels, checkpoint, forecast
 from tpcli.training.job import Job
@@ -36,7 +36,7 @@ class Trained:
     reports: dict[str, Report | None]  # by subfolder, for a fold or a level; a lone model's has an empty name
 
 
-@watching_memory()
+@watching_gpu()
 def train(
     dataset: str,
     source: Source,

@@ -19,6 +19,7 @@ from tpcli.video.probe import open_video
 SAMPLE_RATE = 16_000
 JITTER = 0.05  # seconds by which a timestamp may be off while the samples still follow on
 MOST_LOST = 0.1  # seconds of a track in all; less makes no pause
+CANCELLED = 0.1  # of the power that a mix of unrelated channels has
 INTERLEAVE = 10  # seconds by which audio may come after its picture, as in ffmpeg's muxers
 
 
@@ -72,16 +73,17 @@ def with_audio(frames: Generator[Frame], blocks: Generator[Block | None]) -> Gen
             block = block or next(blocks, None)
             start = round(frame.time * SAMPLE_RATE) if start is None else start
             stop = max(start, round((frame.time + frame.duration) * SAMPLE_RATE))
-            samples = np.zeros(stop - start, np.float32)
+            samples, missing = np.zeros(stop - start, np.float32), True
             while block and block.start < stop:
                 block_stop, damaged = block.start + len(block.samples), block.damaged
                 first, last = max(block.start, start), min(block_stop, stop)
                 if first < last:
                     samples[first - start : last - start] = block.samples[first - block.start : last - block.start]
+                    missing = False
                 if block_stop > stop:
                     break
                 block = next(blocks, None)
-            yield frame._replace(audio=samples, audio_damaged=damaged)
+            yield frame._replace(audio=samples, audio_damaged=damaged, audio_missing=missing)
             start = stop
 
 
@@ -152,8 +154,17 @@ def mono_blocks(frames: Iterable[av.AudioFrame | None], resets: bool, decoding: 
             end += round(gap * SAMPLE_RATE)
         for resampled in resampler.resample(frame):
             channels = resampled.to_ndarray().reshape(resampled.samples, -1).T
-            yield Block(end, np.ascontiguousarray(channels).mean(0), decoding.damaged)
+            yield Block(end, _mixed(np.ascontiguousarray(channels)), decoding.damaged)
             end += resampled.samples
+
+
+def _mixed(channels: np.ndarray) -> np.ndarray:
+    """The mean. Where channels cancel out, as a miswired cable makes them, those in opposite phase are turned over."""
+    mix, powers = channels.mean(0), np.square(channels).sum(1)
+    if not np.square(mix).sum() < CANCELLED * powers.mean() / len(channels):
+        return mix
+    reference = channels[np.argmax(powers >= powers.max() / 2)]
+    return np.where((channels * reference).sum(1, keepdims=True) < 0, -channels, channels).mean(0)
 
 
 def _joined(frames: Iterable[av.AudioFrame | None]) -> Iterator[av.AudioFrame | None]:

@@ -47,7 +47,7 @@ def file_name(address: str) -> str:
 
 
 def download(signed: str, path: Path, progress: Progress) -> str | None:
-    """Return the video's `version`."""
+    """Return what `current_version` would have given."""
     from tpcli.video.transfer import Transfer  # late, as it brings the HTTP client with it
 
     address, task = without_query(signed), f"Downloading {file_name(signed)}, in MB"
@@ -65,7 +65,7 @@ def download(signed: str, path: Path, progress: Progress) -> str | None:
     return transfer.version
 
 
-def version(signed: str) -> str | None:
+def current_version(signed: str) -> str | None:
     """A text that changes with the video at this address, or None if its server cannot tell. No video is fetched."""
     from tpcli.video.transfer import Transfer
 

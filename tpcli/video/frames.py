@@ -33,6 +33,7 @@ class Frame(NamedTuple):
     square: "Picture | None" = None  # for a model with its own image encoder, if asked for
     audio: np.ndarray | None = None  # mono samples from the end of the frame before to this one's, if asked for
     audio_damaged: bool = False  # whether sound has been lost by this frame
+    audio_missing: bool = False  # whether the track has nothing here, so that `audio` is only zeros in its place
     sharpness: float | None = None  # on a few frames a second, if asked for
 
 

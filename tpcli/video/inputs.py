@@ -80,9 +80,10 @@ class Input(NamedTuple):
 class Download(VideoFile):
     """A copy of what is at an address. Its record says that it is at `place`."""
 
-    def __init__(self, path: Path, address: str, place: Path, settings: DetectSettings) -> None:
+    def __init__(self, path: Path, address: str, place: Path, settings: DetectSettings, version: str | None) -> None:
         super().__init__(path, hardware=settings.hwaccel, or_audio=settings.level == "chapter")
         self.address, self.query_digest, self.place = without_query(address), query_digest(address), place
+        self.version = version
 
     def describe(self, timeline: Timeline) -> Video:
         return replace(super().describe(timeline), path=self.place, source=self.address, query_digest=self.query_digest)
@@ -137,8 +138,8 @@ def _downloaded(
     with scratch_folder(output.folder, name) if output else tempfile.TemporaryDirectory(prefix="tpcli-") as scratch:
         path, is_temporary = Path(scratch, place.name), output is not None and not keep and not place.exists()
         try:
-            download(given.video, path, progress)
-            copy = Download(path, given.video, place, settings)
+            version = download(given.video, path, progress)
+            copy = Download(path, given.video, place, settings, version)
             if output:
                 prepare_folder(place.parent)
                 OutputFolder(output.folder, origin_of(copy)._replace(path=None), output.overwrite).adopt(path, name)

@@ -157,9 +157,10 @@ def check_size(path: Path, width: int, height: int) -> None:
 def open_video(path: Path, hardware: str | None = None, rate: Fraction | None = None) -> AbstractContextManager[Opened]:
     """Open a file or numbered pictures. `rate` is the pictures' frame rate, without which their times mean nothing."""
     if sequence := ImageSequence.named_by(path):
-        options = {"pattern_type": "sequence", "start_number": str(sequence.numbers().start)}
+        pattern, first = sequence.ffmpeg_pattern()
+        options = {"pattern_type": "sequence", "start_number": str(first)}
         options |= {"framerate": str(rate)} if rate else {}
-        return open_container(path, f"file:{sequence.ffmpeg_pattern()}", hardware, "file", SEQUENCE, options)
+        return open_container(path, f"file:{pattern}", hardware, "file", SEQUENCE, options)
     if not path.exists() and path.parts[:1] in (("-",), ("http:",), ("https:",)):
         raise VideoError(f"{path}: no such file; only tpcli segment reads a pipe or an address")
     if not path.is_file():

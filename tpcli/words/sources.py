@@ -109,13 +109,13 @@ def recognise_speech(
             log.info("%s: using its speech, as transcribed before", path)
             return Transcript(SPEECH, captions)
 
-    from tpcli.model.devices import choose_device, watching_memory
+    from tpcli.model.devices import choose_device, watching_gpu
     from tpcli.words.speech import transcribe
 
     (start, end), task = part, f"Transcribing {path.name}"
     log.info("%s: using its speech, which Whisper is to transcribe", path)
     progress(task, 0, round(end - start))
-    with watching_memory():
+    with watching_gpu():
         sound = read_sound(path, stream, video.origin + start, video.origin + end)
         heard = transcribe(sound, choose_device(device), lambda done: progress(task, int(done), round(end - start)))
     progress(task, round(end - start), round(end - start))
