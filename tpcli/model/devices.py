@@ -33,7 +33,7 @@ def choose_device(name: str) -> torch.device:
         raise ModelError(f"--device {name}: PyTorch finds no {name.upper()} device on this machine; use --device cpu")
     own_gpu = distributed.local_rank() if kind == "cuda" else None
     try:
-        return _tried(torch.device(kind, own_gpu))
+        return _tried(torch.device(kind if own_gpu is None else f"{kind}:{own_gpu}"))
     except Exception as error:  # torch has no one class for a device that fails to start
         if name == "auto" and own_gpu is None:  # the processes of one torchrun must all use the same kind
             _warn_once(f"Using the CPU, as this PyTorch cannot run on the GPU ({_cause(error)})")
