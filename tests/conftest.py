@@ -5,6 +5,7 @@ from pathlib import Path
 import films
 import numpy as np
 import pytest
+import talks
 import torch
 from click.testing import CliRunner
 from safetensors.torch import load_file
@@ -15,6 +16,7 @@ from tpcli.core.record import Boundary, Level, Media, Record, Video
 from tpcli.features.encoder import load_encoder
 from tpcli.model.devices import choose_device
 from tpcli.model.pretrained import RESNET_50, find_encoder
+from tpcli.words.sentence_encoder import load_sentence_encoder
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -80,6 +82,15 @@ def encoder():
         return load_encoder(find_encoder(None), torch.device("cpu"))
     except ModelError as error:
         pytest.skip(f"the image encoder cannot be fetched here: {error}")
+
+
+@pytest.fixture
+def words():
+    try:
+        load_sentence_encoder(torch.device("cpu"))
+    except ModelError as error:
+        pytest.skip(f"the sentence encoder cannot be fetched here: {error}")
+    Path("talk.srt").write_text(talks.srt())
 
 
 @pytest.fixture(scope="session")

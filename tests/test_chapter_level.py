@@ -9,24 +9,12 @@ import films
 import numpy as np
 import pytest
 import talks
-import torch
 
 import tpcli
-from tpcli.core.errors import ModelError
 from tpcli.model.pretrained import Pretrained
-from tpcli.words.sentence_encoder import load_sentence_encoder
 from tpcli.words.subtitles import read_subtitles
 
 WHISPER_TINY = Pretrained("Whisper", "openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af")
-
-
-@pytest.fixture
-def words():
-    try:
-        load_sentence_encoder(torch.device("cpu"))
-    except ModelError as error:
-        pytest.skip(f"the sentence encoder cannot be fetched here: {error}")
-    Path("talk.srt").write_text(talks.srt())
 
 
 @pytest.fixture(autouse=True)
