@@ -65,6 +65,7 @@ def test_an_audio_file_gets_chapters_written_into_it(run, refused, words, suffix
     listed = run("export", f"talk.chapter.chaptered.{copy}", "--chapters", "--format=youtube", "--out=-").stdout
     assert listed == "".join(f"{minute}:00 {title}\n" for minute, title in enumerate(titles))
     assert "no picture for edl" in run("export", "talk.tpcli.json", "--format=edl", status=1).stderr
+    assert "no picture for clips" in refused("split", f"talk.chapter.chaptered.{copy}", "--level=chapter", "--out=c")
     assert "--level chapter" in refused("segment", f"talk.{suffix}")
 
 

@@ -186,6 +186,7 @@ def titles_of(record):
 def test_titles_follow_the_count_and_a_typed_one_stays(record):
     four = tpcli.select(record, controls=Controls(count=4))
     assert all(subject in title.lower() for subject, title in zip(talks.SUBJECTS, titles_of(four), strict=True))
+    assert "gathers" not in titles_of(four)[3]  # a verb, as in "gathers the light"
     stored = json.loads(four.to_json())
     stored["levels"]["chapter"]["segments"][3]["title"] = "Stargazing"
     Path("a.tpcli.json").write_text(json.dumps(stored))

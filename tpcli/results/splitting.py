@@ -96,8 +96,9 @@ def split_source(
         record = select(at_level(record, level, path), threshold=settings.threshold, controls=controls)
     else:
         check_settings(settings := replace(settings, level=level))
-        log.info("%s: finding its %ss first", record.video.path if record else path, level)
-        film = VideoFile(record.video.path, rate=record.video.rate) if record else VideoFile(path)
+        film = VideoFile(record.video.path, rate=record.video.rate) if record else VideoFile(path, or_audio=True)
+        destination.check_picture(film.path, bool(film.header.width))
+        log.info("%s: finding its %ss first", film.path, level)
         if record and record.part and (controls.start, controls.end) == (None, None):
             settings = replace(settings, controls=replace(controls, start=record.part[0], end=record.part[1]))
         _, record = with_corrections(find_record(film, settings, progress), record, settings)

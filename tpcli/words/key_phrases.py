@@ -19,6 +19,7 @@ PAIR_SHARE = 0.8  # of its expected overlap that a pair of phrases counts for, a
 LINKS = frozenset({"of", "and", "de", "du", "des", "del", "di", "da", "von", "und", "et", "y", "の", "的"})
 BEFORE_NOUNS = frozenset({"the", "a", "an", "of", "about", "for", "with", "on", "in", "your", "our", "my", "called"})
 BEFORE_VERBS = frozenset({"to", "i", "you", "we", "they", "he", "she", "it", "can", "will", "would", "don't", "just"})
+AFTER_VERBS = frozenset({"the", "a", "an", "your", "our", "my", "its", "them", "us", "me"})
 ANNOUNCING = frozenset({"about", "called", "discuss", "next", "topic", "what", "what's", "über", "thema", "sobre"})
 CONJUNCTIONS = {
     "en": " and ",
@@ -103,6 +104,7 @@ class Talk:
                 before = words[first - 1].text.lower() if first else ""
                 is_whole = (not first or words[first - 1].small) and (last == len(words) or words[last].small)
                 uses.update(all=1, whole=is_whole, noun=before in BEFORE_NOUNS, verb=before in BEFORE_VERBS)
+                uses.update(transitive=last < len(words) and words[last].text in AFTER_VERBS)
                 uses.update(inner=first > 0, capitalised=first > 0 and not word.text.islower())
 
     def topic_stems(self, text: str) -> list[str]:
@@ -168,7 +170,7 @@ class Talk:
         if self._vocabulary.language in ("en", "de") and not (uses["noun"] or ends[1]["capitalised"]):
             quality *= 0.75
         for end in ends:
-            quality *= 1 - 0.5 * end["verb"] / (end["all"] + 0.5)
+            quality *= 1 - 0.5 * max(end["verb"], end["transitive"]) / (end["all"] + 0.5)
         return quality * (0.6 if words[-1].text.endswith("ed") else 1)
 
     def _clauses(self, sentence: str) -> Iterator[tuple[str, list[Word]]]:
