@@ -36,9 +36,10 @@ MOTION_ERROR, ERROR_BY_MOTION = 1.2, 0.4  # in the pixels that change most; unre
 MOVING_PIXELS, CLEAR_MOTION, SLACK_BY_EVIDENCE = 16, 10, 2
 
 FREQUENCIES = 5  # each way, of a picture's cosine transform
-KEY_FREQUENCIES = [0, 1, 2, FREQUENCIES, FREQUENCIES + 1, 2 * FREQUENCIES]  # the lowest six
+KEY_FREQUENCIES = [down * FREQUENCIES + across for down in range(4) for across in range(4 - down)]  # the lowest ten
 BUCKET_WIDTH, BUCKET_REACH = 8, 2  # grey levels
-FURTHEST, MOST_CANDIDATES = 12, 4
+FURTHEST, MOST_CANDIDATES = 10, 4  # of the summaries that are tried: their distance, and how many
+ENTRY = np.dtype([("summary", np.float32, 2 * FREQUENCIES**2 + 1), ("video", np.int32), ("interval", float, 2)])
 
 
 class Interval(NamedTuple):
@@ -195,7 +196,7 @@ def same_pictures(first: np.ndarray, second: np.ndarray, is_expected: bool) -> b
         abs(error.mean()) <= slack * BRIGHTNESS_CHANGE
         and np.abs(colour_error).max() <= slack * COLOUR_CHANGE
         and mean_error <= slack * min(MEAN_ERROR + ERROR_BY_CONTRAST * contrast, LARGEST_MEAN_ERROR)
-        and np.abs(error - error.mean()).max() <= PIXEL_ERROR + slack * PIXEL_ERROR_BY_MEAN * mean_error
+        and np.abs(error - error.mean()).max() <= PIXEL_ERROR + (1 + is_expected) * PIXEL_ERROR_BY_MEAN * mean_error
     )
 
 
@@ -236,27 +237,21 @@ class _Index:
     """Summaries in buckets, by their lowest frequencies. A search looks only into the buckets that lie near."""
 
     def __init__(self) -> None:
-        self._buckets = defaultdict[tuple[int, ...], list[int]](list)
-        self._summaries, self._videos, self._times = bytearray(), array("q"), array("d")
+        self._buckets = defaultdict[tuple[int, ...], bytearray](bytearray)
 
     def add(self, summary: np.ndarray, video: int, interval: Interval) -> None:
         key = tuple(_bucket(value) for value in summary[KEY_FREQUENCIES].tolist())
-        self._buckets[key].append(len(self._videos))
-        self._summaries += summary.tobytes()
-        self._videos.append(video)
-        self._times.extend(interval)
+        self._buckets[key] += np.array([(summary, video, interval)], ENTRY).tobytes()
 
     def alignments(self, summary: np.ndarray, interval: Interval) -> Iterator[Alignment]:
         """With the starts, and with the ends, of the nearest intervals."""
         sides = ({_bucket(v - BUCKET_REACH), _bucket(v + BUCKET_REACH)} for v in summary[KEY_FREQUENCIES].tolist())
-        near = sorted(entry for key in product(*sides) for entry in self._buckets.get(key, ()))
-        summaries = np.frombuffer(self._summaries, np.float32).reshape(-1, len(summary))[near]
-        distances = np.linalg.norm(summaries - summary, axis=1)
-        for place in np.argsort(distances, kind="stable")[:MOST_CANDIDATES].tolist():
+        near = np.frombuffer(b"".join(filter(None, map(self._buckets.get, product(*sides)))), ENTRY)
+        distances = np.linalg.norm(near["summary"] - summary, axis=1)
+        for place in np.argsort(distances, kind="stable")[:MOST_CANDIDATES]:
             if distances[place] <= FURTHEST:
-                entry = near[place]
-                for own, other in zip(interval, self._times[2 * entry : 2 * entry + 2], strict=True):
-                    yield Alignment(self._videos[entry], other - own)
+                for own, other in zip(interval, near["interval"][place].tolist(), strict=True):
+                    yield Alignment(int(near["video"][place]), other - own)
 
 
 def _bucket(value: float) -> int:

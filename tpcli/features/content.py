@@ -109,7 +109,7 @@ def block_motion(greys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     The second [T - 1, blocks] array says whether that explains most of a change that can be seen.
     """
-    sums, change = greys[1:] + greys[:-1], (greys[1:] - greys[:-1])[:, 1:-1, 1:-1]
+    sums, change = greys[1:] + greys[:-1], greys[1:, 1:-1, 1:-1] - greys[:-1, 1:-1, 1:-1]
     across, down = (sums[:, 1:-1, 2:] - sums[:, 1:-1, :-2]) / 4, (sums[:, 2:, 1:-1] - sums[:, :-2, 1:-1]) / 4
     products = (across, across), (down, down), (across, down), (across, change), (down, change), (change, change)
     xx, yy, xy, xt, yt, tt = (block_means(first * second, *BLOCKS) for first, second in products)

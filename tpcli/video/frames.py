@@ -115,8 +115,9 @@ def size_for_sharpness(width: int, height: int) -> Size:
 def sharpness_of(grey: np.ndarray) -> float:
     """The root mean square of a grey picture's Laplacian, where white is 1."""
     grey = grey.astype(np.int16)
-    around = grey[:-2, 1:-1] + grey[2:, 1:-1] + grey[1:-1, :-2] + grey[1:-1, 2:]
-    laplacian = (around - 4 * grey[1:-1, 1:-1]).astype(np.float32)
+    rows = grey[1:-1:2]  # every other one is enough
+    around = grey[:-2:2, 1:-1] + grey[2::2, 1:-1] + rows[:, :-2] + rows[:, 2:]
+    laplacian = (around - 4 * rows[:, 1:-1]).astype(np.float32)
     return float(np.einsum("ij,ij", laplacian, laplacian) / laplacian.size) ** 0.5 / 255
 
 
