@@ -62,10 +62,10 @@ def test_chapters_for_a_talk(run, words):
     Path("description.txt").write_text("My talk\n0:00 Bread\n0:30 Stars\n1:00 Bikes\n")
     run("segment", "talk.mp4", "--level", "chapter", "--format", "chaptered", "--container", "mkv")
     Path("talk.chapter.chaptered.mkv").rename("talk.mkv")
-    commands = re.findall(r"^(?:\$ )?tpcli (.*)", (ROOT / "docs/chapters.md").read_text("utf-8"), re.MULTILINE)
-    told = [
-        run(*shlex.split(line, comments=True)).stdout for line in commands if not re.search("--dataset|--title-", line)
-    ]
+    commands = re.findall(
+        r"^(?:\$ )?tpcli ((?:segment|export|split) .*)", (ROOT / "docs/chapters.md").read_text("utf-8"), re.MULTILINE
+    )
+    told = [run(*shlex.split(line, comments=True)).stdout for line in commands if not re.search("--title-", line)]
     assert told[0].startswith("0:00 ") and len(list(Path("clips").glob("*.mkv"))) == len(told[0].splitlines())
     assert Path("episode.chapter.chaptered.mp3").exists() and Path("talk.chapter.youtube.txt").exists()
 
