@@ -38,7 +38,7 @@ MOVING_PIXELS, CLEAR_MOTION, SLACK_BY_EVIDENCE = 16, 10, 2
 FREQUENCIES = 5  # each way, of a picture's cosine transform
 KEY_FREQUENCIES = [down * FREQUENCIES + across for down in range(4) for across in range(4 - down)]  # the lowest ten
 BUCKET_WIDTH, BUCKET_REACH = 8, 2  # grey levels
-FURTHEST, MOST_CANDIDATES = 10, 4  # of the summaries that are tried: their distance, and how many
+FURTHEST, MOST_CANDIDATES = 6, 4  # of the summaries that are tried: their distance, and how many
 ENTRY = np.dtype([("summary", np.float32, 2 * FREQUENCIES**2 + 1), ("video", np.int32), ("interval", float, 2)])
 
 
