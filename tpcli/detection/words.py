@@ -17,7 +17,7 @@ from tpcli.video.audio import read_sound
 from tpcli.video.file import VideoFile
 from tpcli.video.inputs import Download, Source
 from tpcli.words.sentences import Sentence, split_sentences
-from tpcli.words.sources import check_fit, find_subtitles, recognise_speech
+from tpcli.words.sources import check_fit, find_subtitles, recognise_speech, subtitle_file
 
 FEWEST_CHARACTERS = 60  # of speech, below which a video counts as having none
 
@@ -54,6 +54,8 @@ def words_if_any(source: Source, settings: DetectSettings, video: Video) -> Tran
     """For the segments' `text` alone. Nothing else depends on it, so unusable subtitles do not stop the run."""
     if not (isinstance(source, VideoFile) and source.path.is_file()):
         return None
+    if not (source.header.has_subtitles or subtitle_file(source.path, settings.subtitles)):
+        return None  # without opening the file once more
     try:
         if transcript := find_subtitles(source.path, settings.subtitles, lambda: video.origin):
             check_fit(transcript, video, whole=False)

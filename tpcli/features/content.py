@@ -111,8 +111,9 @@ def block_motion(greys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     sums, change = greys[1:] + greys[:-1], greys[1:, 1:-1, 1:-1] - greys[:-1, 1:-1, 1:-1]
     across, down = (sums[:, 1:-1, 2:] - sums[:, 1:-1, :-2]) / 4, (sums[:, 2:, 1:-1] - sums[:, :-2, 1:-1]) / 4
-    products = (across, across), (down, down), (across, down), (across, change), (down, change), (change, change)
-    xx, yy, xy, xt, yt, tt = (block_means(first * second, *BLOCKS) for first, second in products)
+    pairs = (across, across), (down, down), (across, down), (across, change), (down, change), (change, change)
+    product = np.empty_like(change)
+    xx, yy, xy, xt, yt, tt = (block_means(np.multiply(*pair, out=product), *BLOCKS) for pair in pairs)
     xx, yy = xx + FAINTEST_SLOPE, yy + FAINTEST_SLOPE
     determinant = xx * yy - xy * xy
     right, below = (yy * xt - xy * yt) / determinant, (xx * yt - xy * xt) / determinant
@@ -121,8 +122,8 @@ def block_motion(greys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _has_changed(picture: np.ndarray, first: np.ndarray, allowed: float) -> bool:
-    change = picture - first
-    peak = float((sizes := np.abs(change)).max())
+    sizes = np.abs(change := picture - first).ravel()
+    peak = sizes.item(sizes.argmax())  # which takes half the time of max
     if not allowed < peak <= LARGEST_NOISE:
         return peak > allowed
     if peak * sizes.size > NOISE_PEAK * sizes.sum():
@@ -151,7 +152,9 @@ def flatness(pictures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each picture's contrast, and whether it is blank, for [T, RGB, H, W]. A tape's dark rim does not count."""
     inner = pictures[..., 1:-1, 1:-1].reshape(len(pictures), 3, -1)
     contrast = inner.std(2).mean(1)
-    return contrast, (contrast <= BLANK_DEVIATION) & (np.ptp(inner, axis=2).max(1) <= BLANK_RANGE)
+    blank = contrast <= BLANK_DEVIATION
+    blank[blank] = np.ptp(inner[blank], axis=2).max(1) <= BLANK_RANGE
+    return contrast, blank
 
 
 def _halved(thumbnails: np.ndarray) -> np.ndarray:

@@ -47,6 +47,7 @@ def probe_audio(path: Path) -> Header:
             audio_channels=tuple(decoder.channels for decoder in audio.values()),
             sample_rates=tuple(decoder.sample_rate for decoder in audio.values()),
             audio_tracks=tuple(track.index for track in tracks),
+            has_subtitles=bool(container.streams.subtitles),
         )
 
 

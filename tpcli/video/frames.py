@@ -20,7 +20,7 @@ Picture: TypeAlias = "np.ndarray | Tensor"  # [height, width, RGB], uint8; a ten
 
 THUMBNAIL: Size = (64, 36)
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # of red, green and blue
-SHARPNESS_SIDE, SHARPNESS_A_SECOND = 320, 2  # pixels on the longer side, and samples
+SHARPNESS_SIDE, SHARPNESS_A_SECOND = 256, 2  # pixels on the longer side, and samples
 
 
 class Frame(NamedTuple):
@@ -91,6 +91,7 @@ def scaled(
     """A chunk that is not the first is told the times of the film's first frame, and of the one before its own."""
     small, large, squared = (Display(header, window) for _ in range(3))
     to_grey = VideoReformatter()
+    measured_slot = None if previous is None or origin is None else _slot(previous, origin, SHARPNESS_A_SECOND)
     with closing(images):
         for number, time, duration, image, jumped in images:
             origin = time if origin is None else origin
@@ -99,7 +100,8 @@ def scaled(
                 picture = large(image, needs.pictures.size)
             square = squared(image, (needs.square, needs.square)) if needs.square else None
             frame = Frame(number, float(time), float(duration), small(image, needs.thumbnail), picture, jumped, square)
-            if needs.sharpness and is_sampled(time, previous, origin, SHARPNESS_A_SECOND):
+            if needs.sharpness and _slot(time, origin, SHARPNESS_A_SECOND) != measured_slot:
+                measured_slot = _slot(time, origin, SHARPNESS_A_SECOND)
                 size = size_for_sharpness(image.width, image.height)
                 grey = to_grey.reformat(image, *size, "gray", interpolation="AREA", threads=1).to_ndarray()
                 frame = frame._replace(sharpness=sharpness_of(grey))

@@ -59,6 +59,7 @@ class Header:
     audio_tracks: tuple[int, ...] = ()  # every audio stream, so that they count as in ffmpeg
     stored_width: int = 0  # before any turn, and in the file's own pixels
     first_field: str | None = None  # "upper" or "lower", if interlaced
+    has_subtitles: bool = False
 
     @property
     def media(self) -> Media:
@@ -262,6 +263,7 @@ def read_header(path: Path, container: InputContainer, stream: VideoStream, rate
         audio_tracks=tuple(decoders),
         stored_width=stored_size(stream)[0],
         first_field=_first_field(first, stream),
+        has_subtitles=bool(container.streams.subtitles),
     )
 
 
