@@ -114,3 +114,12 @@ def test_a_local_cluster_is_refused_with_an_untested_ray(refused, movie, monkeyp
 )
 def test_each_video_gets_a_share_that_fits_every_machine(machines, count, device, share):
     assert divide(machines, count, device) == share
+
+
+def test_duplicates_are_dropped_as_on_one_machine(movie):
+    library(movie, "a.mp4", "b.mp4")
+    options = ["in", "--out", "out", "--drop", "duplicate", "--manifest", "all.csv"]
+    completed(*options, "--ray", "local", "--jobs", 1)
+    listed = Path("all.csv").read_text()
+    assert listed.count("in/a.mp4") == 3 and "in/b.mp4" not in listed
+    assert "2 skipped" in completed(*options)[0] and Path("all.csv").read_text() == listed

@@ -40,46 +40,45 @@ class Share(NamedTuple):
     videos: int  # submitted at any time
 
 
-def run_on_ray(inputs: Sequence[Input], plan: Plan, address: str, count: int | None) -> Generator[tuple[int, Outcome]]:
+def run_on_ray(
+    ray: Any, address: str, inputs: Sequence[Input], plan: Plan, count: int | None
+) -> Generator[tuple[int, Outcome]]:
     """Yield each video's position and outcome, as they finish. `count` limits the videos that are worked on at once."""
-    with connected(address, count) as ray:
-        # A worker lives on between videos, with its models. Ray's own retries are silent, and endless for memory.
-        task, plan = ray.remote(max_calls=0, max_retries=0)(_attempt), plan.absolute()
-        waiting, running = enumerate(inputs), dict[Any, tuple[int, int, str]]()
+    # A worker lives on between videos, with its models. Ray's own retries are silent, and endless for memory.
+    task, plan = ray.remote(max_calls=0, max_retries=0)(_attempt), plan.absolute()
+    waiting, running = enumerate(inputs), dict[Any, tuple[int, int, str]]()
 
-        def submit(position: int, tries: int) -> None:
-            given, writer = inputs[position].absolute(), uuid4().hex
-            sized = task.options(num_cpus=share.cores, num_gpus=share.gpus)
-            running[sized.remote(given, plan, share.cores, writer)] = position, tries, writer
+    def submit(position: int, tries: int) -> None:
+        given, writer = inputs[position].absolute(), uuid4().hex
+        sized = task.options(num_cpus=share.cores, num_gpus=share.gpus)
+        running[sized.remote(given, plan, share.cores, writer)] = position, tries, writer
 
-        try:
-            while True:
-                share = divide(
-                    [node["Resources"] for node in ray.nodes() if node["Alive"]], count, plan.settings.device
-                )
-                for position, _ in islice(waiting, max(0, share.videos - len(running))):
-                    submit(position, 1)
-                if not running:
-                    return
-                for finished in ray.wait(list(running), timeout=RECOUNT)[0]:
-                    position, tries, writer = running.pop(finished)
-                    try:
-                        outcome = ray.get(finished)
-                    except ray.exceptions.RayError as error:
-                        if plan.destination.folder:
-                            remove_unfinished(plan.destination.folder / inputs[position].folder, writer)
-                        failure = _failure(ray, error, inputs[position], address)
-                        if tries < TRIES:
-                            log.warning("%s; trying again", failure)
-                            submit(position, tries + 1)
-                            continue
-                        outcome = Outcome(TpcliError(f"{failure}, in the last of {TRIES} tries"))
-                    yield position, outcome
-        finally:
-            for unfinished in running:
-                ray.cancel(unfinished)  # interrupts the worker, which removes its unfinished files
-            if running:
-                ray.wait(list(running), num_returns=len(running), timeout=GRACE)
+    try:
+        while True:
+            share = divide([node["Resources"] for node in ray.nodes() if node["Alive"]], count, plan.settings.device)
+            for position, _ in islice(waiting, max(0, share.videos - len(running))):
+                submit(position, 1)
+            if not running:
+                return
+            for finished in ray.wait(list(running), timeout=RECOUNT)[0]:
+                position, tries, writer = running.pop(finished)
+                try:
+                    outcome = ray.get(finished)
+                except ray.exceptions.RayError as error:
+                    if plan.destination.folder:
+                        remove_unfinished(plan.destination.folder / inputs[position].folder, writer)
+                    failure = _failure(ray, error, inputs[position], address)
+                    if tries < TRIES:
+                        log.warning("%s; trying again", failure)
+                        submit(position, tries + 1)
+                        continue
+                    outcome = Outcome(TpcliError(f"{failure}, in the last of {TRIES} tries"))
+                yield position, outcome
+    finally:
+        for unfinished in running:
+            ray.cancel(unfinished)  # interrupts the worker, which removes its unfinished files
+        if running:
+            ray.wait(list(running), num_returns=len(running), timeout=GRACE)
 
 
 def divide(machines: Sequence[dict[str, float]], count: int | None, device: str) -> Share:

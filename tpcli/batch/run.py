@@ -3,13 +3,15 @@
 import logging
 import pickle
 from collections import Counter
-from collections.abc import Generator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 
-from tpcli.batch.cluster import run_on_ray
+from tpcli.batch.cluster import connected, run_on_ray
 from tpcli.batch.pool import run_here
 from tpcli.batch.reorder_buffer import ReorderBuffer
+from tpcli.batch.worker import Outcome
 from tpcli.core.errors import ModelError, TpcliError
 from tpcli.core.progress import Progress, silent
 from tpcli.editing.duplicates import DuplicateFinder, without_duplicates
@@ -23,6 +25,7 @@ log = logging.getLogger(__name__)
 
 
 Results = Generator[tuple[int, Saved | TpcliError]]
+Workers = Callable[[Sequence[Input], Plan], Generator[tuple[int, Outcome]]]
 
 
 def run_batch(
@@ -30,16 +33,23 @@ def run_batch(
 ) -> Results:
     """Yield each video's position with its results or its error, as they finish. Closing this stops the workers.
 
-    To drop duplicates takes two passes: one finds the segments of every video, and the other writes their files.
+    Even a lone worker is another process, so that a file which crashes the decoder ends only that.
     """
-    if "duplicate" not in plan.settings.controls.drop:
-        yield from _run(inputs, plan, workers, ray)
-        return
+    with nullcontext() if ray is None else connected(ray, workers) as cluster:
+        run = partial(run_here, count=workers) if ray is None else partial(run_on_ray, cluster, ray, count=workers)
+        if "duplicate" in plan.settings.controls.drop:
+            yield from _without_duplicates(inputs, plan, run, progress)
+        else:
+            yield from _results(inputs, plan, run)
+
+
+def _without_duplicates(inputs: Sequence[Input], plan: Plan, run: Workers, progress: Progress) -> Results:
+    """One pass finds the segments of every video, and a second writes their files."""
     second_pass: dict[int, Input] = {}
     with (
         closing(DuplicateFinder(plan.destination.folder)) as finder,
         closing(ReorderBuffer(plan.destination.folder)) as waiting,
-        closing(_run(inputs, replace(plan, save=False), workers, ray)) as results,
+        closing(_results(inputs, replace(plan, save=False), run)) as results,
     ):
         progress(FIRST_PASS, 0, len(inputs))
         for done, finished in enumerate(results, 1):
@@ -55,14 +65,12 @@ def run_batch(
                     second_pass[position] = inputs[position]._replace(duplicates=duplicates)
             progress(FIRST_PASS, done, len(inputs))
     if positions := list(second_pass):
-        with closing(_run(list(second_pass.values()), plan, workers, ray)) as results:
+        with closing(_results(list(second_pass.values()), plan, run)) as results:
             yield from ((positions[place], result) for place, result in results)
 
 
-def _run(inputs: Sequence[Input], plan: Plan, workers: int | None, ray: str | None) -> Results:
-    """Even a lone worker is another process, so that a file which crashes the decoder ends only that."""
-    outcomes = run_here(inputs, plan, workers) if ray is None else run_on_ray(inputs, plan, ray, workers)
-    with closing(outcomes):
+def _results(inputs: Sequence[Input], plan: Plan, run: Workers) -> Results:
+    with closing(run(inputs, plan)) as outcomes:
         for position, outcome in outcomes:
             for level, message in outcome.notes:
                 log.log(level, "%s", message)
