@@ -18,7 +18,7 @@ from tpcli.detection.windows import Proposal, detect, span
 from tpcli.features.extractors import open_stream
 from tpcli.model.detector import Detector
 from tpcli.model.presets import TRANSITION_KINDS
-from tpcli.model.zoo import find_model, load_model
+from tpcli.model.zoo import DEFAULT_MODELS, find_model, load_model
 from tpcli.training.validation import detect_peaks
 from tpcli.video.file import VideoFile
 from tpcli.video.frames import Needs
@@ -48,7 +48,7 @@ def tally(proposals: list[Proposal], label: dict) -> Counter:
     return counts
 
 
-def main(folder: Path, model: str = "shot-v2") -> None:
+def main(folder: Path, model: str = DEFAULT_MODELS["shot"]) -> None:
     detector, labels = load_model(find_model(model)), json.loads((folder / "labels.json").read_text())
     cues = {name: read_cues(folder / name, detector) for name in labels}
     for find in (detect, detect_peaks):

@@ -45,8 +45,8 @@ def main(folder: Path) -> None:
     for seed in range(12):
         draw(seed, folder / ("corrected" if seed < 8 else "others") / f"{seed}.mp4")
     data = ["--dataset", "folder", "--level", "shot", "--root"]
-    print(tpcli("train", *data, folder / "corrected", "--model", "shot-v2", "--out", folder / "whips"), end="")
-    for name, model in (("before", "shot-v2"), ("after", folder / "whips")):
+    print(tpcli("train", *data, folder / "corrected", "--model", "shot-v3", "--out", folder / "whips"), end="")
+    for name, model in (("before", "shot-v3"), ("after", folder / "whips")):
         score = json.loads(tpcli("eval", *data, folder / "others", "--model", model, "--json"))["f1"]
         print(f"F1 on the other videos, {name}: {score:.2f}")
 

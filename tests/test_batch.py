@@ -128,7 +128,7 @@ class TestWorkers:
         _, errors = completed("in", "--out", "out", status=1)
         assert errors.count("gpu.mp4: the GPU failed") == 2 and len(set(reports("workers"))) == 2
 
-    @pytest.mark.parametrize("place", ["tpcli.features.frame_cues_2.frame_cues", "tpcli.detection.windows.encode"])
+    @pytest.mark.parametrize("place", ["tpcli.features.frame_cues_3.frame_cues", "tpcli.detection.windows.encode"])
     def test_a_gpu_out_of_memory_fails_one_video_and_not_the_batch(self, movie, monkeypatch, place):
         def full(*_):
             raise torch.OutOfMemoryError

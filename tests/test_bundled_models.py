@@ -1,5 +1,6 @@
 """What the bundled models must get right, on drawn films and, where they are at hand, on real ones."""
 
+import json
 import subprocess
 import sys
 from itertools import islice
@@ -27,12 +28,8 @@ def ramp(count):
     return np.linspace(0, 1, count + 2)[1:-1, None, None, None]
 
 
-MISSED = pytest.mark.xfail(strict=True, reason="shot-v2 misses this dissolve of 180 frames; see its card")
-
-
 @pytest.mark.parametrize(
-    ("frames", "rate", "model"),
-    [(12, "25", None), (75, "25", None), pytest.param(180, "60", None, marks=MISSED), (180, "60", "shot-v1")],
+    ("frames", "rate", "model"), [(12, "25", None), (75, "25", None), (180, "60", None), (180, "60", "shot-v1")]
 )
 def test_a_dissolve_is_one_boundary_with_its_span(frames, rate, model):
     old, new = shot(1, 100 + frames, 0.3), shot(2, 100 + frames, 0.3)
@@ -41,6 +38,25 @@ def test_a_dissolve_is_one_boundary_with_its_span(frames, rate, model):
     )
     assert found.kind == "dissolve" and found.frame == sum(found.span) // 2
     assert found.span == pytest.approx((100, 100 + frames), abs=2 + frames / 4)
+
+
+@pytest.mark.parametrize("rate", [12, 30])
+def test_a_wipe_of_six_seconds_has_its_span_at_any_frame_rate(rate):
+    old, new = shot(13, 9 * rate, 6 / rate), shot(14, 9 * rate, 6 / rate)
+    edge = np.arange(films.WIDTH)[:, None] < ramp(6 * rate) * films.WIDTH
+    wipe = np.where(edge, new[: 6 * rate], old[3 * rate :])
+    (found,) = boundaries(old[: 3 * rate], wipe, new[6 * rate :], rate=str(rate))
+    assert found.kind == "wipe" and found.span == pytest.approx((3 * rate, 9 * rate), abs=rate)
+
+
+def test_a_push_is_one_boundary_and_dimming_light_is_none():
+    old, new = shot(15, 100, 0.3), shot(16, 250, 0.3).astype(float)
+    new[80:200] *= 1 - 0.6 * ramp(120)
+    new[200:] *= 0.4
+    lefts = (ramp(25).ravel() * films.WIDTH).astype(int)
+    push = [np.hstack([a, b])[:, left : left + films.WIDTH] for a, b, left in zip(old[75:], new, lefts, strict=False)]
+    (found,) = boundaries(old[:75], np.stack(push), new[25:])
+    assert found.span == pytest.approx((75, 100), abs=4)
 
 
 def test_a_fade_that_rests_on_black_is_one_boundary():
@@ -182,7 +198,10 @@ def test_real_shots(run, shared):
     Path("found.jsonl").write_text(run("segment", edited, "--format", "json", "--out", "-").stdout)
     command = [sys.executable, shared / "tools/score_shots.py", edited / "labels.json", "found.jsonl"]
     _, _, f1, _, hits, exact, *_ = subprocess.check_output(command, text=True).splitlines()[-1].split()
-    assert float(f1) >= 97 and int(exact[1:]) >= 0.99 * int(hits.split("/")[0])
+    assert float(f1) >= 97.6 and int(exact[1:]) >= 0.99 * int(hits.split("/")[0])
+    (trailer,) = (line for line in Path("found.jsonl").read_text().splitlines() if "sintel_trailer.mp4" in line)
+    (dissolve,) = (b for b in json.loads(trailer)["levels"]["shot"]["boundaries"] if 800 < b["frame"] < 940)
+    assert dissolve["kind"] == "dissolve" and dissolve["span"] == pytest.approx([816, 866], abs=6)
 
 
 def test_real_scenes(run, shared, encoder):

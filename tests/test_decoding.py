@@ -15,7 +15,7 @@ from torchvision.models import resnet18
 import tpcli
 from tpcli.detection.pipeline import in_background
 from tpcli.detection.windows import encode
-from tpcli.features import frame_cues_2
+from tpcli.features import frame_cues_3
 from tpcli.features.sample_cues import SmallSampleCues
 from tpcli.model.detector import Detector
 from tpcli.model.devices import Batches
@@ -147,14 +147,14 @@ def test_another_resnet_is_refused_as_the_encoder(refused, movie, resnet_50):
 
 
 def test_running_out_of_memory_halves_the_batch_and_changes_nothing(monkeypatch, caplog, movie):
-    expected, real = tpcli.segment(movie), frame_cues_2.with_context
+    expected, real = tpcli.segment(movie), frame_cues_3.with_context
 
-    def cramped(thumbnails, own):
+    def cramped(thumbnails, own, context):
         if own.stop - own.start > 40:
             raise torch.OutOfMemoryError
-        return real(thumbnails, own)
+        return real(thumbnails, own, context)
 
-    monkeypatch.setattr(frame_cues_2, "with_context", cramped)
+    monkeypatch.setattr(frame_cues_3, "with_context", cramped)
     assert tpcli.segment(movie).segments("shot") == expected.segments("shot")
     assert "batches go down to 37" in caplog.text
 

@@ -22,7 +22,7 @@ from tpcli.features.sentence_cues import PictureAndSound
 from tpcli.features.streams import ShotList
 from tpcli.model import zoo
 from tpcli.model.detector import Detector
-from tpcli.model.presets import PRESETS
+from tpcli.model.presets import ONE_PACE_SHOT, PRESETS
 from tpcli.model.pretrained import find_encoder
 from tpcli.video.frames import Frame
 from tpcli.words.sentences import split_sentences
@@ -46,7 +46,9 @@ def golden_frames(needs):
 
 
 def extract(name, encoder, resnet_50):
-    preset = replace(next(preset for preset in PRESETS.values() if preset.extractor == name), picture_size=32)
+    preset = replace(
+        next(preset for preset in (*PRESETS.values(), ONE_PACE_SHOT) if preset.extractor == name), picture_size=32
+    )
     small = replace(
         preset, backbone=replace(preset.backbone, width=8, slow_cues=0), perceiver=PRESETS["scene"].perceiver
     )

@@ -12,7 +12,7 @@ from tpcli.model import loss
 from tpcli.model.backbones import Dense
 from tpcli.model.heads import Proposals
 from tpcli.model.perceiver import Prediction
-from tpcli.model.presets import SHOT, LossWeights
+from tpcli.model.presets import ONE_PACE_SHOT, LossWeights
 from tpcli.training import dense
 
 PAPER = LossWeights()  # location 1, classification 2, alignment 1
@@ -88,7 +88,9 @@ def test_transition_loss():
 
 
 def test_total_loss_supervises_every_layer_and_aligns_once():
-    preset = replace(SHOT, loss=PAPER, kinds=(), perceiver=replace(SHOT.perceiver, boundary_queries=2))
+    preset = replace(
+        ONE_PACE_SHOT, loss=PAPER, kinds=(), perceiver=replace(ONE_PACE_SHOT.perceiver, boundary_queries=2)
+    )
     early, last = proposals([[90, 30]], [[0.5, 0.5]]), proposals([[22, 70]], [[0.9, 0.2]])  # matched differently
     expected = -log(0.4) + (0.10 + 2 * log(2)) + (0.02 - (log(0.9) + log(0.8)))
     assert loss.perceiver_loss(Prediction([early, last], [ATTENTION]), targets((0, 20)), preset).item() == approx(
@@ -97,7 +99,7 @@ def test_total_loss_supervises_every_layer_and_aligns_once():
 
 
 def test_a_batch_with_no_boundary_has_only_negatives():
-    preset = replace(SHOT, loss=replace(PAPER, alignment=0), kinds=())
+    preset = replace(ONE_PACE_SHOT, loss=replace(PAPER, alignment=0), kinds=())
     value = loss.perceiver_loss(Prediction([proposals([[5]], [[0.25]])], [ATTENTION]), targets(), preset)
     assert value.item() == approx(-2 * log(0.75))
 

@@ -12,7 +12,7 @@ from tpcli.model import zoo
 from tpcli.model.backbones import Backbone
 from tpcli.model.detector import Detector
 from tpcli.model.perceiver import TemporalPerceiver, sine_positions
-from tpcli.model.presets import PRESETS, SHOT, BackboneShape
+from tpcli.model.presets import ONE_PACE_SHOT, PRESETS, BackboneShape
 
 
 def test_sine_positions():
@@ -21,8 +21,8 @@ def test_sine_positions():
 
 def test_ranking_sorts_by_coherence_and_each_feature_keeps_its_position():
     perceiver, features, coherence = (
-        TemporalPerceiver(SHOT),
-        torch.randn(1, 100, SHOT.backbone.width),
+        TemporalPerceiver(ONE_PACE_SHOT),
+        torch.randn(1, 100, ONE_PACE_SHOT.backbone.width),
         torch.zeros(1, 100),
     )
     coherence[0, [70, 5, 33]] = torch.tensor([3.0, 2, 1])
@@ -32,9 +32,9 @@ def test_ranking_sorts_by_coherence_and_each_feature_keeps_its_position():
 
 
 def test_the_paper_head_gives_its_own_number_of_proposals_from_every_layer():
-    shape = replace(SHOT.perceiver, head="paper", proposals=7, decoder_layers=3)
-    prediction = TemporalPerceiver(replace(SHOT, perceiver=shape))(
-        torch.randn(2, 100, SHOT.backbone.width), torch.randn(2, 100)
+    shape = replace(ONE_PACE_SHOT.perceiver, head="paper", proposals=7, decoder_layers=3)
+    prediction = TemporalPerceiver(replace(ONE_PACE_SHOT, perceiver=shape))(
+        torch.randn(2, 100, ONE_PACE_SHOT.backbone.width), torch.randn(2, 100)
     )
     assert [layer.location.shape for layer in prediction.layers] == [(2, 7)] * 3
     torch.testing.assert_close(prediction.attention[-1].sum(-1), torch.ones(2, 32))
@@ -42,20 +42,20 @@ def test_the_paper_head_gives_its_own_number_of_proposals_from_every_layer():
 
 def test_the_anchored_head_starts_at_the_ranked_frames():
     coherence = torch.randn(2, 100)
-    answer = TemporalPerceiver(SHOT)(torch.randn(2, 100, SHOT.backbone.width), coherence).layers[-1]
+    answer = TemporalPerceiver(ONE_PACE_SHOT)(torch.randn(2, 100, ONE_PACE_SHOT.backbone.width), coherence).layers[-1]
     assert torch.equal(answer.location, coherence.topk(20).indices.float())
 
 
 @pytest.mark.parametrize("snippet", [9, 10])
 def test_the_snippet_backbone_equals_convolving_and_pooling_each_snippet(snippet):
-    backbone = Backbone(replace(SHOT, cue_width=6, backbone=BackboneShape("snippet", 8, snippet)))
+    backbone = Backbone(replace(ONE_PACE_SHOT, cue_width=6, backbone=BackboneShape("snippet", 8, snippet)))
     cues = torch.randn(1, 30, 6)
     alone = cues[:, 15 - snippet // 2 :][:, :snippet]
     torch.testing.assert_close(backbone(cues).features[:, 15], backbone.layers.convolution(alone.mT).relu().amax(-1))
 
 
 def test_padding_in_a_batch_acts_as_the_end_of_the_film():
-    backbone, cues = Backbone(SHOT).eval(), torch.randn(1, 50, SHOT.cue_width)
+    backbone, cues = Backbone(ONE_PACE_SHOT).eval(), torch.randn(1, 50, ONE_PACE_SHOT.cue_width)
     padded = backbone(cues, (torch.arange(50) < 30).float()[None])
     torch.testing.assert_close(padded.coherence[:, :30], backbone(cues[:, :30]).coherence)
 

@@ -14,7 +14,7 @@ from tpcli.datasets.example import Mark, Split
 from tpcli.detection.windows import Proposal
 from tpcli.model import zoo
 from tpcli.model.detector import Detector
-from tpcli.model.presets import PRESETS, Schedule
+from tpcli.model.presets import ONE_PACE_SHOT, PRESETS, Schedule
 from tpcli.training.batches import loader
 from tpcli.training.dense import BackboneStage
 from tpcli.training.recipe import Recipe, changed
@@ -149,8 +149,8 @@ def test_an_event_model_learns_from_a_folder(run, quick, encoder):
 
 
 def test_a_preset_starts_from_a_model_whose_extractor_it_extends():
-    old, cues = zoo.load_model(zoo.find_model("shot-v1")), torch.randn(1, 50, PRESETS["shot"].cue_width)
-    new = Recipe("shot", "shot-v1").start(PRESETS["shot"])
+    old, cues = zoo.load_model(zoo.find_model("shot-v1")), torch.randn(1, 50, ONE_PACE_SHOT.cue_width)
+    new = Recipe("shot", "shot-v1").start(ONE_PACE_SHOT)
     new.backbone.standardise_on([cues[0]])
     torch.testing.assert_close(new.backbone(cues).coherence, old.backbone(cues[..., :199]).coherence, atol=1e-4, rtol=0)
     with pytest.raises(tpcli.ModelError, match="it sees frame-cues/1, and the preset resnet-frames/1"):
@@ -179,6 +179,15 @@ def test_the_threshold_that_validation_chose_is_stored_unless_it_is_fixed(run, q
     assert zoo.read_preset(zoo.find_model("chosen")).threshold == chosen["threshold"] < 0.96
     assert zoo.read_preset(zoo.find_model("fixed")).threshold == 0.999
     assert chosen["f1"] > 0.7 > fixed["f1"]
+
+
+@pytest.mark.parametrize("model", ["shot-v1", "shot-v2"])
+def test_both_paces_start_from_a_model_with_one(model):
+    old, new = zoo.load_model(zoo.find_model(model)).backbone, Recipe("shot", model).start(PRESETS["shot"]).backbone
+    assert new.layers.mixers[3].weight.equal(old.layers.mixers[3].weight) and new.slow_head.bias.equal(old.head.bias)
+    for layers in (new.layers, new.slow_layers):  # the first cues of each are the levels of light
+        assert layers.entry[0].weight[:, :5].equal(old.layers.entry[0].weight[:, :5])
+    assert not new.slow_layers.entry[0].weight[:, -1].any()
 
 
 def test_fine_tuning_starts_from_the_model_and_teaches_it(run, shot_features):

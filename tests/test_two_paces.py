@@ -17,8 +17,7 @@ from tpcli.features.rows import SampleBlocks
 from tpcli.model.backbones import NO_BOUNDARY, Dense
 from tpcli.model.detector import Detector
 from tpcli.model.heads import Estimates
-from tpcli.model.presets import POSITIONS_A_SAMPLE
-from tpcli.model.presets import TWO_PACE_SHOT as SHOT
+from tpcli.model.presets import POSITIONS_A_SAMPLE, SHOT
 from tpcli.training.dense import two_pace_labels
 from tpcli.video.frames import Frame
 from tpcli.video.pace import LONGEST_STRIDE, SlowPace
@@ -28,7 +27,8 @@ from tpcli.video.pace import LONGEST_STRIDE, SlowPace
 def detector():
     torch.manual_seed(0)
     detector = Detector(SHOT, "").eval().requires_grad_(False)
-    torch.nn.init.normal_(detector.backbone.join.weight, std=0.1)
+    for link in (detector.backbone.to_samples, detector.backbone.to_frames):
+        torch.nn.init.normal_(link.weight, std=0.1)
     return detector
 
 

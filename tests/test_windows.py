@@ -13,7 +13,7 @@ from tpcli.features.extractors import stream_class
 from tpcli.features.keyframes import CANDIDATES, Keyframes
 from tpcli.features.rows import Block, Blocks
 from tpcli.model.detector import Detector
-from tpcli.model.presets import EVENT, SHOT, STUDIED_EVENT, STUDIED_SCENE, STUDIED_SHOT
+from tpcli.model.presets import EVENT, ONE_PACE_SHOT, STUDIED_EVENT, STUDIED_SCENE, STUDIED_SHOT
 
 
 def in_pieces(rows, random):
@@ -41,8 +41,11 @@ def test_the_window_loop_proposes_each_position_once_with_its_own_score(seed):
     random = Random(seed)
     torch.manual_seed(seed)
     length, margin = random.choice([1, 2, 19, 20, 21, random.randint(30, 2500)]), random.choice([0, 3, 7])
-    shape = replace(SHOT.perceiver, window=20, latents=22, margin=margin)
-    detector, cues = Detector(replace(SHOT, perceiver=shape), "").eval(), torch.randn(length, SHOT.cue_width)
+    shape = replace(ONE_PACE_SHOT.perceiver, window=20, latents=22, margin=margin)
+    detector, cues = (
+        Detector(replace(ONE_PACE_SHOT, perceiver=shape), "").eval(),
+        torch.randn(length, ONE_PACE_SHOT.cue_width),
+    )
     torch.nn.init.constant_(detector.backbone.head.bias, 0)
     detection = Detection(detector)
     found = [p for piece in in_pieces(cues, random) for p in detection.push(piece)] + detection.push(last=True)
@@ -60,7 +63,7 @@ def test_one_transition_is_one_boundary():
     assert (span(fade), span(cut)) == ((35, 65), (80, 80))
 
 
-@pytest.mark.parametrize("preset", [STUDIED_SHOT, SHOT], ids=lambda preset: preset.extractor)
+@pytest.mark.parametrize("preset", [STUDIED_SHOT, ONE_PACE_SHOT], ids=lambda preset: preset.extractor)
 def test_frame_cues_do_not_depend_on_where_blocks_fall(preset):
     thumbnails, cues = torch.from_numpy(films.cut_together(70, 80)[:, ::3, ::3].copy()), stream_class(preset).cues
     whole = cues(thumbnails)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 EXAMPLES = [
-    ("Teach the shot model your corrected videos", "tpcli train --dataset folder --root corrected --model shot-v2"),
+    ("Teach the shot model your corrected videos", "tpcli train --dataset folder --root corrected --model shot-v3"),
     ("Train the paper's model on MovieNet, in data/movienet", "tpcli train --dataset movienet"),
     ("Go on with a run that was stopped", "tpcli train --dataset movienet --resume"),
 ]

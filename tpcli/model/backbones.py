@@ -58,8 +58,10 @@ class DilatedLayers(nn.Module):
         self.dropout = nn.Dropout(shape.dropout)
         self.context = sum(shape.dilations)
 
-    def forward(self, x: Tensor, real: Tensor, added: Tensor | float = 0.0) -> Tensor:
-        x = self.entry(x) + added
+    def forward(self, x: Tensor, real: Tensor) -> Tensor:
+        return self.convolve(self.entry(x), real)
+
+    def convolve(self, x: Tensor, real: Tensor) -> Tensor:
         for norm, convolution, mixer in zip(self.norms, self.convolutions, self.mixers, strict=True):
             # As a one-row image [B, width, 1, T], the sequence is convolved where it lies, with no copy.
             around = convolution((norm(x) * real)[:, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1)[:, 0]

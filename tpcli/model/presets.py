@@ -92,6 +92,7 @@ class Preset:
     kinds: tuple[str, ...] = ()
     threshold: float = 0.5  # gamma
     generated: int = 0  # synthetic films to make
+    drawn: int = 0  # reels of shots to make from drawings, besides those
     # What a position is made of: its level's fixed cues, a picture seen by ResNet-50, or a row of ready features.
     sees: Literal["cues", "pictures", "features"] = "cues"
     stride: int = 1  # tau: frames from one picture to the next
@@ -123,7 +124,8 @@ def first_extractor(level: str, sees: str) -> str:
     return {"shot": "frame-cues/1", "event": "sample-cues/1", "scene": "shot-similarity/1"}[level]
 
 
-SHOT = Preset(
+# shot-v2's, which counts in frames. The studies and `all-levels` build on it.
+ONE_PACE_SHOT = Preset(
     name="shot",
     level="shot",
     cue_width=241,
@@ -142,18 +144,17 @@ SHOT = Preset(
     generated=3200,
 )
 
-TWO_PACE_SHOT = replace(
-    SHOT,
-    name="shot-two-paces",
+SHOT = replace(
+    ONE_PACE_SHOT,
     cue_width=401,
     extractor="frame-cues/3",
-    backbone=replace(SHOT.backbone, slow_cues=232, slow_dilations=(1, 2, 4, 8, 16, 32, 8, 2)),
+    backbone=replace(ONE_PACE_SHOT.backbone, slow_cues=232, slow_dilations=(1, 2, 4, 8, 16, 32, 8, 2)),
     perceiver=PerceiverShape("spans", window=384, latents=72, boundary_queries=64, proposals=64, width=64, margin=80),
     loss=LossWeights(location=100, classification=6, reach=3),
-    backbone_schedule=Schedule(epochs=3, steps=1100, batch=8, learning_rate=1.5e-3, weight_decay=0.05),
-    perceiver_schedule=Schedule(epochs=3, steps=600, batch=16, learning_rate=1e-3),
-    crop=600,
-    generated=4000,
+    backbone_schedule=Schedule(epochs=2, steps=1300, batch=8, learning_rate=1.8e-3, weight_decay=0.05),
+    perceiver_schedule=Schedule(epochs=1, steps=1200, batch=16, learning_rate=1e-3),
+    crop=560,
+    generated=3400,
 )
 
 EVENT = Preset(
@@ -214,10 +215,10 @@ CHAPTER = Preset(
 
 # The studies in docs/paper.md read the first version of each level's cues, which is the quickest to train on.
 STUDIED_SHOT = replace(
-    SHOT,
+    ONE_PACE_SHOT,
     cue_width=199,
     extractor="frame-cues/1",
-    backbone_schedule=replace(SHOT.backbone_schedule, epochs=24, steps=250, learning_rate=3e-3),
+    backbone_schedule=replace(ONE_PACE_SHOT.backbone_schedule, epochs=24, steps=250, learning_rate=3e-3),
     generated=4000,
 )
 STUDIED_EVENT = replace(EVENT, extractor="sample-cues/1", threshold=0.6)
@@ -261,7 +262,7 @@ def _with_paper_head(preset: Preset, snippet: int, latents: int, boundary: int) 
 SCENE_PAPER_HEAD = _with_paper_head(STUDIED_SCENE, snippet=12, latents=15, boundary=10)
 
 LEVELS_OF_ALL = {
-    "shot": SHOT,
+    "shot": ONE_PACE_SHOT,
     "event": STUDIED_EVENT,
     "scene": STUDIED_SCENE,
 }  # whose cues `all-levels` reads
@@ -320,7 +321,6 @@ PRESETS = {
     preset.name: preset
     for preset in (
         SHOT,
-        TWO_PACE_SHOT,
         EVENT,
         SCENE,
         CHAPTER,

@@ -48,8 +48,9 @@ class TwoPaceBackbone(Backbone):
         self.shape = shape = preset.backbone
         self.slow_layers = DilatedLayers(shape.slow_cues - 1, replace(shape, dilations=shape.slow_dilations))
         self.slow_head = nn.Linear(shape.width, self.head.out_features)
-        self.join = nn.Linear(shape.width + 1, shape.width)  # tells the frames what the samples show
-        for parameter in self.join.parameters():
+        self.to_samples = nn.Linear(shape.width, shape.width)  # from the mean of a sample's frames
+        self.to_frames = nn.Linear(shape.width + 1, shape.width)  # from the samples' features, and their stride
+        for parameter in (*self.to_samples.parameters(), *self.to_frames.parameters()):
             nn.init.zeros_(parameter)
 
     @property
@@ -61,6 +62,7 @@ class TwoPaceBackbone(Backbone):
         """The result's `slow` has, for each frame, the output of the latest sample."""
         real = torch.ones_like(cues[..., 0]) if real is None else real
         flags, split = sample_flags(cues), -self.shape.slow_cues
+        fast = self.layers.entry(self.dropout((cues[..., :split] - self.mean[:split]) / self.deviation[:split]))
 
         # Films differ in their number of samples, so those of a batch go end to end, too far apart to see each other.
         room = flags.sum(1) + max(self.shape.slow_dilations)
@@ -69,17 +71,20 @@ class TwoPaceBackbone(Backbone):
         strides = real.new_zeros(length).index_add_(0, own.flatten(), real.flatten())  # the frames of each sample
         slow_cues = cues.new_zeros(length, self.shape.slow_cues - 1)
         slow_cues[own[flags]] = (cues[..., split:-1][flags] - self.mean[split:-1]) / self.deviation[split:-1]
-        slow = self.slow_layers(self.dropout(slow_cues[None]), (strides > 0).float()[None, :, None])[0]
+        sums = real.new_zeros(length, fast.shape[-1]).index_add_(
+            0, own.flatten(), (fast * real[..., None]).flatten(0, 1)
+        )
+        slow = self.slow_layers.entry(self.dropout(slow_cues)) + self.to_samples(sums / strides.clamp(min=1)[:, None])
+        slow = self.slow_layers.convolve(slow[None], (strides > 0).float()[None, :, None])[0]
 
         # A frame lies between its own sample and the next, if there is one.
         numbers = torch.arange(cues.shape[1], device=cues.device)
         since, stride = numbers - (numbers * flags).cummax(1).values, strides[own].clamp(min=1)
         onward = ((since + (stride - 1) / 2) / stride).clamp(max=1) * (strides[own + 1] > 0)
-        told = self.join(torch.cat([slow, strides.clamp(min=1).log()[:, None] - 1], 1)).float()
+        told = self.to_frames(torch.cat([slow, strides.clamp(min=1).log()[:, None] - 1], 1)).float()
         told = torch.lerp(F.embedding(own, told), F.embedding(own + 1, told), onward[..., None])
 
-        standardised = (cues[..., :split] - self.mean[:split]) / self.deviation[:split]
-        features = self.layers(self.dropout(standardised), real[..., None], told)
+        features = self.layers.convolve(fast + told, real[..., None])
         outputs, slow_outputs = self.head(features), F.embedding(own, self.slow_head(slow))
         sampled = Dense(F.embedding(own, slow), slow_outputs[..., 0], slow_outputs[..., 1:])
         return Dense(features, outputs[..., 0], outputs[..., 1:], sampled)
@@ -115,7 +120,7 @@ class TwoPaceBackbone(Backbone):
 
 def _spans(dense: Dense, rows: Tensor, places: np.ndarray) -> np.ndarray:
     """[rows, 3]: each place, and the start and the end of the transition that it takes itself to lie in."""
-    log_width, offset = dense.transition[0, rows, 1:3].double().cpu().numpy().T
+    log_width, offset = dense.transition[0, rows, 1:3].cpu().double().numpy().T
     half = np.expm1(log_width.clip(0, 8)) / 2
     centre = places - offset * (1 + half)
     return np.stack([places, centre - half, centre + half], 1)

@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from tpcli.core.errors import ModelError
-from tpcli.features.extractors import extractor_of, stream_class
+from tpcli.features.extractors import EXTRACTORS, extractor_of, stream_class
 from tpcli.model.detector import Detector
 from tpcli.model.presets import POSITIONS_A_SAMPLE, PRESETS, Preset, Schedule
 from tpcli.model.pretrained import RESNET_50, find_encoder
@@ -74,7 +74,10 @@ def _widened(old: Detector, new: Detector) -> dict[str, Tensor]:
     weights, added = old.state_dict(), new.preset.cue_width - old.preset.cue_width
     if old.preset.extractor == new.preset.extractor:
         return weights
-    if extractor_of(new.preset).extends != old.preset.extractor:
+    older = extractor_of(new.preset).extends
+    while older and older != old.preset.extractor:
+        older = EXTRACTORS[older].extends
+    if older is None:
         raise ModelError(f"{old.name}: it sees {old.preset.extractor}, and the preset {new.preset.extractor}")
     if new.preset.backbone.slow_cues:
         return _at_two_paces(weights, new)
@@ -87,6 +90,7 @@ def _at_two_paces(old: dict[str, Tensor], new: Detector) -> dict[str, Tensor]:
     """Both paces start from the older model's one. Its perceiver keeps its layers, and gets a new head."""
     weights, split = new.state_dict(), -new.preset.backbone.slow_cues
     columns = torch.tensor(stream_class(new.preset).extended_columns())
+    columns[columns >= len(old["backbone.mean"])] = -1
     for name, value in old.items():
         if name.startswith(("backbone.", "perceiver.encoder.", "perceiver.decoder.", "perceiver.project.")):
             slow = re.sub(r"^backbone\.(layers|head)", r"backbone.slow_\1", name).replace("project.", "project_slow.")

@@ -37,7 +37,7 @@ def choose_setup(dice: Dice, take: np.ndarray, hectic: bool) -> Setup:
     hold = dice.pick({1: 84, 2: 7, 3: 5, 4: 3, 6: 1})
     speed = speed * 2 + 1 if hectic else speed
     x, y = dice.uniform(-room, room), dice.uniform(-room, room)
-    return Setup(take, zoom, x, y, dice.chance(0.5), min(speed, 8 / hold), hold, hectic or dice.chance(0.45), hectic)
+    return Setup(take, zoom, x, y, dice.chance(0.5), min(speed, 8 / hold), hold, hectic or dice.chance(0.5), hectic)
 
 
 def film(dice: Dice, setup: Setup, count: int, moment: int | None) -> np.ndarray:
@@ -89,7 +89,13 @@ def _camera_path(dice: Dice, setup: Setup, count: int) -> np.ndarray:
         path[:, axis] = room * (np.abs(swings % 2 - 1) - 0.5)
     if not setup.moving:
         return path
-    if dice.chance(0.65):  # pan, tilt, zoom or roll, steady or wandering
+    if dice.chance(0.45):  # a long move from one view to another, which starts and ends as gently as a wipe
+        frames = dice.length(20, 240)
+        start = dice.randint(-frames // 2, max(0, count - frames // 2))
+        travel = dice.noise(3) * dice.choice([(1, 0.1, 0), (0.1, 1, 0), (0.2, 0.2, 1), (1, 0.7, 0.5)])
+        travel *= dice.uniform(0.3, 1.2) / np.abs(travel).max() * np.array([1 / setup.zoom, 1 / setup.zoom, 0.7])
+        path[:, :3] += -np.cos(np.pi * np.clip((np.arange(count) - start) / frames, 0, 1))[:, None] / 2 * travel
+    elif dice.chance(0.7):  # pan, tilt, zoom or roll, steady or wandering
         pace = dice.noise(4) * [1, 0.5, 0.8, 0.2] * [dice.chance(0.6) for _ in range(4)] * dice.scale(0.001, 0.03)
         wander = np.cos(np.arange(count) / dice.scale(6, 200) + dice.uniform(0, 6.3))
         path += np.cumsum(wander[:, None] * pace, 0)

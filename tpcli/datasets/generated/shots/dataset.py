@@ -1,6 +1,7 @@
 """`synthetic`: shot boundaries made by editing raw footage, and taken from labelled programmes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from tpcli.core.files import prepare_folder, replacing
 from tpcli.core.keys import cache_key
 from tpcli.core.progress import Progress
 from tpcli.datasets.example import Example, Mark, Split
+from tpcli.datasets.generated.shots.drawings import DrawingEditor
 from tpcli.datasets.generated.shots.footage import MOST_FRAMES, read_takes, recoded
 from tpcli.datasets.generated.shots.programmes import Part, read_parts
 from tpcli.datasets.generated.shots.reel import Editor
@@ -28,6 +30,7 @@ from tpcli.video.probe import fingerprint
 
 EXPECTED = "put video clips there, the less edited the better, or name their folder with --root"
 VALIDATION_SEEDS = 500_000  # where the validation reels' seeds start
+DRAWN_SEEDS, DRAWN_WEIGHT = 750_000, 2  # the same for reels of drawings, and how much more often those are taken
 MOST_VALIDATION_REELS = 300
 RECODED_EVERY = 6  # takes
 REELS_VERSION = 1  # of the editing, for the cache
@@ -45,15 +48,21 @@ def load(source: Source, preset: Preset, progress: Progress) -> Split:
     count = min(MOST_VALIDATION_REELS, round(preset.generated * source.validation))
     folder = _cache_folder(source, preset)
 
+    def editor(purpose: str) -> Editor | None:
+        if purpose == "drawn":
+            return DrawingEditor()
+        train, held_back = footage()
+        if purpose == "training":
+            return Editor(*train)
+        # Real edits weigh more in choosing the epoch and threshold.
+        return Editor(*held_back, real_share=0.4) if len(held_back.takes) >= 2 else None
+
     def examples(purpose: str, wanted: range) -> list[Example]:
         found = {seed: _read_reel(path) for seed in wanted if folder and (path := folder / f"{seed}.npz").exists()}
         if missing := [seed for seed in wanted if seed not in found]:
-            train, held_back = footage()
-            if purpose == "validation" and len(held_back.takes) < 2:
+            if (own := editor(purpose)) is None:
                 return []
-            # Real edits weigh more in choosing the epoch and threshold.
-            editor = Editor(*train) if purpose == "training" else Editor(*held_back, real_share=0.4)
-            for seed, example in zip(missing, make_examples(editor, missing, preset), strict=True):
+            for seed, example in zip(missing, make_examples(own, missing, preset), strict=True):
                 found[seed] = example
                 if folder:
                     _write_reel(example, folder / f"{seed}.npz")
@@ -61,6 +70,7 @@ def load(source: Source, preset: Preset, progress: Progress) -> Split:
         return [found[seed] for seed in wanted]
 
     training = examples("training", seeds[: preset.generated])
+    training += [replace(reel, weight=DRAWN_WEIGHT) for reel in examples("drawn", seeds[DRAWN_SEEDS:][: preset.drawn])]
     return Split(training, examples("validation", seeds[VALIDATION_SEEDS:][:count]))
 
 

@@ -127,6 +127,25 @@ def captions(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
         start += length + dice.choice((0, 10, 200))
 
 
+def overlay(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
+    """A large shape or picture fades, grows or is drawn onto the view, which may go soft or dim behind it."""
+    step = dice.step(len(pictures), dice.length(8, 120))
+    step = (step if dice.chance(0.7) else 1 - step)[:, None, None]
+    x, y, wide, tall = dice.gauss(0, 0.25), dice.gauss(0, 0.25), dice.uniform(0.3, 0.85), dice.uniform(0.25, 0.7)
+    across, down = np.abs(X - x) / wide, np.abs(Y - y) / tall
+    distance = np.hypot(across, down) if dice.chance(0.6) else np.maximum(across, down)
+    ink = other.copy() if dice.chance(0.5) else np.full_like(other, dice.colour())
+    if dice.chance(0.5):
+        paint(ink, *graphic(dice, other))
+    if dice.chance(0.3):
+        blur, dim = dice.uniform(0.7, 2), dice.choice((0, dice.uniform(0, 0.5)))
+        for picture, share in zip(pictures, step.ravel().tolist(), strict=True):
+            picture[:] = cv2.GaussianBlur(picture, (0, 0), blur * min(1, 2 * share) + 0.01) * (1 - dim * share)
+    moment = dice.choice([None, None, distance, (1 + dice.sign() * (X - x) / wide) / 2])
+    shown = step if moment is None else np.clip((step * 1.1 - moment.clip(0, 1)) * 10, 0, 1)
+    paint(pictures, ink, shown * np.clip((1 - distance) * 12, 0, 1))
+
+
 def graphic(dice: Dice, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Lines of text, perhaps on a box or beside an inset picture: the colours, and where they are opaque."""
     text, box = np.zeros((2, HEIGHT * 3, WIDTH * 3), np.uint8)
@@ -161,6 +180,17 @@ def regrade(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
     changed = cv2.transform(pictures.reshape(-1, WIDTH, 3), matrix).reshape(pictures.shape)
     step = dice.step(len(pictures), dice.length(3, 200))
     paint(pictures, changed, (step if dice.chance(0.5) else 1 - step)[:, None, None])
+
+
+def dusk(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> None:
+    """A time lapse, in which sky and land each take on new colours while every shape stays where it is."""
+    still = pictures[len(pictures) // 2].mean(2)
+    sky = (still - still.mean()) / (still.std() + 1) + Y * dice.gauss(0, 1.5)
+    sky = 1 / (1 + np.exp(-dice.uniform(1, 3) * sky))[..., None]
+    above, below = (dice.noise(3) * dice.uniform(0.1, 0.55) + dice.uniform(-0.7, 0.2) for _ in range(2))
+    step = dice.step(len(pictures), dice.length(20, 300))
+    step = (step if dice.chance(0.5) else 1 - step)[:, None, None, None]
+    pictures *= 1 + step * np.expm1(sky * above + (1 - sky) * below)
 
 
 def relit(dice: Dice, pictures: np.ndarray) -> np.ndarray:
@@ -236,12 +266,14 @@ DISTURBANCES = {
     haze: 0.04,
     focus_pull: 0.03,
     flashes: 0.12,
-    light_change: 0.09,
+    light_change: 0.07,
     exposure: 0.08,
     flicker: 0.04,
     dark_pulses: 0.02,
     regrade: 0.06,
-    panel_change: 0.04,
+    dusk: 0.05,
+    overlay: 0.07,
+    panel_change: 0.05,
     captions: 0.17,
-    redraw: 0.12,
+    redraw: 0.1,
 }

@@ -36,7 +36,7 @@ def read_takes(path: Path, breaks: list[Span] | None) -> list[np.ndarray]:
 def recoded(take: np.ndarray, seed: int) -> np.ndarray:
     """The take as a starved codec stores it, decoded without deblocking: it drifts, and jumps back at each keyframe."""
     dice, stored, (width, height) = Dice(seed), BytesIO(), TAKE_SIZE
-    options = {"crf": str(dice.randint(22, 32)), "g": str(dice.randint(20, 70)), "preset": "veryfast", "threads": "1"}
+    options = {"crf": str(dice.randint(19, 29)), "g": str(dice.randint(20, 70)), "preset": "veryfast", "threads": "1"}
     with av.open(stored, "w", "h264") as container:
         stream = container.add_stream("libx264", 25, options, width=2 * width, height=2 * height)
         for frame in take:

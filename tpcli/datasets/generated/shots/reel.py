@@ -11,7 +11,7 @@ from tpcli.datasets.example import Mark
 from tpcli.datasets.generated.chance import Dice
 from tpcli.datasets.generated.shots import screens
 from tpcli.datasets.generated.shots.camera import Setup, choose_setup, film
-from tpcli.datasets.generated.shots.disturbances import DISTURBANCES, exposure, opening, relit
+from tpcli.datasets.generated.shots.disturbances import DISTURBANCES, dusk, exposure, opening, overlay, relit
 from tpcli.datasets.generated.shots.finish import finish
 from tpcli.datasets.generated.shots.footage import hard_moments
 from tpcli.datasets.generated.shots.programmes import Part, excerpt
@@ -39,7 +39,7 @@ GENRES: dict[str, dict[str, float]] = {
     "cards": {"blank": 8, "title": 2},
     "talk": {"slide": 12, "camera": 1, "blank": 0.3},
 }
-GENRE_ODDS = {"film": 37, "montage": 42, "interview": 10, "tape": 2.5, "cards": 1.5, "talk": 7}
+GENRE_ODDS = {"film": 37, "montage": 38, "interview": 14, "tape": 2.5, "cards": 1.5, "talk": 7}
 # The odds of each frame rate. A montage has long transitions, which cost least to make where every frame is a sample.
 RATES, MONTAGE_RATES = {25: 62, 30: 26, 50: 2, 60: 6, 15: 4}, {8: 28, 15: 14, 25: 32, 30: 14, 60: 12}
 RELATIONS = {"jump": 20, "reframed": 10, "neighbour": 18, "alike": 24, "any": 28}  # of a take to the one before
@@ -73,9 +73,15 @@ class Shot(NamedTuple):
 
 
 class Editor:
-    def __init__(self, takes: list[np.ndarray], parts: list[Part] | None = None, real_share: float = 0.14) -> None:
+    def __init__(
+        self,
+        takes: list[np.ndarray],
+        parts: list[Part] | None = None,
+        real_share: float = 0.15,
+        genre_odds: dict[str, float] = GENRE_ODDS,
+    ) -> None:
         """Where there are `parts` of labelled programmes, `real_share` of the reels are excerpts of them."""
-        self.takes, self.parts, self.real_share = takes, parts or [], real_share
+        self.takes, self.parts, self.real_share, self.genre_odds = takes, parts or [], real_share, genre_odds
         looks = np.stack([cv2.resize(t[len(t) // 2], (4, 3), interpolation=cv2.INTER_AREA).ravel() for t in takes])
         self.looks = looks.astype(np.float32)
         self.hard = [hard_moments(take) for take in takes]
@@ -98,7 +104,7 @@ class Editor:
         return Reel(*retimed(finish(dice, pictures, self._texture(dice)), marks, factor), rate * factor)
 
     def _style(self, dice: Dice, factor: float) -> Style:
-        genre = dice.pick(GENRE_ODDS)
+        genre = dice.pick(self.genre_odds)
         step = dice.length(2, 24) if genre == "film" and factor == 1 and dice.chance(0.09) else 1
         rate = dice.pick(MONTAGE_RATES if genre == "montage" else RATES) if factor == step == 1 else 24 / step
         gradual_share = dice.choice((0.1, 0.35, 0.7)) / step / (3 if genre in ("interview", "talk") else 1)
@@ -157,7 +163,7 @@ class Editor:
             new = self._shoot(dice, style, old, relation, count, overlap + tail)
             if new.kind == "blank" and transition and transition.kind == "fade":
                 continue
-            if _visible(old, new, overlap):
+            if _visible(old, new, overlap, _least_change(transition, overlap / style.rate)):
                 later = relation == "jump" and new.kind == "camera" and dice.chance(0.35)
                 return new._replace(pictures=relit(dice, new.pictures)) if later else new
         return self._filmed(dice, style, old, "any", count)
@@ -204,8 +210,8 @@ class Editor:
             for disturb, share in DISTURBANCES.items():
                 if dice.chance(share / 2 if style.genre == "interview" or style.step > 1 else share):
                     disturb(dice, pictures, self._texture(dice))
-            if style.genre == "montage" and dice.chance(0.12):
-                exposure(dice, pictures, self._texture(dice))
+            if style.genre == "montage" and dice.chance(0.2):  # the slow changes that look most like its transitions
+                dice.choice((exposure, exposure, dusk, overlay))(dice, pictures, self._texture(dice))
         return pictures.clip(0, 255, out=pictures)
 
     def _related_take(self, dice: Dice, index: int, relation: str) -> int:
@@ -237,17 +243,24 @@ def _shot_length(dice: Dice, style: Style, previous: int) -> int:
     if style.flurries and dice.chance(0.8 if previous < 6 else 0.5):
         return dice.pick({1: 2, 2: 3, 3: 3, 4: 2, 5: 1})
     if style.genre == "montage":
-        return max(4, int(min(style.rate, 40) * dice.scale(0.8, 9)))
+        return max(4, int(min(style.rate, 40) * dice.scale(1, 10)))
     if style.genre != "film":
         return max(SHORTEST_BLANK, int(dice.scale(18, 130)))
     return dice.length(3, 12) if dice.chance(0.06) else max(4, int(style.pace * dice.scale(16, 150)))
 
 
-def _visible(old: Shot, new: Shot, overlap: int) -> bool:
+def _least_change(transition: Transition | None, seconds: float) -> float:
+    """Grey levels. With less between its shots, a wipe or a long dissolve looks like a graphic that comes in."""
+    return 12 if transition and (seconds > 1.5 or transition.kind in ("wipe", "other")) else 0
+
+
+def _visible(old: Shot, new: Shot, overlap: int, least_change: float) -> bool:
     """Whether the edit changes the picture, and, within one take, by clearly more than its own motion does."""
     before, after = old.pictures[: len(old.pictures) - overlap], new.pictures[overlap:]
     difference = np.abs(before[-1] - after[0])
     change, peak = difference.mean(), np.quantile(difference, 0.99)
+    if change < least_change:
+        return False
     if old.kind != "camera" or new.kind != "camera":
         return peak > 25
     if old.take != new.take or min(len(before), len(after)) < 2:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tpcli.datasets.generated.chance import Dice
 from tpcli.datasets.generated.shots.camera import HEIGHT, WIDTH
-from tpcli.datasets.generated.shots.disturbances import captions, graphic, paint
+from tpcli.datasets.generated.shots.disturbances import captions, graphic, overlay, paint
 
 SCALE = 5  # pages are drawn this many times larger than a thumbnail
 PAGE_WIDTH, PAGE_HEIGHT = WIDTH * SCALE, HEIGHT * SCALE
@@ -29,7 +29,7 @@ def title_card(dice: Dice, count: int, texture: np.ndarray) -> np.ndarray:
     paint(cards, ink, mask * dice.uniform(0.4, 1))
     if dice.chance(0.4):
         ink, mask = graphic(dice, texture)
-        paint(cards, ink, dice.step(count, dice.length(1, 30))[:, None, None] * mask * dice.uniform(0.3, 0.8))
+        paint(cards, ink, dice.step(count, dice.length(1, 80))[:, None, None] * mask * dice.uniform(0.3, 0.8))
     return cards
 
 
@@ -77,8 +77,8 @@ def slide(dice: Dice, deck: Deck, count: int, texture: np.ndarray) -> np.ndarray
     if dice.chance(0.25):
         _inset(dice, pictures, texture[None])
     paint(pictures, deck.ink, masks)
-    if count > 12 and dice.chance(0.25):
-        captions(dice, pictures, texture)
+    if count > 12 and dice.chance(0.3):
+        dice.choice((captions, overlay))(dice, pictures, texture)
     if dice.chance(0.3):
         _pointer(dice, pictures)
     if dice.chance(0.15):

@@ -46,7 +46,7 @@ def wipe(dice: Dice, old: np.ndarray, new: np.ndarray) -> np.ndarray:
     moment = (moment - moment.min()) / (np.ptp(moment) + 1e-6)
     soft = dice.pick({0.02: 3, dice.scale(0.02, 0.5): 4, dice.uniform(0.5, 1.3): 2})
     done = dice.ramp(len(old))[:, None, None]
-    if len(old) < 16 and dice.chance(0.2):  # a few pieces come first, and the rest all at once
+    if len(old) < 16 and dice.chance(0.3):  # a few pieces come first, and the rest all at once
         done = done * dice.uniform(0.3, 0.7)
     share = np.clip((done * (1 + soft) - moment) / soft, 0, 1).astype(np.float32)
     if dice.chance(0.5):
@@ -97,7 +97,7 @@ def logo_wipe(dice: Dice, old: np.ndarray, new: np.ndarray) -> np.ndarray:
 def slide(dice: Dice, old: np.ndarray, new: np.ndarray) -> np.ndarray:
     """An edge crosses the picture. Each shot stays, moves with the edge, or is squeezed by it."""
     axis, direction = dice.pick({2: 3, 1: 2}), dice.sign()
-    manners = {("move", "move"): 6, ("stay", "move"): 1.5, ("move", "stay"): 1.5, ("squeeze", "squeeze"): 1}
+    manners = {("move", "move"): 8, ("stay", "move"): 1.5, ("move", "stay"): 1.5, ("squeeze", "squeeze"): 1}
     leaving, coming = dice.pick(manners | {("stay", "squeeze"): 0.5, ("squeeze", "stay"): 0.5})
     old, new = (np.moveaxis(pictures, axis, 2)[:, :, ::direction] for pictures in (old, new))
     size, shares = old.shape[2], dice.ramp(len(old))
@@ -200,8 +200,8 @@ TRANSITIONS = {
     Transition("wipe", wipe, 0.5, 2.5): (12, 13),
     Transition("wipe", wipe, 2.5, 9): (1, 16),
     Transition("wipe", logo_wipe, 0.5, 2): (3, 1),
-    Transition("other", slide, 0.25, 3): (6, 9),
-    Transition("other", squeeze, 0.3, 3): (1.5, 3),
+    Transition("other", slide, 0.25, 3): (8, 14),
+    Transition("other", squeeze, 0.3, 3): (1.5, 3.5),
     Transition("other", zoom, 0.25, 2.5): (2, 2),
     Transition("other", blur_through, 0.16, 3.5): (4, 3),
     Transition("other", distort, 0.3, 3.5): (1, 2.5),
