@@ -45,7 +45,6 @@ def main(talk: Path, subtitles: Path, folder: Path) -> None:
         "An hour of audio": [*chapters, looped(talk, subtitles, folder / "one.m4a", 1)],
         "Three hours of audio": [*chapters, looped(talk, subtitles, folder / "three.m4a", 3)],
         "The talk, chapters from speech": [*chapters, "--subtitles=speech", talk],
-        "Its first four minutes": [*chapters, "--subtitles=speech", "--end=4m", talk],
     }
     for name, command in jobs.items():
         print("{}: {:.1f} s, {:.0f} MB".format(name, *measure(command)), flush=True)
