@@ -18,7 +18,7 @@ from tpcli.features.grouping_cues import _chance_of_a_start, grouping_cues, hear
 from tpcli.features.keyframes import EndKeyframes
 from tpcli.features.shot_similarity import Shots
 from tpcli.model import zoo
-from tpcli.model.backbones import LINEAR_SHARE, SecondOpinion
+from tpcli.model.backbones import LINEAR_SHARE, LinearCueModel
 
 SECONDS = torch.full((10,), 4.0)
 TINY = ["--epochs=1", "--generate=20", "--set=backbone_schedule.steps=20", "--set=perceiver_schedule.steps=5"]
@@ -85,12 +85,12 @@ def test_a_pause_decides_between_two_cuts_that_part_the_pictures_equally():
         assert (heard[cut] > deaf[cut]).all() and (heard[rival] < deaf[rival]).all()
 
 
-def test_the_second_opinion_learns_alone_and_is_then_averaged():
+def test_the_linear_model_learns_alone_and_is_then_averaged():
     torch.manual_seed(0)
-    opinion, cues, network = SecondOpinion(2), torch.zeros(200, 3, 5), torch.ones(200, 3)
-    linear = opinion.bias.item()
-    assert {tuple(row) for row in opinion(cues, network).tolist()} == {(linear,) * 3, (1,) * 3}
-    torch.testing.assert_close(opinion.eval()(cues, network), network.lerp(torch.tensor(linear), LINEAR_SHARE))
+    model, cues, network = LinearCueModel(2), torch.zeros(200, 3, 5), torch.ones(200, 3)
+    linear = model.bias.item()
+    assert {tuple(row) for row in model(cues, network).tolist()} == {(linear,) * 3, (1,) * 3}
+    torch.testing.assert_close(model.eval()(cues, network), network.lerp(torch.tensor(linear), LINEAR_SHARE))
 
 
 def test_a_soundtrack_favours_scene_starts_without_giving_them_away():

@@ -28,7 +28,7 @@ USUAL_REACH = 5  # seconds on each side, over which the usual loudness is taken
 QUIETEST = -85  # decibels; a track whose loud moments lie below this is silent
 STEADY = 5.0  # decibels; a track that never dips by this much is a bed of music or noise, and says nothing of scenes
 MUSIC = 14.0  # decibels; a track that never dips by this much may be music laid over the film
-HEEDLESS = 0.2  # deviations; it is, if its pauses are no deeper than this at cuts than anywhere
+LEAST_PAUSE_AT_CUTS = 0.2  # deviations; it is, if its pauses are no deeper than this at cuts than anywhere
 
 
 class Spectrogram:
@@ -135,8 +135,8 @@ class AudioLevels:
     def is_laid_over(self, cuts: Tensor) -> bool:
         """Pauses that ignore the cuts are not enough: a drama cuts on action, and falls silent inside long shots."""
         anywhere, at_cuts = self.pause(self.grid, *PAUSES[0]), self.pause(cuts, *PAUSES[0])
-        heed = (at_cuts.quantile(0.93) - anywhere.quantile(0.93)) / (anywhere.std() + 0.3)
-        return bool(self.deepest_pause() < (MUSIC if heed < HEEDLESS else STEADY))
+        deeper = (at_cuts.quantile(0.93) - anywhere.quantile(0.93)) / (anywhere.std() + 0.3)
+        return bool(self.deepest_pause() < (MUSIC if deeper < LEAST_PAUSE_AT_CUTS else STEADY))
 
     def deepest_pause(self) -> Tensor:
         """Away from the ends, where music fades, and apart from the few deepest."""

@@ -12,7 +12,7 @@ from tpcli.model.presets import BackboneShape, Preset
 LENGTH_STEP = 64  # kernels are compiled for each new length, which on a short video takes longer than running them
 NO_BOUNDARY = -12.0  # the coherence logit of padding, which therefore ranks last
 UNSEEN = 1e4  # a deviation that silences a channel
-LINEAR_SHARE = 0.6  # of the coherence score, where there is a second opinion
+LINEAR_SHARE = 0.6  # of the coherence score, where there is a linear model
 
 
 class Dense(NamedTuple):
@@ -69,7 +69,7 @@ class DilatedLayers(nn.Module):
         return self.exit(x)
 
 
-class SecondOpinion(nn.Module):
+class LinearCueModel(nn.Module):
     """A linear model of a few cues, which cannot overfit as the network does. Their logits are averaged.
 
     In training each sequence goes to one of the two alone, or the network would learn to cancel the other.
@@ -101,7 +101,8 @@ class Backbone(nn.Module):
         self.layers = layers(preset.cue_width - shape.slow_cues, shape)
         self.head = nn.Linear(shape.width, 1 + (3 + len(preset.kinds) if preset.kinds else 0))
         nn.init.constant_(self.head.bias[:1], -3)  # boundaries are rare
-        self.second_opinion = SecondOpinion(shape.linear_cues) if shape.linear_cues else None
+        # Stored weights fix this attribute's name.
+        self.second_opinion = LinearCueModel(shape.linear_cues) if shape.linear_cues else None
 
     @property
     def context(self) -> int:

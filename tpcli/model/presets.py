@@ -19,7 +19,7 @@ class BackboneShape:
     snippet: int = 9  # k
     dilations: tuple[int, ...] = ()
     dropout: float = 0.0
-    linear_cues: int = 0  # the last ones, from which a linear model gives a second opinion; not in the paper
+    linear_cues: int = 0  # the last ones, which a linear model scores too; not in the paper
     slow_cues: int = 0  # the last ones, which belong to a second, slow pace; see model/two_paces.py
     slow_dilations: tuple[int, ...] = ()
     opening_words: bool = False  # whether rows begin with a sentence's words; see model/opening_words.py

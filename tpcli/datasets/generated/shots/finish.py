@@ -12,7 +12,7 @@ def finish(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> np.ndarray:
     """Return the reel as uint8 frames."""
     if dice.chance(0.05):
         _strobe(dice, pictures)
-    if dice.chance(0.08):  # photographers pay no heed to cuts
+    if dice.chance(0.08):  # flashes fall anywhere, cuts included
         for _ in range(dice.randint(2, 12)):
             flashes(dice, pictures, other)
     pictures = _grade(dice, pictures)
@@ -23,7 +23,7 @@ def finish(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> np.ndarray:
     if dice.chance(0.12):
         paint(pictures, *graphic(dice, other))
     if dice.chance(0.08):
-        captions(dice, pictures, other)  # subtitles pay no heed to cuts
+        captions(dice, pictures, other)  # subtitles run across cuts
     if dice.chance(0.4):  # each keyframe redraws a still picture a little differently
         period, strength = dice.length(12, 250), dice.scale(0.3, 2.5)
         for start in range(0, len(pictures), period):
