@@ -1,36 +1,42 @@
-"""Cross-validate the scene recipe, and show what each part of it adds.
+"""Cross-validate the scene recipe beside scene-v2's, over several seeds, and show what each part of it adds.
 
-    python benchmarks/scenes.py DATA OUT
+    python benchmarks/scenes.py DATA OUT [SEEDS]
 
 DATA holds scenes/, programmes/ and footage/. Each of three folds leaves out one of BBC, OVSD and RAI and two of the six
-labelled programmes, and is scored on those. The programmes are cut into their labelled shots here; each fold's model is
-saved in OUT for scenes_from_video.py. Big Buck Bunny is never trained on.
+labelled programmes, and is scored on those. A fold's films are assembled once, and each seed trains on them from its
+own start. The models are kept in OUT, and one that is there is not trained again. Big Buck Bunny is never trained on.
+
+A figure is the mean of the seeds. Its interval holds 90% of the figures that resampling the films gives.
 """
 
+import copy
+import json
 import sys
 import tempfile
-from collections import Counter, defaultdict
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-import torch
 
+import tpcli
 from tpcli.core.progress import silent
-from tpcli.datasets.example import Example, Mark, Split
-from tpcli.datasets.generated.scenes import dataset as scenes
+from tpcli.datasets.example import Mark, Split
+from tpcli.datasets.generated.scenes.dataset import Material, read_material, training_examples
 from tpcli.datasets.shot_features import Film, read_films
 from tpcli.datasets.source import Source
-from tpcli.detection.windows import detect
-from tpcli.features.shot_similarity_2 import cue_groups
+from tpcli.detection.levels import without_slivers
+from tpcli.detection.windows import Proposal, detect
+from tpcli.features.extractors import stream_class
 from tpcli.metrics.scenes import average_precision, spread
 from tpcli.model.detector import Detector
-from tpcli.model.presets import SCENE
-from tpcli.model.zoo import save_model
+from tpcli.model.presets import SCENE, Preset
+from tpcli.model.zoo import find_model, load_model, read_preset, save_model
 from tpcli.training.loop import Run
 from tpcli.training.recipe import Recipe
 from tpcli.training.stages import fit
-from tpcli.training.validation import count_hits, f1_at
+from tpcli.training.validation import count_hits, detect_peaks
 
 LABELS = Path(__file__).parents[1] / "labels"
 FOLDS = {
@@ -38,87 +44,170 @@ FOLDS = {
     "ovsd": ("tech_vlog.mp4", "travel_montage.mp4"),
     "rai": ("programming_essay.mp4", "slides_lecture_jsx.mp4"),
 }
-MUSIC = "travel_montage.mp4"  # its audio is music from end to end
-OLD_DATA = ("features", "simulated")
-# The kinds of film that each step trains on, and the groups of cues that it sees.
-STEPS = {
-    "scene-v1's cues and data": (OLD_DATA, ["version 1"]),
-    "+ programmes and assembled films": (scenes.SHARES, ["version 1"]),
-    "+ the new picture cues": (scenes.SHARES, ["version 1", "returns", "pixels"]),
-    "+ grouping": (scenes.SHARES, ["version 1", "returns", "pixels", "grouping"]),
-    "+ audio: scene-v2": (scenes.SHARES, ["version 1", "returns", "pixels", "grouping", "audio", "heard grouping"]),
-}
-THRESHOLDS = (0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55)
+BASELINE = "scene-v2's recipe"
+THRESHOLDS = (0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
+RESAMPLINGS = 400
+
+Scores = np.ndarray  # one for each shot of a film
+Measure = Callable[[list[Film], list[Scores], float], float]  # of one seed, at a threshold
 
 
-def trained(examples: list[Example], seen: torch.Tensor) -> Detector:
-    """A column that is zero throughout training counts for nothing afterwards."""
-    has_grouping = seen[-SCENE.backbone.linear_cues :].any()
-    backbone = SCENE.backbone if has_grouping else replace(SCENE.backbone, linear_cues=0)
-    detector = Recipe().start(replace(SCENE, backbone=backbone))
-    with tempfile.TemporaryDirectory() as folder:
-        fit(Run(detector, Path(folder), 0, silent), Split([replace(e, cues=e.cues[:] * seen) for e in examples]))
-    return detector
+def trained(material: Material, preset: Preset, paths: list[Path]) -> list[Detector]:
+    """A model for each seed."""
+    examples = [] if all(path.exists() for path in paths) else training_examples(material, preset, 0, silent)
+    for seed, path in enumerate(paths):
+        if not path.exists():
+            detector = Recipe().start(preset, seed)
+            with tempfile.TemporaryDirectory() as folder:
+                fit(Run(detector, Path(folder), seed, silent), Split(examples))
+            save_model(detector, path)
+    return [load_model(path) for path in paths]
 
 
-def pooled_ap(detector: Detector, films: list[Film], deviation: float = 0.3) -> float:
-    scores = []
-    for film in films:
-        found = [(p.position, p.score) for p in detect(detector, film.example(detector.preset).cues)]
-        scores.append(spread(found, film.starts.shape[1], deviation)[1:])
-    return average_precision(np.concatenate(scores), np.concatenate([film.starts[0, 1:] for film in films]))
+def every_cut(detector: Detector, cues) -> list[Proposal]:
+    """The coherence score as it is. Peaks alone can never find two scenes that start one shot apart."""
+    scores = detector.backbone.encode(cues).coherence.sigmoid().tolist()
+    return [Proposal(shot, score) for shot, score in enumerate(scores) if shot]
 
 
-def tally(times: list[float], sure: list[float], maybe: list[float]) -> Counter:
-    """A boundary hits within three seconds. One that hits a doubtful start counts neither way."""
-    hits, either = (count_hits(times, [Mark(time) for time in true], 3).hits for true in (sure, sure + maybe))
-    return Counter(hits=hits, true=len(sure), false=len(times) - max(hits, either))
+def variants(detector: Detector) -> dict[str, tuple[Detector, Callable]]:
+    """The model, and the same less each of its parts."""
+    wordless = copy.deepcopy(detector)
+    wordless.backbone.word_weights.zero_()
+    single = copy.deepcopy(wordless)
+    del single.backbone.layers.members[1:]
+    return {
+        "scene-v3's recipe, with words": (detector, detect),
+        "  its coherence peaks": (detector, detect_peaks),
+        "  its coherence score at every cut": (detector, every_cut),
+        "scene-v3's recipe, without words": (wordless, detect),
+        "  one of its networks": (single, detect),
+    }
 
 
-def f1(counts: Counter) -> float:
-    return 200 * counts["hits"] / (counts["hits"] + counts["true"] + counts["false"])
+def shot_times(film: Film) -> np.ndarray:
+    return np.append(0, film.shots.seconds.double().cumsum(0))
 
 
-def tallies(detector: Detector, film: Film, audio: torch.Tensor | None) -> dict[float, Counter]:
-    found = detect(detector, film._replace(shots=film.shots._replace(audio=audio)).example(SCENE).cues)
-    times = (film.shots.seconds.cumsum(0) - film.shots.seconds).numpy()
-    sure, maybe = times[film.starts[0]].tolist(), times[film.starts[1] & ~film.starts[0]].tolist()
-    return {t: tally([times[round(p.position)] for p in found if p.score >= t], sure, maybe) for t in THRESHOLDS}
+def film_scores(detector: Detector, find: Callable, film: Film, cues) -> Scores:
+    """As `segment` gives them. For AP, a shot beside a proposal has a little of its score."""
+    preset = detector.preset
+    found = {round(proposal.position): proposal.score for proposal in find(detector, cues)}
+    recordings = stream_class(preset).separate_recordings(cues)
+    return spread(without_slivers(found, shot_times(film), preset.shortest_scene, recordings).items(), len(cues), 0.3)
 
 
-def main(data: Path, out: Path) -> None:
+def tally(times: list[float], labels: dict, rate: float) -> tuple[int, int, int]:
+    """Hits within three seconds, labelled starts, and false boundaries. One on a doubtful start counts neither way."""
+    sure, maybe = ([Mark(frame / rate) for frame in labels[key]] for key in ("scene_starts", "maybe"))
+    hits, either = count_hits(times, sure, 3).hits, count_hits(times, sure + maybe, 3).hits
+    return hits, len(sure), len(times) - max(hits, either)
+
+
+def f1(tallies: list[tuple[int, int, int]]) -> float:
+    return 200 * sum(hits for hits, _, _ in tallies) / np.sum(tallies)
+
+
+def agreement(one: np.ndarray, other: np.ndarray) -> float:
+    """The share of two lists' boundaries that the other list has too, on the exact shot. It is their F1."""
+    return 2 * (one & other).sum() / (one.sum() + other.sum())
+
+
+def pooled_ap(films: list[Film], scores: list[Scores], threshold: float) -> float:
+    labels = np.concatenate([film.starts[0, 1:] for film in films])
+    return average_precision(np.concatenate([own[1:] for own in scores]), labels)
+
+
+def against_annotators(films: list[Film], scores: list[Scores], threshold: float) -> float:
+    found = np.concatenate([own[1:] for own in scores]) >= threshold
+    return np.mean([agreement(found, labels) for labels in np.hstack([film.starts[:, 1:] for film in films])])
+
+
+def programmes_f1(labels: dict) -> Measure:
+    def measure(films: list[Film], scores: list[Scores], threshold: float) -> float:
+        tallies = []
+        for film, own in zip(films, scores, strict=True):
+            times, listed = shot_times(film), labels[film.name]
+            tallies.append(tally(times[:-1][own >= threshold].tolist(), listed, listed["frames"] / times[-1]))
+        return f1(tallies)
+
+    return measure
+
+
+def resampled(measure: Measure, films: list[Film], by_seed: list[dict[str, Scores]], threshold: float) -> np.ndarray:
+    """[1 + RESAMPLINGS, seeds]: first on the films as they are. Every row of a table gets the same draws."""
+    draws = np.random.default_rng(len(films)).integers(len(films), size=(RESAMPLINGS, len(films)))
+    samples = [films, *([films[index] for index in draw] for draw in draws)]
+    return np.array([[measure(s, [own[film.name] for film in s], threshold) for own in by_seed] for s in samples])
+
+
+def show(title: str, rows: dict[str, np.ndarray], digits: int) -> None:
+    def with_interval(figures: np.ndarray) -> str:
+        low, high = np.quantile(figures[1:].mean(1), [0.05, 0.95])
+        return f"{figures[0].mean():.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+
+    print(f"\n{title}; its gain over {BASELINE}; each seed")
+    for row, figures in rows.items():
+        seeds = " ".join(f"{figure:.{digits}f}" for figure in figures[0])
+        print(f"{row:36}{with_interval(figures):26}{with_interval(figures - rows[BASELINE]):28}{seeds}")
+
+
+def report(scores: dict, thresholds: dict[str, float], sets: dict[str, list[Film]], programmes: list[Film]) -> None:
+    """`scores` has, for each row of the tables and each seed, those of every film by its name."""
+
+    def table(measure: Measure, films: list[Film]) -> dict[str, np.ndarray]:
+        return {row: resampled(measure, films, by_seed, thresholds[row]) for row, by_seed in scores.items()}
+
+    aps = {name: table(pooled_ap, films) for name, films in sets.items()}
+    for name, rows in aps.items():
+        show(f"AP on {name}", rows, 3)
+    show("Mean AP", {row: np.mean([rows[row] for rows in aps.values()], 0) for row in scores}, 3)
+    show("F1 on BBC, the mean over its five annotators", table(against_annotators, sets["bbc"]), 3)
+    pairs = [agreement(*pair) for pair in combinations(np.hstack([film.starts[:, 1:] for film in sets["bbc"]]), 2)]
+    print(f"Two annotators agree at {min(pairs):.3f} to {max(pairs):.3f}, and {np.mean(pairs):.3f} on average")
+    measure = programmes_f1(json.loads((LABELS / "programmes.json").read_text()))
+    show("The programmes' F1", table(measure, programmes), 1)
+    print("\nThe same at thresholds", *THRESHOLDS, "; and the F1 of one seed against another")
+    for row, by_seed in scores.items():
+        own = [[seed[film.name] for film in programmes] for seed in by_seed]
+        sweep = [np.mean([measure(programmes, seed, threshold) for seed in own]) for threshold in THRESHOLDS]
+        found = [np.concatenate(seed) >= thresholds[row] for seed in own]
+        shares = [agreement(one, other) for one, other in combinations(found, 2)]
+        print(f"{row:36}", *(f"{figure:.1f}" for figure in sweep), ";", *(f"{share:.0%}" for share in shares))
+
+
+def score_scene_v1(data: Path) -> None:
+    """The bundled file never saw the programmes. It learned from the three sets, so it has no score on them."""
+    tallies = []
+    for name, labels in json.loads((LABELS / "programmes.json").read_text()).items():
+        record = tpcli.segment(data / "programmes" / name, "scene", model="scene-v1")
+        tallies.append(tally([b.time for b in record.levels["scene"].boundaries], labels, float(record.video.rate)))
+    print(f"\nscene-v1 as bundled: the programmes' F1 {f1(tallies):.1f}; hits, starts, false", *np.sum(tallies, 0))
+
+
+def main(data: Path, out: Path, seeds: int) -> None:
     labels = (data / "scenes/movienet318-labels.tar.xz", LABELS / "programmes.json", LABELS / "footage-breaks.json")
     source = Source((data / "programmes", data / "footage"), ("big_buck_bunny",), labels)
-    _, library, movies = scenes.read_material(source, SCENE, silent)
+    _, library, movies = read_material(source, SCENE, silent)
     sets = {name: read_films(Source((data / "scenes" / name,))) for name in FOLDS}
-    music = next(film.shots.audio for film in library.programmes if film.name == MUSIC)
-    groups = cue_groups(library.programmes[0].shots)
-    aps, counts = defaultdict(list), defaultdict(lambda: defaultdict(Counter))
+    sets = {name: [film for film in films if film.name != "big_buck_bunny"] for name, films in sets.items()}
+    scores, thresholds = defaultdict(lambda: [{} for _ in range(seeds)]), {}
     out.mkdir(parents=True, exist_ok=True)
     for fold, names in FOLDS.items():
-        films = [film for name in FOLDS if name != fold for film in sets[name] if film.name != "big_buck_bunny"]
         kept = library._replace(programmes=[film for film in library.programmes if film.name not in names])
-        kinds = scenes.make_examples(scenes.Material(films, kept, movies), SCENE, 0, silent)
-        for step, (used, cues) in STEPS.items():
-            seen = torch.cat([torch.full(columns.shape[1:], float(name in cues)) for name, columns in groups.items()])
-            detector = trained(scenes.weighted({kind: kinds[kind] for kind in used}), seen)
-            aps[step].append(pooled_ap(detector, sets[fold]))
-            for film in (film for film in library.programmes if film.name in names):
-                heard = {step: film.shots.audio}
-                if "audio" in cues:
-                    looped = music[torch.arange(len(film.shots.audio)) % len(music)]
-                    heard |= {"scene-v2, silent": None, "scene-v2, under one music track": looped}
-                for row, audio in heard.items():
-                    for threshold, own in tallies(detector, film, audio).items():
-                        counts[row][threshold] += own
-        examples = [film.example(SCENE) for film in sets[fold] if film.name != "big_buck_bunny"]
-        found = [(detect(detector, example.cues), example.marks) for example in examples]
-        print(f"{fold}: scene-v2's F1 on the exact shot", *(f"{f1_at(found, t, 0.5):.3f}" for t in THRESHOLDS))
-        save_model(detector, out / f"{fold}.safetensors")
-    print(f"{'':36}AP on {', '.join(FOLDS)}; the programmes' pooled F1 at thresholds", *THRESHOLDS)
-    for row, by_threshold in counts.items():
-        print(f"{row:36}", *(f"{ap:.3f}" for ap in aps[row]), ";", *(f"{f1(c):.1f}" for c in by_threshold.values()))
+        material = Material([film for name in FOLDS if name != fold for film in sets[name]], kept, movies)
+        unseen = sets[fold] + [film for film in library.programmes if film.name in names]
+        for recipe, preset in {"v2": read_preset(find_model("scene-v2")), "v3": SCENE}.items():
+            paths = [out / f"{recipe}-{fold}-{seed}.safetensors" for seed in range(seeds)]
+            cues = {film.name: film.example(preset).cues for film in unseen}
+            for seed, detector in enumerate(trained(material, preset, paths)):
+                rows = variants(detector) if preset is SCENE else {BASELINE: (detector, detect)}
+                for row, (model, find) in rows.items():
+                    scores[row][seed] |= {f.name: film_scores(model, find, f, cues[f.name]) for f in unseen}
+                    thresholds[row] = preset.threshold
+    report(scores, thresholds, sets, library.programmes)
+    score_scene_v1(data)
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]) if sys.argv[3:] else 3)

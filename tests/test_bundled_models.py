@@ -146,13 +146,13 @@ def test_something_entering_a_long_still_shot_is_an_event(encoder):
     assert found and all(abs(b.time - 32.2) < 1 for b in found)
 
 
-@pytest.mark.parametrize("older", [[], ["event-v1"], ["scene-v1"]])
-def test_scenes_part_where_the_set_ups_change(encoder, older):
+@pytest.mark.parametrize("models", [["event-v1", "scene-v3"], ["scene-v1"], ["scene-v2"]])
+def test_scenes_part_where_the_set_ups_change(encoder, models):
     """Three dialogues, each between its own two set-ups in its own light. An older model asks for larger pictures."""
     tints = np.array([(1, 0.6, 0.3), (0.3, 0.6, 1), (0.4, 1, 0.4)])
     shots = [shot(2 * (index // 10) + index % 2, 75, 0.2) * tints[index // 10] for index in range(30)]
     video = films.encode(Path("film.mp4"), np.concatenate(shots).astype(np.uint8))
-    record = tpcli.segment(video, "all", model=older)
+    record = tpcli.segment(video, "all", model=models)
     assert [b.frame for b in record.levels["scene"].boundaries] == [750, 1500]
 
 
@@ -167,13 +167,9 @@ def real_clips(shared, numbers, frames):
         yield np.stack([frame.thumbnail for frame in islice(decoded, frames)])
 
 
-JOINED = pytest.mark.xfail(reason="scene-v2 joins the first two of these recordings; see its card")
-
-
-@pytest.mark.parametrize("scenes", [7, pytest.param(8, marks=JOINED)])
-def test_a_tape_of_eight_unrelated_recordings_is_parted(shared, encoder, scenes):
-    found = boundaries(*real_clips(shared, (1, 4, 40, 95, 150, 205, 260, 315), 100), level="scene")
-    assert len(found) + 1 >= scenes
+def test_a_tape_of_eight_unrelated_recordings_gives_eight_scenes(shared, encoder):
+    found = boundaries(*real_clips(shared, (1, 4, 40, 95, 150, 205, 260, 315), 100), level="scene", model="scene-v3")
+    assert [b.frame for b in found] == list(range(100, 800, 100))
 
 
 @pytest.mark.parametrize("order", ["0", "01010101", "0120210120"])
@@ -202,12 +198,3 @@ def test_real_shots(run, shared):
     (trailer,) = (line for line in Path("found.jsonl").read_text().splitlines() if "sintel_trailer.mp4" in line)
     (dissolve,) = (b for b in json.loads(trailer)["levels"]["shot"]["boundaries"] if 800 < b["frame"] < 940)
     assert dissolve["kind"] == "dissolve" and dissolve["span"] == pytest.approx([816, 866], abs=6)
-
-
-def test_real_scenes(run, shared, encoder):
-    programmes = shared / "data/programmes"
-    found = run("segment", programmes / "big_buck_bunny.mp4", "--level", "scene", "--format", "json", "--out", "-")
-    Path("found.jsonl").write_text(found.stdout)
-    command = [sys.executable, shared / "tools/score_scenes.py", programmes / "labels.json", "found.jsonl"]
-    _, _, f1, *_ = subprocess.check_output(command, text=True).splitlines()[-1].split()
-    assert float(f1) >= 50

@@ -20,9 +20,10 @@ from tpcli.features.encoder import ImageEncoder
 from tpcli.features.extractors import EXTRACTORS, needs_of, open_stream
 from tpcli.features.sentence_cues import PictureAndSound
 from tpcli.features.streams import ShotList
+from tpcli.features.word_cues import Speech
 from tpcli.model import zoo
 from tpcli.model.detector import Detector
-from tpcli.model.presets import ONE_PACE_SHOT, PRESETS
+from tpcli.model.presets import PRESETS
 from tpcli.model.pretrained import find_encoder
 from tpcli.video.frames import Frame
 from tpcli.words.sentences import split_sentences
@@ -46,9 +47,8 @@ def golden_frames(needs):
 
 
 def extract(name, encoder, resnet_50):
-    preset = replace(
-        next(preset for preset in (*PRESETS.values(), ONE_PACE_SHOT) if preset.extractor == name), picture_size=32
-    )
+    presets = [*PRESETS.values(), *map(zoo.read_preset, zoo.bundled_models().values())]
+    preset = replace(next(preset for preset in presets if preset.extractor == name), picture_size=32)
     small = replace(
         preset, backbone=replace(preset.backbone, width=8, slow_cues=0), perceiver=PRESETS["scene"].perceiver
     )
@@ -65,7 +65,8 @@ def extract(name, encoder, resnet_50):
         stream.push(frames, golden.TRANSITIONS, golden.FRAMES)
         edges = [0, *(sum(span) // 2 for span in golden.TRANSITIONS), golden.FRAMES]
         gradual = torch.tensor([False, *(start < end for start, end in golden.TRANSITIONS)])
-        rows = stream.rows(ShotList(edges, [edge / golden.RATE for edge in edges], gradual))
+        speech = Speech(np.array([[0.5, 1], [2, 2.5]]), np.array([1.5, -0.5]))
+        rows = stream.rows(ShotList(edges, [edge / golden.RATE for edge in edges], gradual, speech=speech))
     assert rows.shape[1] == preset.cue_width
     return rows[:: -(-len(rows) // MOST_ROWS)].numpy()
 

@@ -9,6 +9,7 @@ import films
 import golden
 import numpy as np
 import pytest
+import talks
 import torch
 
 import tpcli
@@ -123,9 +124,9 @@ def test_the_audio_track_reaches_the_scene_model(encoder):
 def test_a_model_that_never_heard_audio_ignores_it(run, movie, encoder):
     golden.write_shot_features(Path("films"))
     run("train", "--dataset", "shot-features", "--root", "films", *TINY)
-    backbone, cues = zoo.load_model(zoo.find_model("runs/scene")).backbone, torch.zeros(1, 8, 171)
+    backbone, cues = zoo.load_model(zoo.find_model("runs/scene")).backbone, torch.zeros(1, 8, 168)
     loud = cues.clone()
-    loud[..., 102:153] = 5  # the cues of pixels and audio
+    loud[..., 0] = loud[..., 103:154] = loud[..., -1] = 5  # the cues of words, pixels and audio
     torch.testing.assert_close(backbone(loud).coherence, backbone(cues).coherence, atol=0.01, rtol=0)
 
 
@@ -135,7 +136,7 @@ def test_a_model_trains_on_assembled_films(run, refused, encoder):
     for index in range(2):
         films.encode(Path(f"data/{index}.mp4"), films.shot(10 + index, 20))
     cuts = [[frame - 1, frame, "cut"] for frame in (25, 50, 75)]
-    labels = {"show.mp4": {"frames": 100, "transitions": cuts, "scene_starts": [50], "maybe": [75]}}
+    labels = {"show.mp4": {"frames": 100, "transitions": cuts, "scene_starts": [75], "maybe": [50]}}
     Path("labels.json").write_text(json.dumps(labels))
     with tarfile.open("movienet.tar", "w") as tar:
         for folder, row in (("label318", "{0} {2}"), ("shot_movie318", "{0}00 {0}99")):
@@ -143,6 +144,8 @@ def test_a_model_trains_on_assembled_films(run, refused, encoder):
             tar.add("film.txt", f"{folder}/film.txt")
     command = ["train", "--dataset", "assembled", "--root", "data", "--labels", "labels.json", *TINY]
     assert "a tar file of MovieNet's labels" in refused(*command)
+    Path("data/show.srt").write_text(talks.srt(talks.CAPTIONS[:2] + talks.CAPTIONS[10:12]))
     run(*command, "--labels", "movienet.tar")
+    assert zoo.load_model(zoo.find_model("runs/scene")).backbone.word_weights.all()
     assert {"0", "assembled", "show.mp4"} <= set(json.loads(Path("runs/scene/learned-from.json").read_text())["items"])
     assert tpcli.segment("data/show.mp4", "scene", model="runs/scene").levels["scene"].model == "scene"

@@ -235,7 +235,7 @@ def test_scoring_on_training_films_is_warned_of(run, quick, shot_features):
     assert "no test" not in run(*scoring).stderr
     assert json.loads(run(*scoring, "--model", "mine", "--json").stdout)["trained_on"] == ["0", "1"]
     Path("films/0.npz").rename("films/02_Mountains.npz")
-    for model in ("scene-v1", "scene-v2"):
+    for model in ("scene-v1", "scene-v2", "scene-v3"):
         assert "learned from 1 of these" in run(*scoring, "--model", model).stderr
 
 

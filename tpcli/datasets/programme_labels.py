@@ -20,6 +20,7 @@ class Programme(NamedTuple):
     shot_validation: bool  # whether the shot model is validated on it, and so never trained on it
     scene_starts: list[int] | None
     maybe: list[int]  # scene starts on which viewers could differ
+    transcribe: bool  # whether the scene model learns from its speech, where it has no subtitles
 
 
 def read_labels(paths: Sequence[Path]) -> tuple[dict[str, list[Span]], dict[str, Programme]]:
@@ -48,4 +49,5 @@ def _programme(listed: dict[str, Any]) -> Programme:
         shot_validation=bool(listed.get("shot_validation")),
         scene_starts=sorted(map(int, listed["scene_starts"])) if "scene_starts" in listed else None,
         maybe=sorted(map(int, listed.get("maybe", ()))),
+        transcribe=bool(listed.get("transcribe")),
     )

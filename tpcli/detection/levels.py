@@ -2,21 +2,26 @@
 
 from array import array
 from bisect import bisect
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 import torch
 
+from tpcli.core.errors import ModelError
 from tpcli.core.record import SAME_EVENT, WEAKEST_CANDIDATE, Boundary, Coherence, Level
+from tpcli.core.transcript import Caption
 from tpcli.detection.windows import LOWEST_SCORE, Detection, Proposal, distinct, span
 from tpcli.features.encoder import ImageEncoder
-from tpcli.features.extractors import open_stream
+from tpcli.features.extractors import extractor_of, open_stream
 from tpcli.features.shot_similarity import GRADUAL_FRAMES
 from tpcli.features.streams import FrameStream, ShotList, ShotStream
+from tpcli.features.word_cues import score_speech
 from tpcli.model.detector import Detector
 from tpcli.video.frames import Frame
 from tpcli.video.timeline import Timeline
+
+SLIVER_SHARE = 0.1  # of its score, that a cut keeps if it would make a very short scene
 
 
 class Finder:
@@ -74,24 +79,37 @@ class EventFinder(Finder):
 
 
 class SceneFinder:
-    def __init__(self, detector: Detector, threshold: float, encoder: ImageEncoder | None) -> None:
+    def __init__(
+        self, detector: Detector, threshold: float, encoder: ImageEncoder | None, captions: Sequence[Caption] = ()
+    ) -> None:
+        """The captions' times count from the first frame that will be pushed."""
         self.detector, self.threshold = detector, threshold
         self.stream: ShotStream = open_stream(detector, encoder)
+        try:
+            follows_words = captions and extractor_of(detector.preset).words
+            self.speech = score_speech(captions, detector.device) if follows_words else None
+        except ModelError as error:
+            raise ModelError(f"{error}; or give --subtitles none, to find scenes without the words") from error
 
     def push(self, frames: list[Frame], shots: list[Proposal], settled: int) -> None:
         """`shots` are the shot boundaries newly found. No other will come before frame `settled`."""
         self.stream.push(frames, [span(proposal) for proposal in shots], settled)
 
-    def level(self, timeline: Timeline, shots: Sequence[Boundary]) -> Level:
-        """The shot boundaries that also start a scene, with the scene model's scores."""
+    def shot_list(self, timeline: Timeline, shots: Sequence[Boundary]) -> ShotList:
         edges = [0, *(boundary.frame for boundary in shots), len(timeline)]
         gradual = [False, *(boundary.span[1] - boundary.span[0] >= GRADUAL_FRAMES for boundary in shots)]
         fades = [False, *(boundary.kind == "fade" for boundary in shots)]
         times = [timeline.time(edge) for edge in edges]
-        rows = self.stream.rows(ShotList(edges, times, torch.tensor(gradual), torch.tensor(fades)))
+        return ShotList(edges, times, torch.tensor(gradual), torch.tensor(fades), self.speech)
+
+    def level(self, timeline: Timeline, shots: Sequence[Boundary]) -> Level:
+        """The shot boundaries that also start a scene, with the scene model's scores."""
+        listed = self.shot_list(timeline, shots)
+        rows = self.stream.rows(listed)
         detection, count = Detection(self.detector), len(shots) + 1
         by_shot = distinct([p._replace(position=p.position * count / len(rows)) for p in detection.run(rows)], count)
-        proposed = {round(proposal.position): proposal.score for proposal in by_shot}
+        shortest, recordings = self.detector.preset.shortest_scene, self.stream.separate_recordings(rows)
+        proposed = without_slivers({round(p.position): p.score for p in by_shot}, listed.times, shortest, recordings)
         coherence = detection.coherence[:: len(rows) // count]
         kept, candidates = list[Boundary](), list[Boundary]()
         for number, boundary in enumerate(shots, 1):
@@ -99,8 +117,29 @@ class SceneFinder:
             score = proposed.get(number, LOWEST_SCORE * coherence[number])
             reaches = number in proposed and score >= self.threshold
             (kept if reaches else candidates).append(replace(boundary, score=round(score, 4)))
-        scores = _coherence(edges[:-1], coherence, timeline)
+        scores = _coherence(listed.edges[:-1], coherence, timeline)
         return Level(self.detector.name, self.threshold, tuple(kept), candidates=tuple(candidates), coherence=scores)
+
+
+def without_slivers(
+    scores: dict[int, float], times: Sequence[float], shortest: float, recordings: Container[int]
+) -> dict[int, float]:
+    """Lower the score of each shot that starts within `shortest` seconds of a stronger one, or of the film's ends.
+
+    `times` has each shot's start, then the film's end. A shot among `recordings` may be a scene however short it is.
+    """
+    starts, lowered = [0, len(times) - 1], dict(scores)
+
+    def is_sliver(first: int, end: int) -> bool:
+        return times[end] - times[first] < shortest and not (end == first + 1 and first in recordings)
+
+    for shot in sorted(scores, key=lambda shot: -scores[shot]):
+        place = bisect(starts, shot)
+        if is_sliver(starts[place - 1], shot) or is_sliver(shot, starts[place]):
+            lowered[shot] *= SLIVER_SHARE
+        else:
+            starts.insert(place, shot)
+    return lowered
 
 
 def _coherence(frames: Sequence[int], scores: Iterable[float], timeline: Timeline) -> Coherence:

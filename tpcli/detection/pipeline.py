@@ -1,7 +1,7 @@
 """One pass over a video's frames, through the models of every level asked for."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
@@ -15,6 +15,7 @@ import torch
 from tpcli.core.content import Content
 from tpcli.core.cores import available
 from tpcli.core.record import Level
+from tpcli.core.transcript import Caption
 from tpcli.detection.choices import Choice
 from tpcli.detection.levels import EventFinder, SceneFinder, ShotFinder
 from tpcli.features.content import ContentMeter
@@ -39,14 +40,15 @@ def find_levels(
     encoder_file: Path | None,
     report: Callable[[int], None],
     with_signature: bool = False,
+    captions: Sequence[Caption] = (),
 ) -> tuple[Timeline, dict[str, Level], Content]:
-    """`choices` holds the shot level and any others. `report` gets the frames done."""
+    """`choices` holds the shot level and any others. `report` gets the frames done. `captions` are for scenes."""
     device = choose_device(device_name)
     models = {name: (loaded(c, device), c.threshold) for name, c in choices.items()}
     encoder = load_encoder(encoder_file, device) if encoder_file else None
     shots, timeline = ShotFinder(*models["shot"], encoder), Timeline()
     events = EventFinder(*models["event"], encoder) if "event" in models else None
-    scenes = SceneFinder(*models["scene"], encoder) if "scene" in models else None
+    scenes = SceneFinder(*models["scene"], encoder, captions) if "scene" in models else None
     meter, signature, cores = ContentMeter(), SignatureBuilder(), available()
     heavy = any(choice.preset.sees == "pictures" for choice in choices.values())
 

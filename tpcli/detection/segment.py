@@ -14,12 +14,13 @@ from tpcli.core.progress import Progress, silent
 from tpcli.core.record import Level, Record
 from tpcli.core.settings import NO_CONTROLS, AudioTrack, Controls, Crop, DetectSettings, Titling
 from tpcli.core.times import Rate, Ruler
+from tpcli.core.transcript import Caption
 from tpcli.detection.choices import Choice, choose_models, choose_track
 from tpcli.detection.excerpts import Placing, with_context, within
 from tpcli.detection.words import find_words, sentences_in, sound_of, wanted_seconds, words_if_any
 from tpcli.editing.shaping import shape, start_timecode, wanted_frames
 from tpcli.editing.titles import with_titles
-from tpcli.features.extractors import encoder_for, needs_of
+from tpcli.features.extractors import encoder_for, extractor_of, needs_of
 from tpcli.video.display import Window
 from tpcli.video.file import VideoFile
 from tpcli.video.frames import WHOLE, Excerpt, Frame, Needs
@@ -110,12 +111,16 @@ def find_record(source: Source, settings: DetectSettings, progress: Progress) ->
     needs = replace(needs_of(presets, choose_track(settings.audio_track, path, header)), sharpness=True)
     timecode = start_timecode(controls, path, header.rate) or header.timecode
     window = None if settings.crop is None else _window(Crop.parse(settings.crop), path, header)
-    transcript = find_words(source, settings, progress) if settings.needs_words else None
-    run = _Run(source, settings, choices, needs, window, encoder_for(presets, settings.encoder), progress)
+    words_first = settings.needs_words or any(extractor_of(preset).words for preset in presets)
+    transcript = None
+    if words_first:
+        transcript = find_words(source, settings, progress) if settings.needs_words else words_if_any(source, settings)
+    encoder_file, captions = encoder_for(presets, settings.encoder), transcript.captions if transcript else ()
+    run = _Run(source, settings, choices, needs, window, encoder_file, captions, progress)
     record, ruler = run.record(settings.level, controls, timecode)
     if transcript and not isinstance(source, VideoFile):  # whose length is known only now
         check_fit(transcript, record.video, whole=settings.level == "chapter")
-    if not settings.needs_words:
+    if not words_first:
         transcript = words_if_any(source, settings, record.video)
     record = replace(record, transcript=transcript)
     if "chapter" in choices:
@@ -131,6 +136,7 @@ class _Run:
     needs: Needs
     window: Window | None
     encoder_file: Path | None
+    captions: tuple[Caption, ...]
     progress: Progress
 
     def record(self, asked: str, controls: Controls, timecode: str | None) -> tuple[Record, Ruler]:
@@ -145,7 +151,7 @@ class _Run:
             ruler = self._ruler(source.timeline, timecode)
             presets = [choice.preset for choice in self.choices.values()]
             excerpt = with_context(wanted_frames(controls, ruler), source.timeline, presets)
-            timeline, levels, content = self._find(excerpt)
+            timeline, levels, content = self._find(excerpt, ruler.time(excerpt.frames.start if excerpt.frames else 0))
             placing = Placing(timeline, source.timeline)
             levels = {name: placing.level(found) for name, found in levels.items()}
             content = placing.content(content)
@@ -177,7 +183,8 @@ class _Run:
         self.progress(task, 1, 1)
         return level
 
-    def _find(self, excerpt: Excerpt) -> tuple[Timeline, dict[str, Level], Content]:
+    def _find(self, excerpt: Excerpt, start: float = 0) -> tuple[Timeline, dict[str, Level], Content]:
+        """`start` is the time of the excerpt's first frame."""
         expected = len(excerpt.frames) if excerpt.frames else self.source.header.expected_frames
         self._report(0, expected)
         with self._decoding(replace(excerpt, window=self.window)) as batches:
@@ -190,6 +197,7 @@ class _Run:
                 self.encoder_file,
                 lambda done: self._report(done, expected),
                 self.settings.signature or "duplicate" in self.settings.controls.drop,
+                [Caption(c.start - start, c.end - start, c.text) for c in self.captions],
             )
         self._report(len(timeline), len(timeline))
         return timeline, levels, content

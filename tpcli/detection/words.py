@@ -50,17 +50,19 @@ def find_words(source: Source, settings: DetectSettings, progress: Progress) -> 
     return transcript
 
 
-def words_if_any(source: Source, settings: DetectSettings, video: Video) -> Transcript | None:
-    """For the segments' `text` alone. Nothing else depends on it, so unusable subtitles do not stop the run."""
+def words_if_any(source: Source, settings: DetectSettings, video: Video | None = None) -> Transcript | None:
+    """Subtitles that nobody asked for, so unusable ones do not stop the run. `video` saves reading the file for it."""
     if not (isinstance(source, VideoFile) and source.path.is_file()):
         return None
     if not (source.header.has_subtitles or subtitle_file(source.path, settings.subtitles)):
         return None  # without opening the file once more
     try:
-        if transcript := find_subtitles(source.path, settings.subtitles, lambda: video.origin):
-            check_fit(transcript, video, whole=False)
+        if transcript := find_subtitles(
+            source.path, settings.subtitles, lambda: (video or source.ruler().video).origin
+        ):
+            check_fit(transcript, video or source.ruler().video, whole=False)
     except SubtitleError as error:
-        log.warning("%s; its segments have no text", error)
+        log.warning("%s; the words are left out, and its segments have no text", error)
         return None
     return transcript
 

@@ -24,7 +24,9 @@ from tpcli.model.devices import choose_device, watching_gpu
 from tpcli.model.zoo import DEFAULT_MODELS, LEARNED_FROM, find_model, learned_from, load_model, read_preset
 
 # The published sets whose labels a bundled model learned from.
-BUNDLED_LEARNED_FROM = dict.fromkeys(("scene-v1", "scene-v2"), ("bbc", "ovsd", "rai", "movienet", "moviescenes"))
+BUNDLED_LEARNED_FROM = dict.fromkeys(
+    ("scene-v1", "scene-v2", "scene-v3"), ("bbc", "ovsd", "rai", "movienet", "moviescenes")
+)
 
 log = logging.getLogger(__name__)
 

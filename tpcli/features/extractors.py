@@ -27,6 +27,7 @@ class Extractor(NamedTuple):
     pictures: Sampling | None = None  # besides every frame's thumbnail
     squares: bool = False  # every frame at the preset's `picture_size`
     audio: bool = False
+    words: bool = False  # those of any subtitles
     encoder: bool = False  # the pretrained ResNet-18, which is not stored with the weights
     extends: str | None = None  # an extractor whose columns this one has too, so that its weights can be built on
 
@@ -39,6 +40,9 @@ EXTRACTORS = {
     "sample-cues/2": Extractor("sample_cues.SmallSampleCues", SMALL_PICTURES, encoder=True),
     "shot-similarity/1": Extractor("shot_similarity.ShotSimilarity", PICTURES, encoder=True),
     "shot-similarity/2": Extractor("shot_similarity_2.SceneCues", SMALL_PICTURES, audio=True, encoder=True),
+    "shot-similarity/3": Extractor(
+        "shot_similarity_3.WholeFilmCues", SMALL_PICTURES, audio=True, words=True, encoder=True
+    ),
     "sentence-cues/1": Extractor("sentence_cues.SentenceCues"),
     "resnet-frames/1": Extractor("resnet.ResNetFrames", squares=True),
     "resnet-keyframes/1": Extractor("resnet.ResNetKeyframes", PICTURES, squares=True),

@@ -27,15 +27,20 @@ LEAST_CHANCE, IMPOSSIBLE = 1e-3, -1e9
 
 def grouping_cues(shots: Shots) -> Tensor:
     """[shots, 8]: the log odds that a run starts with each shot."""
-    return _log_odds(_run_scores(shots, HUE_SHARES))
+    return log_odds(_run_scores(shots, HUE_SHARES))
 
 
 def heard_grouping_cues(shots: Shots, pauses: Tensor) -> Tensor:
-    """[shots, 10]: the same given each cut's pause; then its lead over the cuts around it, and over those beside it."""
+    """[shots, 10]: the same given each cut's pause, and then its `leads`."""
     scores = _run_scores(shots, [HEARD_HUE_SHARE])
-    odds = _log_odds([score + gain * pauses[:, None] for score in scores for gain in PAUSE_GAINS])
-    mean, times = odds.mean(1), shots.seconds.double().cumsum(0) - shots.seconds
-    return torch.column_stack([odds, mean - _mean_around(mean, times), mean - _best_beside(mean, times)])
+    odds = log_odds([score + gain * pauses[:, None] for score in scores for gain in PAUSE_GAINS])
+    return torch.column_stack([odds, leads(odds.mean(1), shots.seconds)])
+
+
+def leads(odds: Tensor, seconds: Tensor) -> Tensor:
+    """[shots, 2]: by how much each cut's odds pass those of the cuts around it, and of the best beside it."""
+    times = seconds.double().cumsum(0) - seconds
+    return torch.column_stack([odds - _mean_around(odds, times), odds - _best_beside(odds, times)])
 
 
 def _run_scores(shots: Shots, hue_shares: Sequence[float]) -> list[Tensor]:
@@ -43,13 +48,13 @@ def _run_scores(shots: Shots, hue_shares: Sequence[float]) -> list[Tensor]:
     hues = looks if shots.hues is None else _similarity_back(shots.hues.sqrt())
     lengths = (shots.seconds.double() / USUAL_SHOT).clamp(0.05, 8)
     return [
-        gain * _run_similarity(looks.lerp(hues, share), lengths**power) - price
+        gain * run_similarity(looks.lerp(hues, share), lengths**power) - price
         for share in hue_shares
         for power, gain, price in SETTINGS
     ]
 
 
-def _log_odds(scores: list[Tensor]) -> Tensor:
+def log_odds(scores: list[Tensor]) -> Tensor:
     return torch.from_numpy(_chance_of_a_start(torch.stack(scores, 2).numpy())).logit(LEAST_CHANCE).float()
 
 
@@ -80,7 +85,7 @@ def _similarity_back(features: Tensor) -> Tensor:
     return (standardised / 8).clamp(max=1).double() * is_pair
 
 
-def _run_similarity(back: Tensor, weights: Tensor) -> Tensor:
+def run_similarity(back: Tensor, weights: Tensor) -> Tensor:
     """[first shot, shots - 1]: the weighted sum over a run's pairs, by its weight. It is junk past the film's end."""
     offsets, shots = torch.arange(LONGEST_RUN), torch.arange(len(back))[:, None]
     to_those_before = (back * weights[(shots - offsets).clamp(min=0)]).cumsum(1) * weights[:, None]

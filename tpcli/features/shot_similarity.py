@@ -16,6 +16,7 @@ from torch import Tensor
 from tpcli.features.encoder import ImageEncoder
 from tpcli.features.keyframes import Keyframes
 from tpcli.features.streams import Setup, ShotList, ShotStream
+from tpcli.features.word_cues import Speech
 from tpcli.model.devices import upload
 
 REACHES = (2, 3, 5, 8, 13)  # shots on each side of the cut
@@ -43,6 +44,7 @@ class Shots(NamedTuple):
     gradual: Tensor  # [shots]: whether a gradual transition leads into the shot
     pixels: Pixels | None = None  # this and the next are for version 2
     audio: Tensor | None = None  # [ticks, bands]: a spectrogram in decibels
+    speech: Speech | None = None  # for version 3
 
 
 class ShotSimilarity(ShotStream):

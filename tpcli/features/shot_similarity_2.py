@@ -63,7 +63,7 @@ class SceneCues(ShotStream):
         fades = torch.zeros(len(described)) if listed.fades is None else listed.fades.float()
         seconds = torch.from_numpy(np.diff(listed.times)).float()
         pixels = Pixels(first, last, plain[:, 0], blank[:, 0], fades)
-        return Shots(features, hues, seconds, listed.gradual, pixels, self.spectrogram.decibels())
+        return Shots(features, hues, seconds, listed.gradual, pixels, self.spectrogram.decibels(), listed.speech)
 
     def rows_from(self, described: Sequence[Tensor], shots: ShotList) -> Tensor:
         return self.cues(self.shots(described, shots))

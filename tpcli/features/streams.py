@@ -9,6 +9,7 @@ from torch import Tensor
 
 from tpcli.features.encoder import ImageEncoder
 from tpcli.features.keyframes import Keyframes
+from tpcli.features.word_cues import Speech
 from tpcli.model.detector import Detector
 from tpcli.video.frames import Frame, Picture
 
@@ -34,6 +35,7 @@ class ShotList(NamedTuple):
     times: list[float]  # of the edges, in seconds from the first frame
     gradual: Tensor  # [shots]: whether a gradual transition leads into the shot
     fades: Tensor | None = None  # [shots]: whether a fade does, if that is known
+    speech: Speech | None = None
 
 
 class ShotStream(ABC):
@@ -52,6 +54,11 @@ class ShotStream(ABC):
     def view(self, frame: Frame) -> "Picture | None":
         """The picture by which a frame may become a keyframe."""
         return frame.picture
+
+    @staticmethod
+    def separate_recordings(rows: Tensor) -> set[int]:
+        """The shots that are each a recording of their own, as on a tape, where the rows tell."""
+        return set()
 
     def push(self, frames: list[Frame], transitions: list[Span], settled: int) -> None:
         """`transitions` are those newly found. No other will come before frame `settled`."""

@@ -4,9 +4,10 @@ import torch
 from torch import nn
 
 from tpcli.model.backbones import Backbone
+from tpcli.model.ensemble import EnsembleBackbone
 from tpcli.model.opening_words import WordBackbone
 from tpcli.model.perceiver import TemporalPerceiver
-from tpcli.model.presets import Preset
+from tpcli.model.presets import BackboneShape, Preset
 from tpcli.model.resnet import PictureEncoder
 from tpcli.model.two_paces import TwoPaceBackbone
 
@@ -15,12 +16,18 @@ class Detector(nn.Module):
     def __init__(self, preset: Preset, name: str) -> None:
         super().__init__()
         self.preset, self.name = preset, name
-        shape = preset.backbone
-        kind = WordBackbone if shape.opening_words else TwoPaceBackbone if shape.slow_cues else Backbone
-        self.backbone: Backbone = kind(preset)
+        self.backbone = _backbone_class(preset.backbone)(preset)
         self.perceiver = TemporalPerceiver(preset)
         self.encoder = PictureEncoder() if preset.sees == "pictures" else None
 
     @property
     def device(self) -> torch.device:
         return self.backbone.mean.device
+
+
+def _backbone_class(shape: BackboneShape) -> type[Backbone]:
+    if shape.opening_words:
+        return WordBackbone
+    if shape.slow_cues:
+        return TwoPaceBackbone
+    return EnsembleBackbone if shape.members > 1 or shape.word_cues else Backbone

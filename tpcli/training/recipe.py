@@ -18,7 +18,7 @@ from tpcli.model.pretrained import RESNET_50, find_encoder
 from tpcli.model.zoo import find_model, load_model, read_preset
 
 SCHEDULES = ("encoder_schedule", "backbone_schedule", "perceiver_schedule")
-FIXED = ("name", "level", "cue_width", "extractor", "sees", "kinds", "slow_cues")  # the data decides these
+FIXED = ("name", "level", "cue_width", "extractor", "sees", "kinds", "slow_cues", "word_cues")  # the data decides these
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,13 @@ def _check(preset: Preset) -> None:
         shape.proposals,
         shape.boundary_queries,
     ]
-    sizes += [preset.backbone.width, preset.crop, preset.stride, *(min(s.epochs, s.batch) for s in schedules)]
+    sizes += [
+        preset.backbone.width,
+        preset.backbone.members,
+        preset.crop,
+        preset.stride,
+        *(min(s.epochs, s.batch) for s in schedules),
+    ]
     room = min(shape.latents, shape.window) - shape.boundary_queries
     for holds, rule in (
         (min(sizes) > 0 and preset.ap_spread > 0, "sizes and counts must be 1 or more"),

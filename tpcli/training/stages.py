@@ -8,12 +8,14 @@ from tpcli.core import distributed
 from tpcli.core.errors import DatasetError
 from tpcli.datasets.example import Split
 from tpcli.model.detector import Detector
+from tpcli.model.ensemble import EnsembleBackbone
 from tpcli.model.opening_words import WordBackbone
 from tpcli.training.dense import BackboneStage
 from tpcli.training.loop import Run
 from tpcli.training.opening_words import fit_opening_words
 from tpcli.training.sparse import PerceiverStage
 from tpcli.training.validation import Report, headline, peaks_f1, validate
+from tpcli.training.word_weights import fit_word_weights
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +46,8 @@ def fit_sparse(run: Run, split: Split) -> None:
 def fit(run: Run, split: Split) -> Report | None:
     fit_dense(run, split)
     fit_sparse(run, split)
+    if isinstance(backbone := run.detector.backbone, EnsembleBackbone):
+        fit_word_weights(backbone.word_weights, split.train)
     return conclude(run.detector, split)
 
 

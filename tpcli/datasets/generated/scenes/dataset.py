@@ -44,8 +44,8 @@ def load(source: Source, preset: Preset, progress: Progress) -> Split:
     films, held_films = source.hold_back(material.films)
     programmes, held_programmes = source.hold_back(material.library.programmes)
     kept = Material(films, material.library._replace(programmes=programmes), material.movies)
-    kinds = make_examples(kept, preset, source.seed, progress)
-    return Split(weighted(kinds), [film.example(preset) for film in held_films + held_programmes])
+    held = [film.example(preset) for film in held_films + held_programmes]
+    return Split(training_examples(kept, preset, source.seed, progress), held)
 
 
 def read_material(source: Source, preset: Preset, progress: Progress) -> Material:
@@ -61,8 +61,7 @@ def read_material(source: Source, preset: Preset, progress: Progress) -> Materia
     return Material(films, read_library(videos, source, preset, progress), movies)
 
 
-def make_examples(material: Material, preset: Preset, seed: int, progress: Progress) -> dict[str, list[Example]]:
-    """By kind of film."""
+def training_examples(material: Material, preset: Preset, seed: int, progress: Progress) -> list[Example]:
     random = np.random.default_rng(seed)
     assembler = Assembler(material.library, material.movies, random)
     makers: dict[str, Callable[[], Film]] = {
@@ -79,10 +78,12 @@ def make_examples(material: Material, preset: Preset, seed: int, progress: Progr
     for done, kind in enumerate(wanted, 1):
         kinds.setdefault(kind, []).append(makers[kind]().example(preset))
         progress("Assembling films", done, len(wanted))
-    return kinds
+    # No batch draws these. The weights on the words are fitted to them.
+    spoken = [film for film in material.library.programmes if film.shots.speech]
+    return _weighted(kinds) + [replace(film.example(preset), weight=0) for film in spoken]
 
 
-def weighted(kinds: dict[str, list[Example]]) -> list[Example]:
+def _weighted(kinds: dict[str, list[Example]]) -> list[Example]:
     examples = []
     for kind, own in kinds.items():
         positions = sum(len(example.cues) for example in own)
