@@ -146,13 +146,13 @@ def test_something_entering_a_long_still_shot_is_an_event(encoder):
     assert found and all(abs(b.time - 32.2) < 1 for b in found)
 
 
-@pytest.mark.parametrize("models", [["event-v1", "scene-v3"], ["scene-v1"], ["scene-v2"]])
-def test_scenes_part_where_the_set_ups_change(encoder, models):
+@pytest.mark.parametrize("older", [[], ["event-v1"], ["scene-v1"], ["scene-v2"]])
+def test_scenes_part_where_the_set_ups_change(encoder, older):
     """Three dialogues, each between its own two set-ups in its own light. An older model asks for larger pictures."""
     tints = np.array([(1, 0.6, 0.3), (0.3, 0.6, 1), (0.4, 1, 0.4)])
     shots = [shot(2 * (index // 10) + index % 2, 75, 0.2) * tints[index // 10] for index in range(30)]
     video = films.encode(Path("film.mp4"), np.concatenate(shots).astype(np.uint8))
-    record = tpcli.segment(video, "all", model=models)
+    record = tpcli.segment(video, "all", model=older)
     assert [b.frame for b in record.levels["scene"].boundaries] == [750, 1500]
 
 
@@ -168,7 +168,7 @@ def real_clips(shared, numbers, frames):
 
 
 def test_a_tape_of_eight_unrelated_recordings_gives_eight_scenes(shared, encoder):
-    found = boundaries(*real_clips(shared, (1, 4, 40, 95, 150, 205, 260, 315), 100), level="scene", model="scene-v3")
+    found = boundaries(*real_clips(shared, (1, 4, 40, 95, 150, 205, 260, 315), 100), level="scene")
     assert [b.frame for b in found] == list(range(100, 800, 100))
 
 

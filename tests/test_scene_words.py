@@ -36,7 +36,7 @@ def talk(tmp_path_factory):
 def gains_from_words(video, **options):
     """In log odds, by the time of each cut."""
     heard, deaf = (
-        tpcli.segment(video, "scene", model="scene-v3", subtitles=subtitles, **options).levels["scene"].coherence
+        tpcli.segment(video, "scene", subtitles=subtitles, **options).levels["scene"].coherence
         for subtitles in (None, "none")
     )
     gains = torch.tensor(heard.scores).logit() - torch.tensor(deaf.scores).logit()
@@ -53,7 +53,7 @@ def test_subtitles_beside_a_video_favour_the_cuts_where_the_subject_changes(talk
 def test_scenes_recognise_no_speech_unasked(encoder, monkeypatch):
     monkeypatch.setattr("tpcli.detection.words.recognise_speech", lambda *_: pytest.fail("it listened"))
     video = films.encode(Path("a.mp4"), films.cut_together(10, 10), sound="sine=d=0.8")
-    assert tpcli.segment(video, "scene", model="scene-v3").transcript is None
+    assert tpcli.segment(video, "scene").transcript is None
 
 
 def test_a_missing_sentence_encoder_is_refused_with_the_way_round_it(talk, encoder, monkeypatch):
@@ -62,7 +62,7 @@ def test_a_missing_sentence_encoder_is_refused_with_the_way_round_it(talk, encod
 
     monkeypatch.setattr("tpcli.features.sentence_cues.load_sentence_encoder", offline)
     with pytest.raises(ModelError, match=r"cannot fetch.*--subtitles none"):
-        tpcli.segment(talk, "scene", model="scene-v3")
+        tpcli.segment(talk, "scene")
 
 
 def test_only_the_nearest_cut_takes_a_sentences_chapter_score():

@@ -141,7 +141,7 @@ def test_all_levels_nest_and_come_from_one_decode(run, movie, encoder, monkeypat
     monkeypatch.setattr("tpcli.detection.segment.decoding", lambda *arguments: decodes.append(1) or decode(*arguments))
     run("segment", movie, "--level", "all")
     record = json.loads(Path("movie.tpcli.json").read_text())
-    assert [level["model"] for level in record["levels"].values()] == ["shot-v3", "event-v3", "scene-v2"]
+    assert [level["model"] for level in record["levels"].values()] == ["shot-v3", "event-v3", "scene-v3"]
     assert set(cuts(record, "scene")) <= set(cuts(record)) == {37, 90} <= set(cuts(record, "event"))
     assert len(decodes) == 1 and len(files()) == 4
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tpcli.model.detector import Detector
 
 FORMAT_VERSION = 2  # 2 names the extractor
-DEFAULT_MODELS = {"shot": "shot-v3", "event": "event-v3", "scene": "scene-v2", "chapter": "chapter-v1"}
+DEFAULT_MODELS = {"shot": "shot-v3", "event": "event-v3", "scene": "scene-v3", "chapter": "chapter-v1"}
 TRAINED_FILE = "model.safetensors"  # in the folder that `train` writes
 LEARNED_FROM = "learned-from.json"  # beside it: the names of its training data
 
