@@ -15,19 +15,18 @@ import numpy as np
 import torch
 
 from tpcli.detection.windows import Proposal, detect, span
-from tpcli.features.extractors import open_stream
+from tpcli.features.extractors import needs_of, open_stream
 from tpcli.model.detector import Detector
 from tpcli.model.presets import TRANSITION_KINDS
 from tpcli.model.zoo import DEFAULT_MODELS, find_model, load_model
 from tpcli.training.validation import detect_peaks
 from tpcli.video.file import VideoFile
-from tpcli.video.frames import Needs
 from tpcli.video.source import decoding
 
 
 def read_cues(video: Path, detector: Detector) -> torch.Tensor:
     stream = open_stream(detector, None)
-    with decoding(VideoFile(video), Needs()) as batches:
+    with decoding(VideoFile(video), needs_of([detector.preset])) as batches:
         return torch.cat([*(rows for frames in batches for rows in stream.push(frames)), *stream.push([])])
 
 

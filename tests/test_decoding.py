@@ -14,14 +14,15 @@ from torchvision.models import resnet18
 
 import tpcli
 from tpcli.detection.pipeline import in_background
-from tpcli.detection.windows import encode
 from tpcli.features import frame_cues_3
+from tpcli.features.extractors import needs_of
 from tpcli.features.sample_cues import SmallSampleCues
 from tpcli.model.detector import Detector
 from tpcli.model.devices import Batches
 from tpcli.model.presets import PRESETS
 from tpcli.model.pretrained import RESNET_50, find_encoder
 from tpcli.model.resnet import standardise
+from tpcli.model.zoo import find_model, read_preset
 from tpcli.video import audio, chunks, frames
 from tpcli.video.file import VideoFile
 
@@ -104,13 +105,25 @@ def test_pictures_below_360p_keep_the_deblocking_that_others_depend_on(size, unf
     assert frames.Needs().unfiltered(header, frames.WHOLE) == unfiltered
 
 
-@pytest.mark.parametrize("preset", ["shot", "scene", "scene-paper-head"])
+@pytest.mark.parametrize(
+    ("model", "crf", "unfiltered"), [("shot-v3", 35, "noref"), ("shot-v3", 8, "all"), ("shot-v2", 35, "all")]
+)
+def test_a_video_that_is_compressed_hard_is_deblocked_for_the_default_model(model, crf, unfiltered):
+    header = VideoFile(
+        films.encode(Path("a.mp4"), films.shot(0, 40), "-s", "640x360", "-qmax", "51", "-crf", str(crf))
+    ).header
+    assert needs_of([read_preset(find_model(model))]).unfiltered(header, frames.WHOLE) == unfiltered
+
+
+@pytest.mark.parametrize("preset", ["shot-paper-head", "scene", "scene-paper-head"])
 def test_padding_to_a_usual_length_changes_no_feature(preset):
     torch.manual_seed(0)
     detector = Detector(PRESETS[preset], preset).eval()
     cues = torch.randn(70, detector.preset.cue_width)
     dense = detector.backbone(cues[None])
-    torch.testing.assert_close(encode(detector, cues)[:, :-1], dense.features[0], rtol=1e-4, atol=1e-4)
+    torch.testing.assert_close(
+        detector.backbone.encode(cues).positions[:, :-1], dense.features[0], rtol=1e-4, atol=1e-4
+    )
 
 
 def test_the_folded_encoder_is_torchvisions_resnet(encoder):

@@ -29,13 +29,14 @@ class Extractor(NamedTuple):
     audio: bool = False
     words: bool = False  # those of any subtitles
     encoder: bool = False  # the pretrained ResNet-18, which is not stored with the weights
+    deblock_below_bytes: int = 0  # see `Needs`
     extends: str | None = None  # an extractor whose columns this one has too, so that its weights can be built on
 
 
 EXTRACTORS = {
     "frame-cues/1": Extractor("frame_cues.FrameCues"),
     "frame-cues/2": Extractor("frame_cues_2.TileCues", extends="frame-cues/1"),
-    "frame-cues/3": Extractor("frame_cues_3.TwoPaceCues", extends="frame-cues/2"),
+    "frame-cues/3": Extractor("frame_cues_3.TwoPaceCues", deblock_below_bytes=800, extends="frame-cues/2"),
     "sample-cues/1": Extractor("sample_cues.SampleCues", PICTURES, encoder=True),
     "sample-cues/2": Extractor("sample_cues.SmallSampleCues", SMALL_PICTURES, encoder=True),
     "shot-similarity/1": Extractor("shot_similarity.ShotSimilarity", PICTURES, encoder=True),
@@ -78,6 +79,7 @@ def needs_of(presets: Iterable[Preset], audio_track: int | None = 0) -> Needs:
         pictures=max(samplings, default=None),
         square=min(squares, default=None),
         audio_track=audio_track if any(extractor.audio for _, extractor in used) else None,
+        deblock_below_bytes=max((extractor.deblock_below_bytes for _, extractor in used), default=0),
     )
 
 

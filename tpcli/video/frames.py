@@ -55,12 +55,14 @@ class Needs:
     # faint in the thumbnail of a large picture and looks like a jump cut in that of a small one. So a small one
     # goes without it only on frames from which none is predicted.
     deblock_below: int | None = 640 * 360  # pixels; None takes no shortcut
+    deblock_below_bytes: int = 0  # a frame, on average; a video that is compressed so hard counts as small
 
     def unfiltered(self, header: Header, excerpt: "Excerpt") -> Unfiltered:
         if excerpt.window or self.square or self.deblock_below is None:
             return "none"
         is_small = header.width * header.height / header.pixel_aspect < self.deblock_below
-        return "noref" if is_small else "all"
+        is_starved = bool(header.bit_rate and header.bit_rate / header.rate < 8 * self.deblock_below_bytes)
+        return "noref" if is_small or is_starved else "all"
 
     def audio_stream(self, header: Header) -> int | None:
         if self.audio_track is None or not header.audio_streams:

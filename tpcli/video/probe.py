@@ -60,6 +60,7 @@ class Header:
     stored_width: int = 0  # before any turn, and in the file's own pixels
     first_field: str | None = None  # "upper" or "lower", if interlaced
     has_subtitles: bool = False
+    bit_rate: int | None = None  # of the picture, or else of the whole file
 
     @property
     def media(self) -> Media:
@@ -264,6 +265,7 @@ def read_header(path: Path, container: InputContainer, stream: VideoStream, rate
         stored_width=stored_size(stream)[0],
         first_field=_first_field(first, stream),
         has_subtitles=bool(container.streams.subtitles),
+        bit_rate=stream.bit_rate or container.bit_rate or None,
     )
 
 
