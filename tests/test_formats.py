@@ -70,8 +70,8 @@ def test_a_name_stays_text(make_record):
 
 def test_csv_text(make_record):
     assert write_csv(make_record([57], 100), "shot").splitlines()[1:] == [
-        "1,0,57,57,0.000000,2.280000,00:00:00:00,00:00:02:07,,,,shot,/films/demo.mov,,,",
-        "2,57,100,43,2.280000,4.000000,00:00:02:07,00:00:04:00,cut,0,0.900,shot,/films/demo.mov,,,",
+        "1,0,57,57,0.000000,2.280000,00:00:00:00,00:00:02:07,,,,shot,/films/demo.mov,,,,,,,",
+        "2,57,100,43,2.280000,4.000000,00:00:02:07,00:00:04:00,cut,0,0.900,shot,/films/demo.mov,,,,,,,",
     ]
 
 
