@@ -222,7 +222,7 @@ def test_what_has_no_picture_is_refused_by_name(refused, movie):
     Path("unfinished.mp4").write_bytes(movie.read_bytes()[:30_000])
     causes = {
         "still.png": "no moving picture",
-        "song.mp3": "no moving picture",
+        "song.mp3": "no picture for",
         "empty.mp4": "is empty",
         "notes.mp4": "not a readable video",
         "unfinished.mp4": "cut short",
