@@ -137,7 +137,7 @@ def test_alpha_is_kept(caplog, name, options, settings, codec):
     decoder = ["-c:v", "libvpx-vp9"] * (codec == "vp9")
     pixels = np.frombuffer(ffmpeg(*decoder, "-i", clip, "-s", "8x2", "-pix_fmt", "rgba", "-f", "rawvideo", "-"), "u1")
     assert pixels.reshape(3, 2, 8, 4)[:, 0, [0, -1], 3].ravel() == pytest.approx([255, 255, 60, 255, 60, 255], abs=6)
-    assert stream(clip, "v")["codec_name"] == codec and "alpha" not in caplog.text.rpartition(":")[2]
+    assert stream(clip, "v")["codec_name"] == codec and "do not keep" not in caplog.text
 
 
 @pytest.mark.parametrize(("opacity", "container"), [(255, None), (60, "mp4")])

@@ -131,3 +131,4 @@ def test_a_short_recording_stays_a_scene():
     scores, times = {1: 0.9, 2: 0.8}, [0, 10, 11.5, 20]
     assert without_slivers(scores, times, 2.5, {1}) == scores
     assert without_slivers(scores, times, 2.5, {0, 2}) == {1: 0.9, 2: pytest.approx(0.08)}
+    assert without_slivers(scores, [0, 10, 10.12, 20], 2.5, {1}) == {1: 0.9, 2: pytest.approx(0.08)}

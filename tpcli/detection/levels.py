@@ -22,6 +22,7 @@ from tpcli.video.frames import Frame
 from tpcli.video.timeline import Timeline
 
 SLIVER_SHARE = 0.1  # of its score, that a cut keeps if it would make a very short scene
+SHORTEST_RECORDING = 1.0  # seconds; a shorter shot is the remnant of another
 
 
 class Finder:
@@ -126,12 +127,13 @@ def without_slivers(
 ) -> dict[int, float]:
     """Lower the score of each shot that starts within `shortest` seconds of a stronger one, or of the film's ends.
 
-    `times` has each shot's start, then the film's end. A shot among `recordings` may be a scene however short it is.
+    `times` has each shot's start, then the film's end. A shot among `recordings` may be a shorter scene.
     """
     starts, lowered = [0, len(times) - 1], dict(scores)
 
     def is_sliver(first: int, end: int) -> bool:
-        return times[end] - times[first] < shortest and not (end == first + 1 and first in recordings)
+        is_recording = end == first + 1 and first in recordings
+        return times[end] - times[first] < (min(shortest, SHORTEST_RECORDING) if is_recording else shortest)
 
     for shot in sorted(scores, key=lambda shot: -scores[shot]):
         place = bisect(starts, shot)
