@@ -27,7 +27,13 @@ class Encoded(NamedTuple):
     coherence: Tensor  # the logit for each row of cues
 
 
-class SnippetLayers(nn.Module):
+class Layers(nn.Module):
+    """From cues [B, T, channels] to features [B, T, width]."""
+
+    context: int  # positions on each side that one position's features depend on
+
+
+class SnippetLayers(Layers):
     """Figure 3: a temporal convolution within each snippet of k positions, then max pooling over the snippet."""
 
     def __init__(self, channels: int, shape: BackboneShape) -> None:
@@ -42,7 +48,7 @@ class SnippetLayers(nn.Module):
         return F.max_pool1d(self.convolution(x.mT).relu(), self.snippet - 2, stride=1).mT
 
 
-class DilatedLayers(nn.Module):
+class DilatedLayers(Layers):
     """Residual temporal convolutions. Their snippet reaches as far to each side as the dilations add up to."""
 
     def __init__(self, channels: int, shape: BackboneShape) -> None:
@@ -90,6 +96,7 @@ class LinearCueModel(nn.Module):
 class Backbone(nn.Module):
     mean: Tensor
     deviation: Tensor
+    layers: Layers
 
     def __init__(self, preset: Preset) -> None:
         super().__init__()

@@ -6,11 +6,11 @@ from dataclasses import replace
 import torch
 from torch import Tensor, nn
 
-from tpcli.model.backbones import Backbone, Dense, DilatedLayers
+from tpcli.model.backbones import Backbone, Dense, DilatedLayers, Layers
 from tpcli.model.presets import Preset
 
 
-class Ensemble(nn.Module):
+class Ensemble(Layers):
     """Networks that each have their own random start. Their features are averaged, and so their scores are too.
 
     In training each sequence goes to one of them alone, so that they do not come to share their errors.

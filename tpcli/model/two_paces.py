@@ -43,6 +43,8 @@ class SampleScale:
 
 
 class TwoPaceBackbone(Backbone):
+    layers: DilatedLayers
+
     def __init__(self, preset: Preset) -> None:
         super().__init__(preset)
         self.shape = shape = preset.backbone

@@ -90,14 +90,14 @@ def split_source(
         given = None if source is None or isinstance(source, Record) else Path(source)
         path, record = loading.find_saved(given, level, controls, video, merge_gaps, chapters)
     level = level or (record.asked_levels[0] if record else "shot")
-    assert destination.folder
-    prepare_folder(destination.folder)
     if record and (level in record.levels or chapters or path.suffix.lower() in cutlists.SUFFIXES):
         record = select(at_level(record, level, path), threshold=settings.threshold, controls=controls)
     else:
         check_settings(settings := replace(settings, level=level))
         film = VideoFile(record.video.path, rate=record.video.rate) if record else VideoFile(path, or_audio=True)
         destination.check_picture(film.path, bool(film.header.width))
+        assert destination.folder
+        prepare_folder(destination.folder)  # so that a folder that cannot be written is refused before the decoding
         log.info("%s: finding its %ss first", film.path, level)
         if record and record.part and (controls.start, controls.end) == (None, None):
             settings = replace(settings, controls=replace(controls, start=record.part[0], end=record.part[1]))
