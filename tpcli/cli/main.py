@@ -57,7 +57,7 @@ class Commands(click.Group):
 )
 @click.version_option(package_name="tpcli")
 def main() -> None:
-    """Cut video into shots, events and story scenes with the Temporal Perceiver."""
+    """Cut video into shots, events, story scenes and titled chapters with the Temporal Perceiver."""
 
 
 def run() -> None:

@@ -27,10 +27,12 @@ class SentenceEncoder:
         embeddings, device = np.zeros((len(sentences), WIDTH), np.float32), self._model.device
         if not sentences:
             return embeddings
-        tokens = self._tokenizer(list(sentences), truncation=True, max_length=MOST_TOKENS)["input_ids"]
-        by_length, size = np.argsort([len(row) for row in tokens]), batch_size(16, device)  # so that little is padding
-        for rows in np.split(by_length, range(size, len(tokens), size)):
-            batch = self._tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt").to(device)
+        by_length = np.argsort([len(sentence) for sentence in sentences])  # so that little is padding
+        size = batch_size(16, device)
+        for rows in np.split(by_length, range(size, len(sentences), size)):
+            texts = [sentences[row] for row in rows]  # a batch at a time, as the tokenizer takes 25 kB for each
+            batch = self._tokenizer(texts, truncation=True, max_length=MOST_TOKENS, padding=True, return_tensors="pt")
+            batch = batch.to(device)
             states = self._model(**batch).last_hidden_state * batch["attention_mask"][..., None]
             embeddings[rows] = F.normalize(states.sum(1)).cpu().numpy()
         return embeddings
