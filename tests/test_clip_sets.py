@@ -19,6 +19,7 @@ import webdataset
 import tpcli
 from tpcli.results.manifest import Manifest
 from tpcli.results.saving import Saved
+from tpcli.video.nvdec import decoder_class
 
 README = (Path(__file__).parents[1] / "README.md").read_text()
 # In a process of its own, as the library reads its settings when it is imported.
@@ -32,6 +33,10 @@ for folder in {folders}:
 
 def video_folders(*folders):
     """The clips that Hugging Face's loader finds in each."""
+    try:
+        decoder_class()
+    except tpcli.SettingError:
+        pytest.skip("Hugging Face's loader needs TorchCodec, whose PyPI build does not load beside a CPU-only torch")
     offline = {"HF_HOME": str(Path("hf").absolute()), "HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
     command = [sys.executable, "-c", LOAD.format(folders=folders)]
     out = subprocess.run(command, env=os.environ | offline, check=True, stdout=subprocess.PIPE).stdout
