@@ -1,5 +1,6 @@
 """Clips as a set to train on: their shape, the manifest and the shards, as the field's libraries load them."""
 
+import importlib
 import json
 import os
 import re
@@ -19,7 +20,6 @@ import webdataset
 import tpcli
 from tpcli.results.manifest import Manifest
 from tpcli.results.saving import Saved
-from tpcli.video.nvdec import decoder_class
 
 README = (Path(__file__).parents[1] / "README.md").read_text()
 # In a process of its own, as the library reads its settings when it is imported.
@@ -34,8 +34,8 @@ for folder in {folders}:
 def video_folders(*folders):
     """The clips that Hugging Face's loader finds in each."""
     try:
-        decoder_class()
-    except tpcli.SettingError:
+        importlib.import_module("torchcodec.decoders")
+    except (OSError, RuntimeError):
         pytest.skip("Hugging Face's loader needs TorchCodec, whose PyPI build does not load beside a CPU-only torch")
     offline = {"HF_HOME": str(Path("hf").absolute()), "HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
     command = [sys.executable, "-c", LOAD.format(folders=folders)]
