@@ -1,7 +1,7 @@
 """Folders that released versions wrote, and programs that follow their manuals, give the values that they gave.
 
 Each folder in stored/releases is that version's `segment movie.mp4 --level all --format csv --format edl`, and then
-its `split --level shot`. Never rewrite one.
+its `split --level shot`. Never rewrite one. The movie is three drawn shots.
 """
 
 import csv
