@@ -124,6 +124,15 @@ def test_the_file_beside_a_video_and_then_its_text_track(movie):
         assert find_sidecar(Path("talk.mp4")) == Path(name)
 
 
+def test_a_text_track_that_is_not_utf8_gives_its_words(run, movie):
+    captions = (Caption(0.5, 1.5, "Die Größe der Häuser ändert sich für jeden Bürger."), Caption(2, 3, "plain"))
+    Path("in.srt").write_text(talks.srt(captions), "cp1252")
+    films.ffmpeg("-i", movie, "-i", "in.srt", "-an", "-c", "copy", "talk.mkv")
+    assert find_subtitles(Path("talk.mkv"), None, lambda: 0) == Transcript("text track 0", captions)
+    run("segment", "talk.mkv")
+    assert captions[0].text in Path("talk.shot.csv").read_text("utf-8-sig")
+
+
 @pytest.mark.parametrize(("seconds", "fits"), [(100, False), (236, True), (500, True), (3600, False)])
 def test_subtitles_of_another_video_are_refused(make_record, seconds, fits):
     transcript, video = Transcript("a.srt", talks.CAPTIONS), make_record([], 25 * seconds).video

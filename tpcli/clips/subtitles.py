@@ -4,12 +4,10 @@ import logging
 from pathlib import Path
 
 import av
-import chardet
 
 from tpcli.clips.target import Target
 from tpcli.video.probe import codec_name, ffmpeg_url, open_video
-
-FROM_TEXT_FILES = ("subrip", "ass", "webvtt")
+from tpcli.video.subtitle_lines import FROM_TEXT_FILES, in_utf8, other_encoding
 
 log = logging.getLogger(__name__)
 
@@ -31,22 +29,13 @@ def write_in_utf8(source: Path, target: Target, path: Path) -> bool:
                 copies[stream.index].disposition = stream.disposition
             output.start_encoding()  # a track may have no line
             for line in lines:
-                encoding = "utf-8" if _is_utf8(line) else encodings[line.stream_index]
-                packet = av.Packet(bytes(line).decode(encoding, "replace").encode())
-                packet.pts, packet.dts, packet.duration = line.pts, line.pts, line.duration
-                packet.stream, packet.time_base = copies[line.stream_index], line.time_base
+                packet = in_utf8(line, encodings[line.stream_index])
+                packet.stream = copies[line.stream_index]
                 output.mux(packet)
     return True
 
 
 def _other_encoding(source: Path, track: int, lines: list[av.Packet]) -> str:
-    """That of the track's lines that are not UTF-8."""
-    if not (text := b"\n".join(bytes(line) for line in lines if line.stream_index == track and not _is_utf8(line))):
-        return "utf-8"
-    encoding = chardet.detect(text, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"] or "utf-8"
-    log.warning("%s: subtitle track %d has lines that are not UTF-8; they are read as %s", source, track, encoding)
+    if (encoding := other_encoding(line for line in lines if line.stream_index == track)) != "utf-8":
+        log.warning("%s: subtitle track %d has lines that are not UTF-8; they are read as %s", source, track, encoding)
     return encoding
-
-
-def _is_utf8(line: av.Packet) -> bool:
-    return bytes(line).decode(errors="ignore").encode() == bytes(line)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from av.error import InvalidDataError
 from av.stream import Disposition
 
 from tpcli.core.errors import OutputError, SubtitleError
@@ -75,8 +76,12 @@ def find_subtitles(path: Path | None, subtitles: str | Path | None, origin: Call
         from tpcli.words.subtitles import read_text_track
 
         with open_media(path) as container:
-            if captions := read_text_track(container, container.streams.subtitles[number], origin()):
-                return Transcript(f"text track {number}", captions)
+            try:
+                captions = read_text_track(container, container.streams.subtitles[number], origin())
+            except InvalidDataError as error:
+                raise SubtitleError(f"{path}: text track {number} is damaged") from error
+        if captions:
+            return Transcript(f"text track {number}", captions)
     return None
 
 

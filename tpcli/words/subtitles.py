@@ -14,6 +14,8 @@ from av.subtitles.subtitle import AssSubtitle
 
 from tpcli.core.errors import SubtitleError
 from tpcli.core.transcript import Caption
+from tpcli.video.probe import codec_name
+from tpcli.video.subtitle_lines import FROM_TEXT_FILES, in_utf8, other_encoding
 
 LARGEST_FILE = 32 * 2**20  # bytes
 ROLLING_SHARE = 0.3  # of the cues, which begin with the line that the one before ended on
@@ -44,8 +46,11 @@ def read_subtitles(path: Path) -> tuple[Caption, ...]:
 
 def read_text_track(container: InputContainer, track: SubtitleStream, origin: float) -> tuple[Caption, ...]:
     """`origin` is the time of the first frame on the file's clock."""
-    events = []
-    for packet in container.demux(track):
+    events, packets = [], [packet for packet in container.demux(track) if packet.size]
+    if codec_name(track) in FROM_TEXT_FILES:
+        encoding = other_encoding(packets)
+        packets = [in_utf8(packet, encoding) for packet in packets]
+    for packet in packets:
         if packet.pts is not None and packet.time_base:
             start = float(packet.pts * packet.time_base) - origin
             end = start + float((packet.duration or 0) * packet.time_base)
