@@ -3,8 +3,8 @@
     python benchmarks/scenes.py DATA OUT [SEEDS]
 
 DATA holds scenes/, programmes/ and footage/. Each of three folds leaves out one of BBC, OVSD and RAI and two of the six
-labelled programmes, and is scored on those. A fold's films are assembled once, and each seed trains on them from its
-own start. The models are kept in OUT, and one that is there is not trained again. Big Buck Bunny is never trained on.
+labelled programmes, and is scored on those. Each seed assembles its own films, as `train --seed` does. The models are
+kept in OUT, and one that is there is not trained again. Big Buck Bunny is never trained on.
 
 A figure is the mean of the seeds. Its interval holds 90% of the figures that resampling the films gives.
 """
@@ -15,6 +15,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -26,7 +27,7 @@ from tpcli.datasets.example import Mark, Split
 from tpcli.datasets.generated.scenes.dataset import Material, read_material, training_examples
 from tpcli.datasets.shot_features import Film, read_films
 from tpcli.datasets.source import Source
-from tpcli.detection.levels import without_slivers
+from tpcli.detection.suppression import suppress
 from tpcli.detection.windows import Proposal, detect
 from tpcli.features.extractors import stream_class
 from tpcli.metrics.scenes import average_precision, spread
@@ -52,16 +53,14 @@ Scores = np.ndarray  # one for each shot of a film
 Measure = Callable[[list[Film], list[Scores], float], float]  # of one seed, at a threshold
 
 
-def trained(material: Material, preset: Preset, paths: list[Path]) -> list[Detector]:
-    """A model for each seed."""
-    examples = [] if all(path.exists() for path in paths) else training_examples(material, preset, 0, silent)
-    for seed, path in enumerate(paths):
-        if not path.exists():
-            detector = Recipe().start(preset, seed)
-            with tempfile.TemporaryDirectory() as folder:
-                fit(Run(detector, Path(folder), seed, silent), Split(examples))
-            save_model(detector, path)
-    return [load_model(path) for path in paths]
+def trained(material: Material, preset: Preset, seed: int, path: Path) -> Detector:
+    if not path.exists():
+        left_out = () if preset is SCENE else ("essay",)  # which scene-v2 did not have
+        examples, detector = training_examples(material, preset, seed, silent, left_out), Recipe().start(preset, seed)
+        with tempfile.TemporaryDirectory() as folder:
+            fit(Run(detector, Path(folder), seed, silent), Split(examples))
+        save_model(detector, path)
+    return load_model(path)
 
 
 def every_cut(detector: Detector, cues) -> list[Proposal]:
@@ -74,14 +73,14 @@ def variants(detector: Detector) -> dict[str, tuple[Detector, Callable]]:
     """The model, and the same less each of its parts."""
     wordless = copy.deepcopy(detector)
     wordless.backbone.word_weights.zero_()
-    single = copy.deepcopy(wordless)
-    del single.backbone.layers.members[1:]
+    crowded = copy.deepcopy(wordless)
+    crowded.preset = replace(crowded.preset, suppression_reach=0)
     return {
         "scene-v3's recipe, with words": (detector, detect),
         "  its coherence peaks": (detector, detect_peaks),
         "  its coherence score at every cut": (detector, every_cut),
         "scene-v3's recipe, without words": (wordless, detect),
-        "  one of its networks": (single, detect),
+        "  with no soft suppression": (crowded, detect),
     }
 
 
@@ -94,7 +93,7 @@ def film_scores(detector: Detector, find: Callable, film: Film, cues) -> Scores:
     preset = detector.preset
     found = {round(proposal.position): proposal.score for proposal in find(detector, cues)}
     recordings = stream_class(preset).separate_recordings(cues)
-    return spread(without_slivers(found, shot_times(film), preset.shortest_scene, recordings).items(), len(cues), 0.3)
+    return spread(suppress(found, shot_times(film), preset, recordings).items(), len(cues), 0.3)
 
 
 def tally(times: list[float], labels: dict, rate: float) -> tuple[int, int, int]:
@@ -198,9 +197,9 @@ def main(data: Path, out: Path, seeds: int) -> None:
         material = Material([film for name in FOLDS if name != fold for film in sets[name]], kept, movies)
         unseen = sets[fold] + [film for film in library.programmes if film.name in names]
         for recipe, preset in {"v2": read_preset(find_model("scene-v2")), "v3": SCENE}.items():
-            paths = [out / f"{recipe}-{fold}-{seed}.safetensors" for seed in range(seeds)]
             cues = {film.name: film.example(preset).cues for film in unseen}
-            for seed, detector in enumerate(trained(material, preset, paths)):
+            for seed in range(seeds):
+                detector = trained(material, preset, seed, out / f"{recipe}-{fold}-{seed}.safetensors")
                 rows = variants(detector) if preset is SCENE else {BASELINE: (detector, detect)}
                 for row, (model, find) in rows.items():
                     scores[row][seed] |= {f.name: film_scores(model, find, f, cues[f.name]) for f in unseen}

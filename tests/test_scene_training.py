@@ -13,11 +13,14 @@ import talks
 import torch
 
 import tpcli
+from tpcli.datasets.generated.scenes.genres import Assembler
+from tpcli.datasets.generated.scenes.library import Library
 from tpcli.datasets.generated.scenes.soundtrack import soundtrack
+from tpcli.datasets.shot_features import Film
 from tpcli.features.audio_cues import BANDS, TICKS_A_SECOND, AudioLevels, audio_cues, pause_evidence
 from tpcli.features.grouping_cues import _chance_of_a_start, grouping_cues, heard_grouping_cues
 from tpcli.features.keyframes import EndKeyframes
-from tpcli.features.shot_similarity import Shots
+from tpcli.features.shot_similarity import HUES, Pixels, Shots
 from tpcli.model import zoo
 from tpcli.model.backbones import LINEAR_SHARE, LinearCueModel
 
@@ -103,6 +106,19 @@ def test_a_soundtrack_favours_scene_starts_without_giving_them_away():
         [AudioLevels(track).pause(torch.arange(60) * 3 * TICKS_A_SECOND, -0.4, 0.2) > 6 for track in heard]
     )
     assert 0.25 < paused[:, starts].mean() < 0.8 and 0.01 < paused[:, ~starts].mean() < 0.2
+
+
+def test_an_essay_is_heard_and_few_of_its_changes_of_picture_start_a_scene():
+    random, none = np.random.default_rng(0), torch.zeros(200)
+    looks, audio = torch.eye(200), torch.from_numpy(speech(100))
+    shots = Shots(looks, torch.ones(200, HUES), none + 0.5, none, Pixels(looks, looks, none, none, none), audio)
+    library = Library([Film("talk", shots, np.zeros((1, 200), bool))], [])
+    assembler = Assembler(library, [(np.full(60, 3.0), np.arange(60) % 15 == 14)], random)
+    essays = [assembler.essay() for _ in range(20)]
+    assert all(essay.shots.audio is not None for essay in essays)
+    features = torch.cat([essay.shots.features for essay in essays])
+    changes = (torch.cosine_similarity(features[1:], features[:-1]) < 0.6).numpy()
+    assert changes.mean() > 0.5 > 5 * np.concatenate([essay.starts[0] for essay in essays]).mean() > 0
 
 
 def test_a_shots_end_pictures_lie_outside_its_transitions():

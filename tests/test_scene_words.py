@@ -13,10 +13,11 @@ import torch
 import tpcli
 from tpcli.core.errors import ModelError
 from tpcli.datasets.example import Example, Mark
-from tpcli.detection.levels import without_slivers
+from tpcli.detection.suppression import suppress, without_slivers
 from tpcli.features.shot_similarity import HUES, Pixels, Shots
 from tpcli.features.shot_similarity_3 import WholeFilmCues, division_cues
-from tpcli.features.word_cues import WORD_COLUMNS, Speech, word_cues
+from tpcli.features.word_cues import Speech, word_cues
+from tpcli.model import zoo
 from tpcli.model.detector import Detector
 from tpcli.model.presets import SCENE
 from tpcli.training.word_weights import fit_word_weights
@@ -85,14 +86,6 @@ def test_word_weights_are_learned_only_from_films_with_words():
     assert torch.equal(backbone.encode(silent.cues).coherence, before)
 
 
-def test_each_network_of_the_ensemble_learns_alone_and_is_then_averaged():
-    ensemble = Detector(replace(SCENE, backbone=replace(SCENE.backbone, dropout=0)), "").backbone.layers
-    x, real = torch.randn(1, 5, SCENE.cue_width - WORD_COLUMNS).repeat(3, 1, 1), torch.ones(3, 5, 1)
-    each = ensemble.train()(x, real)
-    assert not torch.allclose(each[0], each[1], atol=0.1)
-    torch.testing.assert_close(ensemble.eval()(x, real)[0], each.mean(0))
-
-
 @pytest.mark.parametrize("width", [16, 64])  # fewer and more than there are shots
 def test_the_whole_film_is_divided_into_runs_of_like_shots(width):
     random = torch.Generator().manual_seed(0)
@@ -108,8 +101,11 @@ def test_the_whole_film_is_divided_into_runs_of_like_shots(width):
     ids=["a tape with a title card", "a trailer", "a dialogue"],
 )
 def test_only_a_tape_has_separate_recordings(order, seconds, recordings):
+    """Shots 2 and 4 are both plain, but something moves in 4."""
     features, none = (torch.eye(6) + 0.2)[[int(digit) for digit in order]], torch.zeros(6)
-    pixels = Pixels(features, features, plain=torch.eye(6)[2], blank=none, fade=none)
+    last = features.clone()
+    last[4, 0] += 0.35
+    pixels = Pixels(features, last, plain=torch.tensor([0, 0, 1.0, 0, 1, 0]), blank=none, fade=none)
     rows = WholeFilmCues.cues(Shots(features, torch.ones(6, HUES), none + seconds, none, pixels))
     assert WholeFilmCues.separate_recordings(rows) == recordings
 
@@ -132,3 +128,12 @@ def test_a_short_recording_stays_a_scene():
     assert without_slivers(scores, times, 2.5, {1}) == scores
     assert without_slivers(scores, times, 2.5, {0, 2}) == {1: 0.9, 2: pytest.approx(0.08)}
     assert without_slivers(scores, [0, 10, 10.12, 20], 2.5, {1}) == {1: 0.9, 2: pytest.approx(0.08)}
+
+
+def test_a_cut_loses_the_more_the_nearer_it_is_to_a_stronger_one_but_not_on_a_tape():
+    scores, times = {1: 0.5, 2: 0.8, 3: 0.5, 4: 0.5}, [0, 24, 30, 42, 60, 300]
+    odds = {1: np.exp(-2 * 0.8 * 9 / 15), 2: 4, 3: np.exp(-2 * 0.8 * 3 / 15), 4: 1}
+    assert suppress(scores, times, SCENE, ()) == pytest.approx({shot: own / (1 + own) for shot, own in odds.items()})
+    assert suppress(scores, [*times[:-1], 100], SCENE, ()) == scores  # in a short film, six seconds are far
+    assert suppress(scores, times, SCENE, range(5)) == scores
+    assert suppress(scores, times, zoo.read_preset(zoo.find_model("scene-v2")), ()) == scores

@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ import torch
 from tpcli.core.errors import ModelError
 from tpcli.core.record import SAME_EVENT, WEAKEST_CANDIDATE, Boundary, Coherence, Level
 from tpcli.core.transcript import Caption
+from tpcli.detection.suppression import suppress
 from tpcli.detection.windows import LOWEST_SCORE, Detection, Proposal, distinct, span
 from tpcli.features.encoder import ImageEncoder
 from tpcli.features.extractors import extractor_of, open_stream
@@ -20,9 +21,6 @@ from tpcli.features.word_cues import score_speech
 from tpcli.model.detector import Detector
 from tpcli.video.frames import Frame
 from tpcli.video.timeline import Timeline
-
-SLIVER_SHARE = 0.1  # of its score, that a cut keeps if it would make a very short scene
-SHORTEST_RECORDING = 1.0  # seconds; a shorter shot is the remnant of another
 
 
 class Finder:
@@ -109,8 +107,8 @@ class SceneFinder:
         rows = self.stream.rows(listed)
         detection, count = Detection(self.detector), len(shots) + 1
         by_shot = distinct([p._replace(position=p.position * count / len(rows)) for p in detection.run(rows)], count)
-        shortest, recordings = self.detector.preset.shortest_scene, self.stream.separate_recordings(rows)
-        proposed = without_slivers({round(p.position): p.score for p in by_shot}, listed.times, shortest, recordings)
+        found, recordings = {round(p.position): p.score for p in by_shot}, self.stream.separate_recordings(rows)
+        proposed = suppress(found, listed.times, self.detector.preset, recordings)
         coherence = detection.coherence[:: len(rows) // count]
         kept, candidates = list[Boundary](), list[Boundary]()
         for number, boundary in enumerate(shots, 1):
@@ -120,28 +118,6 @@ class SceneFinder:
             (kept if reaches else candidates).append(replace(boundary, score=round(score, 4)))
         scores = _coherence(listed.edges[:-1], coherence, timeline)
         return Level(self.detector.name, self.threshold, tuple(kept), candidates=tuple(candidates), coherence=scores)
-
-
-def without_slivers(
-    scores: dict[int, float], times: Sequence[float], shortest: float, recordings: Container[int]
-) -> dict[int, float]:
-    """Lower the score of each shot that starts within `shortest` seconds of a stronger one, or of the film's ends.
-
-    `times` has each shot's start, then the film's end. A shot among `recordings` may be a shorter scene.
-    """
-    starts, lowered = [0, len(times) - 1], dict(scores)
-
-    def is_sliver(first: int, end: int) -> bool:
-        is_recording = end == first + 1 and first in recordings
-        return times[end] - times[first] < (min(shortest, SHORTEST_RECORDING) if is_recording else shortest)
-
-    for shot in sorted(scores, key=lambda shot: -scores[shot]):
-        place = bisect(starts, shot)
-        if is_sliver(starts[place - 1], shot) or is_sliver(shot, starts[place]):
-            lowered[shot] *= SLIVER_SHARE
-        else:
-            starts.insert(place, shot)
-    return lowered
 
 
 def _coherence(frames: Sequence[int], scores: Iterable[float], timeline: Timeline) -> Coherence:

@@ -19,9 +19,10 @@ SAME_SCENE = 0.6  # deviations of similarity, below which two shots are better a
 SHORT_SCENE = 20  # seconds; a shorter run pays more
 PAUSE_GAIN = 1.2
 LINK_REACHES = (1, 3, 8)  # shots on each side of the cut
-PLAIN_AFTER, FILM_RETURNS = 20, 15  # among the pixel cues
+CHANGE_AFTER, FILM_RETURNS, PLAIN_AFTER = 3, 15, 20  # among the pixel cues
 RETURNS_RANGE, PACE_RANGE = (0.35, 0.6), (1.5, 3.0)  # that cue, and the usual shot's seconds: from a film to a tape
-TITLE_CARD = 0.6  # the share of its picture that is one colour
+CARD_PLAIN = 0.6  # the least share of a title card that is one colour
+CARD_CHANGE = -1.5  # the cue for a cosine of 0.988 between the first and last pictures of a shot; a card changes less
 PIXELS_START = WORD_COLUMNS + 102
 
 
@@ -35,8 +36,10 @@ class WholeFilmCues(SceneCues):
 
     @staticmethod
     def separate_recordings(rows: Tensor) -> set[int]:
-        is_recording = (rows[:, -1] > 0.5) & (rows[:, PIXELS_START + PLAIN_AFTER] < TITLE_CARD)
-        return set(is_recording.nonzero().flatten().tolist())
+        """The shots of a tape, but for its title cards, which are plain and still."""
+        pixels, is_tape = rows[:, PIXELS_START:], rows[:, -1] > 0.5
+        is_card = (pixels[:, PLAIN_AFTER] >= CARD_PLAIN) & (pixels[:, CHANGE_AFTER] < CARD_CHANGE)
+        return set((is_tape & ~is_card).nonzero().flatten().tolist())
 
 
 def tape_cue(returns: Tensor, seconds: Tensor) -> Tensor:

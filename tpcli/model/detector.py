@@ -4,12 +4,12 @@ import torch
 from torch import nn
 
 from tpcli.model.backbones import Backbone
-from tpcli.model.ensemble import EnsembleBackbone
 from tpcli.model.opening_words import WordBackbone
 from tpcli.model.perceiver import TemporalPerceiver
 from tpcli.model.presets import BackboneShape, Preset
 from tpcli.model.resnet import PictureEncoder
 from tpcli.model.two_paces import TwoPaceBackbone
+from tpcli.model.word_weights import WordWeightBackbone
 
 
 class Detector(nn.Module):
@@ -30,4 +30,4 @@ def _backbone_class(shape: BackboneShape) -> type[Backbone]:
         return WordBackbone
     if shape.slow_cues:
         return TwoPaceBackbone
-    return EnsembleBackbone if shape.members > 1 or shape.word_cues else Backbone
+    return WordWeightBackbone if shape.word_cues else Backbone

@@ -23,8 +23,7 @@ class BackboneShape:
     slow_cues: int = 0  # the last ones, which belong to a second, slow pace; see model/two_paces.py
     slow_dilations: tuple[int, ...] = ()
     opening_words: bool = False  # whether rows begin with a sentence's words; see model/opening_words.py
-    members: int = 1  # networks whose outputs are averaged; see model/ensemble.py
-    word_cues: int = 0  # the first ones, which only add to the coherence score
+    word_cues: int = 0  # the first ones, which only add to the coherence score; see model/word_weights.py
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,8 @@ class Preset:
     encoder_schedule: Schedule = Schedule(epochs=2, steps=0, batch=4, learning_rate=1e-4)
     fixed_threshold: bool = False  # or else validation sets it
     ap_spread: float = 0.5  # deviation, in shots, of the Gaussians that give every shot a score for AP
-    shortest_scene: float = 0.0  # seconds; a cut nearer than this to a stronger one has its score lowered
+    shortest_scene: float = 0.0  # seconds; a cut nearer than this to a stronger one has nearly no score left
+    suppression_reach: float = 0.0  # seconds; within this it loses some; see detection/suppression.py
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Preset":
@@ -183,19 +183,20 @@ SCENE = Preset(
     level="scene",
     cue_width=168,
     extractor="shot-similarity/3",
-    backbone=BackboneShape("dilated", width=48, dilations=(1, 2), dropout=0.4, linear_cues=14, members=3, word_cues=1),
+    backbone=BackboneShape("dilated", width=48, dilations=(1, 2), dropout=0.4, linear_cues=14, word_cues=1),
     perceiver=PerceiverShape(
         "anchored", window=30, latents=24, boundary_queries=20, proposals=20, width=32, margin=8, dropout=0.1
     ),
     loss=LossWeights(location=20, reach=1.5),
-    backbone_schedule=Schedule(epochs=4, steps=250, batch=48, learning_rate=3e-3, weight_decay=0.1),
+    backbone_schedule=Schedule(epochs=4, steps=250, batch=32, learning_rate=3e-3, weight_decay=0.1),
     perceiver_schedule=Schedule(epochs=2, steps=100, batch=32, learning_rate=1e-4),
     crop=64,
     tolerance=0.5,
     peak_distance=1,
-    threshold=0.4,
+    threshold=0.35,
     generated=1200,
     shortest_scene=2.5,
+    suppression_reach=15,
 )
 
 CHAPTER = Preset(
@@ -236,6 +237,7 @@ STUDIED_SCENE = replace(
     threshold=0.4,
     generated=2500,
     shortest_scene=0.0,
+    suppression_reach=0.0,
 )
 
 # The weights in the authors' code. With those that the paper prints, its head barely learns.

@@ -158,7 +158,6 @@ def _check(preset: Preset) -> None:
     ]
     sizes += [
         preset.backbone.width,
-        preset.backbone.members,
         preset.crop,
         preset.stride,
         *(min(s.epochs, s.batch) for s in schedules),

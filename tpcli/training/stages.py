@@ -8,8 +8,8 @@ from tpcli.core import distributed
 from tpcli.core.errors import DatasetError
 from tpcli.datasets.example import Split
 from tpcli.model.detector import Detector
-from tpcli.model.ensemble import EnsembleBackbone
 from tpcli.model.opening_words import WordBackbone
+from tpcli.model.word_weights import WordWeightBackbone
 from tpcli.training.dense import BackboneStage
 from tpcli.training.loop import Run
 from tpcli.training.opening_words import fit_opening_words
@@ -46,7 +46,7 @@ def fit_sparse(run: Run, split: Split) -> None:
 def fit(run: Run, split: Split) -> Report | None:
     fit_dense(run, split)
     fit_sparse(run, split)
-    if isinstance(backbone := run.detector.backbone, EnsembleBackbone):
+    if isinstance(backbone := run.detector.backbone, WordWeightBackbone):
         fit_word_weights(backbone.word_weights, split.train)
     return conclude(run.detector, split)
 

@@ -1,6 +1,6 @@
 """`assembled`: scenes from shot features, from labelled programmes, and from films assembled out of real shots."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,13 +20,14 @@ from tpcli.video.folders import find_videos
 
 EXPECTED = "it needs videos, and --labels with a tar file of MovieNet's labels; see docs/training.md"
 
-# The share of training's batches that each kind of film gets, and its share of the films that are made.
+# Each kind of film has a weight in training's batches, and a number of films for each of `Preset.generated`.
 SHARES = {
     "features": (0.16, 0),
     "simulated": (0.23, 0.25),
     "story": (0.26, 0.3),
     "dialogue": (0.08, 0.1),
     "presenter": (0.03, 0.08),
+    "essay": (0.1, 0.1),
     "tape": (0.08, 0.15),
     "reordered": (0.06, 0.07),
     "programme": (0.1, 0.05),
@@ -61,7 +62,9 @@ def read_material(source: Source, preset: Preset, progress: Progress) -> Materia
     return Material(films, read_library(videos, source, preset, progress), movies)
 
 
-def training_examples(material: Material, preset: Preset, seed: int, progress: Progress) -> list[Example]:
+def training_examples(
+    material: Material, preset: Preset, seed: int, progress: Progress, left_out: Container[str] = ()
+) -> list[Example]:
     random = np.random.default_rng(seed)
     assembler = Assembler(material.library, material.movies, random)
     makers: dict[str, Callable[[], Film]] = {
@@ -69,12 +72,18 @@ def training_examples(material: Material, preset: Preset, seed: int, progress: P
         "story": assembler.story,
         "dialogue": assembler.dialogue,
         "presenter": assembler.presenter,
+        "essay": assembler.essay,
         "tape": assembler.tape,
     }
     if material.library.programmes:
         makers |= {"reordered": assembler.reordered, "programme": assembler.programme}
     kinds = {"features": shot_features.varied(material.films, preset, random, progress)}
-    wanted = [kind for kind in makers for _ in range(max(1, round(SHARES[kind][1] * preset.generated)))]
+    wanted = [
+        kind
+        for kind in makers
+        if kind not in left_out
+        for _ in range(max(1, round(SHARES[kind][1] * preset.generated)))
+    ]
     for done, kind in enumerate(wanted, 1):
         kinds.setdefault(kind, []).append(makers[kind]().example(preset))
         progress("Assembling films", done, len(wanted))

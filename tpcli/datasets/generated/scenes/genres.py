@@ -63,6 +63,18 @@ class Assembler:
                 shots.append(cutaway if away else host)
         return self._finished(Cut(self.pool.again(np.array(shots)), seconds * random.uniform(1, 2.5), starts))
 
+    def essay(self) -> Film:
+        """Mostly unrelated pictures under a narrator, many on one backdrop. Few of them start a scene."""
+        random, (_, starts) = self.random, self._movie()
+        count = len(starts)
+        starts = starts & (random.random(count) < random.uniform(0.4, 1))
+        subjects = np.cumsum(starts | (random.random(count) < random.uniform(0.6, 0.95)))
+        rows, backdrop = self.pool.again(self.pool.any(count + 1)[subjects]), self.pool.rows[self.pool.any(1)]
+        on_backdrop = (random.random(count + 1) < random.uniform(0.25, 0.6))[subjects]
+        rows += (on_backdrop * random.uniform(0.4, 0.8, count))[:, None] * (backdrop - rows)
+        seconds = random.uniform(2, 6) * random.lognormal(0, 0.7, count)
+        return self._finished(Cut(rows, seconds, starts), may_be_silent=False)
+
     def tape(self) -> Film:
         """Unrelated recordings end to end. Most are one shot long."""
         random, several = self.random, self.random.choice([0, 0, 0.15, 0.4])
@@ -123,7 +135,7 @@ class Assembler:
             joined = joined._replace(audio=torch.cat(pieces), seconds=lengths)
         return Film("assembled", joined, np.concatenate(starts, 1))
 
-    def _finished(self, cut: Cut) -> Film:
+    def _finished(self, cut: Cut, may_be_silent: bool = True) -> Film:
         """Add titles and blank shots, transitions, and a soundtrack."""
         random = self.random
         for cards in (self.pool.titles, self.pool.blanks):
@@ -132,7 +144,7 @@ class Assembler:
         gradual = draw_gradual(cut.starts, random)
         fades = gradual & (random.random(len(gradual)) < np.where(cut.starts, 0.6, 0.12))
         shots = self.pool.shots(cut.rows, cut.seconds, gradual, fades)
-        audio = soundtrack(cut.seconds, cut.starts, self.tracks, random)
+        audio = soundtrack(cut.seconds, cut.starts, self.tracks, random, may_be_silent)
         return Film(
             "assembled", shots._replace(audio=None if audio is None else torch.from_numpy(audio)), cut.starts[None]
         )

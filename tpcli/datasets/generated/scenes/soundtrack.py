@@ -11,12 +11,16 @@ from tpcli.features.audio_cues import BANDS, TICKS_A_SECOND
 
 
 def soundtrack(
-    seconds: np.ndarray, starts: np.ndarray, tracks: list[np.ndarray], random: np.random.Generator
+    seconds: np.ndarray,
+    starts: np.ndarray,
+    tracks: list[np.ndarray],
+    random: np.random.Generator,
+    may_be_silent: bool = True,
 ) -> np.ndarray | None:
     """[ticks, bands] in decibels. Some films are silent, and some have one track that is unrelated to the picture."""
     edges = np.round(np.append(0, np.cumsum(seconds)) * TICKS_A_SECOND).astype(int)
     manner = random.choice(["silent", "bed", "follows"], p=[0.2, 0.12, 0.68])
-    if manner == "silent" or not tracks:
+    if (manner == "silent" and may_be_silent) or not tracks:
         return None
     home = tracks[random.integers(len(tracks))]
     if manner == "bed":
