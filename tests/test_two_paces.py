@@ -12,7 +12,7 @@ from tpcli.datasets.example import Mark
 from tpcli.detection import windows
 from tpcli.features.extractors import open_stream
 from tpcli.features.frame_cues_2 import TileCues
-from tpcli.features.frame_cues_3 import TwoPaceCues
+from tpcli.features.frame_cues_3 import TwoPaceCues, slow_cues
 from tpcli.features.rows import SampleBlocks
 from tpcli.model.backbones import NO_BOUNDARY, Dense
 from tpcli.model.detector import Detector
@@ -80,6 +80,15 @@ def test_the_columns_that_start_from_older_weights_hold_the_older_cues():
     torch.testing.assert_close(new[:, columns >= 0], old[:, columns[columns >= 0]], atol=0.02, rtol=0)
 
 
+@pytest.mark.parametrize(("axis", "step", "shares"), [(0, 4, [4 / 36, 0]), (1, -8, [0, 8 / 64]), (1, 0, [0, 0])])
+def test_the_shift_of_the_whole_picture_is_measured_on_each_axis(axis, step, shares):
+    picture = films.shot(3, 1)[0, ::3, ::3]
+    samples = torch.from_numpy(np.stack([np.roll(picture, step * number, axis) for number in range(7)]))
+    one_apart, two_apart, _ = slow_cues(samples)["shifts"][3].view(3, 2).tolist()
+    assert one_apart == pytest.approx(shares, abs=0.02)
+    assert two_apart == pytest.approx(2 * np.array(shares), abs=0.03)
+
+
 def test_films_in_a_batch_do_not_see_each_other(detector):
     cues = torch.stack([random_cues(np.arange(90) / rate) for rate in (8, 60, 25)])
     real = (torch.arange(90) < torch.tensor([90, 90, 50])[:, None]).float()
@@ -112,6 +121,9 @@ def test_a_backbone_that_gives_its_labels_leads_to_the_true_spans(detector, monk
     fast, slow = map(dense, labels.chunk(2, -1))
     monkeypatch.setattr(detector.backbone, "run", lambda _: fast._replace(slow=slow))
     assert [windows.span(p) for p in windows.detect(detector, cues) if p.score > 0.9] == spans
+    detector.perceiver.head.locate[-1].bias.fill_(2)  # whatever the head learns, it moves no cut
+    cut, dissolve, _ = (windows.span(p) for p in windows.detect(detector, cues) if p.score > 0.9)
+    assert cut == spans[0] and dissolve != spans[1]
 
 
 def test_a_sample_gives_the_perceiver_its_three_best_frames_or_else_padding(detector):

@@ -78,7 +78,7 @@ class Detection:
         margin = self.shape.margin
         starts, owned = torch.tensor([(b.start - margin, b.own.stop - b.own.start) for b in blocks]).split(1, 1)
         windows = torch.stack([window_at(b.rows, b.own.start - margin, self.shape.window) for b in blocks])
-        answer = self.detector.perceiver(windows[..., :-1], windows[..., -1]).layers[-1]
+        answer = self.detector.perceiver.answer(windows[..., :-1], windows[..., -1])
         location, logit, origin, transition = (values.cpu() for values in answer)
         # Each window speaks only for its middle, where it has context on both sides.
         keep = (origin >= margin) & (origin < margin + owned) & (logit.sigmoid() >= LOWEST_SCORE)

@@ -16,7 +16,7 @@ from torch import Tensor
 
 from tpcli.features.frame_cues import Cues, Lags, frame_cues, side_by_side, with_context
 from tpcli.features.frame_cues_2 import TileLags, tile_cues, weighted_mean
-from tpcli.features.measures import halve, log_level
+from tpcli.features.measures import PhaseCorrelation, halve, log_level
 from tpcli.features.rows import Blocks
 from tpcli.features.streams import Setup
 from tpcli.model.devices import Batches, batch_size, upload
@@ -27,6 +27,7 @@ FAST = Lags(distance=(1, 2, 3, 4, 6, 10, 16), fine_search=(1,), coarse_search=(1
 FAST_TILES = TileLags(detail=(1, 4), blend=(8,), edge=(4,))
 SLOW, SLOW_TILES = Lags(fine_search=(), spikes=False), TileLags(sudden=False)
 SWITCH_LAGS = (4, 12, 32)  # samples between the two that are compared
+SHIFT_LAGS = (1, 2, 4)
 USUAL_REACH = 12  # samples on each side, over which a place's usual change is taken
 
 
@@ -58,7 +59,8 @@ class TwoPaceCues:
         self._flags += flags
         thumbnails = [upload([frame.thumbnail for frame in frames], self.device)] if frames else []
         self._fast.push(thumbnails, last=not frames)
-        self._slow.push([batch[torch.tensor(flags)] for batch in thumbnails], last=not frames)
+        chosen = torch.from_numpy(np.flatnonzero(flags)).to(self.device)
+        self._slow.push([batch.index_select(0, chosen) for batch in thumbnails], last=not frames)
         if not (self._fast.ready and self._slow.ready):
             return []
         # A sample's frames go out together, so each piece begins with a sample.
@@ -112,6 +114,7 @@ def slow_cues(samples: Tensor, own: slice = slice(None)) -> Cues:
     tiny = halve(small)
     cues = frame_cues(grey, small, SLOW) | tile_cues(grey, SLOW_TILES, SLOW.context)
     cues |= {"upright seam": _seam(grey, 2), "level seam": _seam(grey, 1), "place of change": _place_of_change(tiny)}
+    cues["shifts"] = _shifts(small)
     return cues | {f"switch {lag}": _switch(tiny, lag) for lag in SWITCH_LAGS}
 
 
@@ -120,15 +123,27 @@ def _shifted(samples: Tensor, offset: int, reach: int = 0) -> Tensor:
     return samples[SLOW.context + offset - reach : len(samples) - SLOW.context + offset + reach]
 
 
+def _shifts(small: Tensor) -> Tensor:
+    """How far the whole picture moves, down and across. A push moves it along one axis, by just its own size."""
+    reach = max(SHIFT_LAGS) // 2
+    phase, count = PhaseCorrelation(_shifted(small, 0, reach).mean(1)), len(small) - 2 * SLOW.context
+    pairs = [[slice(reach + at, reach + at + count) for at in (lag // 2 - lag, lag // 2)] for lag in SHIFT_LAGS]
+    return torch.cat([phase.shift(before, after) for before, after in pairs], 1)
+
+
 def _seam(grey: Tensor, axis: int) -> Tensor:
-    """A straight edge right across the picture, which was not there a moment ago. A push has one, and a pan none."""
+    """A straight edge right across the picture, which was not there a moment ago.
+
+    A push has one, a squeeze has two that mirror each other, and a pan has none.
+    """
     grey = _shifted(grey, 0, 2)
     size = grey.shape[axis] - 2
     lines = (grey.narrow(axis, 2, size) - grey.narrow(axis, 0, size)).abs_().clamp_(max=0.12).mean(3 - axis) / 0.12
     sharp = lines[2:-2, 2:-2] - torch.maximum(lines[2:-2, :-4], lines[2:-2, 4:])
-    strength, place = (lines[2:-2] - torch.maximum(lines[:-4], lines[4:])).max(1)
+    new = lines[2:-2] - torch.maximum(lines[:-4], lines[4:])
+    (strength, place), mirrored = new.max(1), torch.minimum(new, new.flip(1)).amax(1)
     blur = (lines[2:-2].mean(1) + 1e-2).log()
-    return torch.stack([strength, sharp.amax(1), strength * (place / (size - 1) - 0.5), blur], 1)
+    return torch.stack([strength, sharp.amax(1), strength * (place / (size - 1) - 0.5), mirrored, blur], 1)
 
 
 def _place_of_change(tiny: Tensor) -> Tensor:
@@ -145,11 +160,15 @@ def _place_of_change(tiny: Tensor) -> Tensor:
 
 
 def _switch(tiny: Tensor, lag: int) -> Tensor:
-    """Whether each place has the colour that it had before, or the one that it will have after, or neither."""
+    """Whether each place has the colour that it had before, or the one that it will have after, or neither.
+
+    In most wipes and squeezes, whole rows or whole columns change over together.
+    """
     before, now, after = (_shifted(tiny, offset) for offset in (-lag // 2, 0, lag // 2))
     pairs = ((now, before), (now, after), (before, after))
     since, until, across = ((one - other).square_().mean(1).flatten(1) for one, other in pairs)
     weight, progress = across / (across + 3e-3), since / (since + until + 1e-5)
     unexplained = log_level(torch.minimum(since, until)) - log_level(across)
     means = [weighted_mean(values, weight) for values in (progress, (2 * progress - 1).abs(), unexplained)]
-    return torch.stack([weight.mean(1), *means], 1)
+    leaning = ((2 * progress - 1) * weight).unflatten(1, tiny.shape[2:])
+    return torch.stack([weight.mean(1), *means, *(leaning.mean(axis).abs().mean(1) for axis in (1, 2))], 1)

@@ -97,4 +97,14 @@ class PhaseCorrelation:
         self.phase = spectrum * (spectrum.real.square() + spectrum.imag.square() + 1e-3).rsqrt()
 
     def __call__(self, before: slice, after: slice) -> Tensor:
-        return torch.fft.irfft2(self.phase[before] * self.phase[after].conj(), self.shape).amax((1, 2))
+        return self._matches(before, after).amax((1, 2))
+
+    def shift(self, before: slice, after: slice) -> Tensor:
+        """[T, 2]: the size of the best shift down and across, in shares of the picture; less where none is good."""
+        weights = self._matches(before, after).relu_().square_().square_()
+        by_row, by_column = weights.sum(2), weights.sum(1)
+        down, across = (torch.fft.fftfreq(side, device=weights.device).abs() for side in self.shape)
+        return torch.stack([by_row @ down, by_column @ across], 1) / (by_row.sum(1, keepdim=True) + 1e-3)
+
+    def _matches(self, before: slice, after: slice) -> Tensor:
+        return torch.fft.irfft2(self.phase[before] * self.phase[after].conj(), self.shape)

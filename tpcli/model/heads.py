@@ -140,7 +140,7 @@ class SpanHead(AnchoredHead):
         apart = every.frame[:, None] - own.frame[..., None]  # [B, K, N]
         outside = torch.maximum(-own.before[..., None] - apart, apart - own.after[..., None]).relu()
         prior = (every.inside[:, None] + 1e-6).log() - 8 * outside / slack[..., None]
-        prior = prior + 3 * torch.eye(*prior.shape[1:], device=prior.device) / slack[..., None]  # a cut trusts itself
+        prior = prior + 3 * torch.eye(*prior.shape[1:], device=prior.device) / slack[..., None]  # its own counts more
 
         def by_end(values: Tensor) -> Tensor:
             return values.float().unflatten(-1, (2, -1)).transpose(1, 2)
@@ -148,9 +148,12 @@ class SpanHead(AnchoredHead):
         logits = by_end(self.queries(decoded)) @ by_end(self.keys(ranked.features)).mT / VOTE_WIDTH**0.5
         votes = torch.stack([apart - every.before[:, None], apart + every.after[:, None]], 1)  # [B, 2, K, N]
         ends = ((logits + prior[:, None]).clamp(min=-60).softmax(-1) * votes).sum(-1).mT
-        start, end = (ends + slack[..., None] * self.locate(decoded).float()).unbind(-1)
+        ends = ends + slack[..., None] * self.locate(decoded).float()
+        # The narrower an anchor takes its transition to be, the less its ends can move. So a cut stays on its frame.
+        width = (own.before + own.after).relu()[..., None]
+        start, end = torch.stack([-own.before, own.after], -1).lerp(ends, width / (1 + width)).unbind(-1)
         anchor, classes = ranked.order[:, : self.anchors], self.classify(decoded).float()
-        transition = torch.cat([(end - start).relu().log1p()[..., None], own.kinds + classes[..., 1:]], -1)
+        transition = torch.cat([(end - start).abs().log1p()[..., None], own.kinds + classes[..., 1:]], -1)
         logit = ranked.coherence.gather(1, anchor) + classes[..., 0]
         return Proposals(own.frame + (start + end) / 2, logit, anchor.float(), transition)
 

@@ -1,5 +1,6 @@
 """The Temporal Perceiver (section III-C): compress a window into latents, then decode boundaries from them."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
@@ -32,11 +33,11 @@ class CoupledLayer(nn.Module):
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
         self.dropout = nn.Dropout(shape.dropout)
 
-    def forward(self, queries: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the new queries and their cross-attention map, averaged over heads."""
+    def forward(self, queries: Tensor, memory: Tensor, with_map: bool = True) -> tuple[Tensor, Tensor]:
+        """Return the new queries and, if asked, their cross-attention map, averaged over heads."""
         update, _ = self.self_attention(queries, queries, queries, need_weights=False)
         queries = self.norms[0](queries + self.dropout(update))
-        update, attention = self.cross_attention(queries, memory, memory)
+        update, attention = self.cross_attention(queries, memory, memory, need_weights=with_map)
         queries = self.norms[1](queries + self.dropout(update))
         return self.norms[2](queries + self.dropout(self.feed_forward(queries))), attention
 
@@ -84,18 +85,31 @@ class TemporalPerceiver(nn.Module):
 
     def forward(self, features: Tensor, coherence: Tensor) -> Prediction:
         """`features` is [B, N, backbone width] and `coherence` [B, N], as logits."""
+        ranked = self._ranked(features, coherence)
+        latents, attention = self.compress(ranked)
+        return Prediction([self.head(decoded, ranked) for decoded in self._decode(latents)], attention)
+
+    def answer(self, features: Tensor, coherence: Tensor) -> Proposals:
+        """`forward`'s last proposals alone, without the work that only the losses need."""
+        ranked = self._ranked(features, coherence)
+        latents, _ = self.compress(ranked, with_maps=False)
+        *_, decoded = self._decode(latents)
+        return self.head(decoded, ranked)
+
+    def _ranked(self, features: Tensor, coherence: Tensor) -> Ranked:
         ranks = self.shape.compression in ("ranked", "concatenation")
         if not ranks or (self.shape.coherence != "learned" and not self.training):
             coherence = torch.zeros_like(coherence)  # equal scores leave the window in time order
-        ranked = self.rank(features, coherence.float())
-        latents, attention = self.compress(ranked)
-        proposals, layers = self.head.first_proposals(self.proposal_queries, latents), []  # [B, N_p, C]
-        for layer in self.decoder:  # equation 3
-            proposals, _ = layer(proposals, latents)
-            layers.append(self.head(proposals, ranked))
-        return Prediction(layers, attention)
+        return self.rank(features, coherence.float())
 
-    def compress(self, ranked: Ranked) -> tuple[Tensor, list[Tensor]]:
+    def _decode(self, latents: Tensor) -> Iterator[Tensor]:
+        """Equation 3: the proposals [B, N_p, C] after each layer."""
+        proposals = self.head.first_proposals(self.proposal_queries, latents)
+        for layer in self.decoder:
+            proposals, _ = layer(proposals, latents)
+            yield proposals
+
+    def compress(self, ranked: Ranked, with_maps: bool = True) -> tuple[Tensor, list[Tensor]]:
         """The encoder: latents [B, M, C], and each layer's cross-attention."""
         if self.shape.compression in ("downsample", "none"):
             kept = ranked.features[:, :: 2 if self.shape.compression == "downsample" else 1]
@@ -104,6 +118,6 @@ class TemporalPerceiver(nn.Module):
         passed = self.shape.boundary_queries if self.shape.compression == "concatenation" else 0
         latents, maps = self.head.first_latents(self.latent_queries, ranked)[:, passed:], []
         for layer in self.encoder:  # equation 2
-            latents, attention = layer(latents, ranked.features[:, passed:])
+            latents, attention = layer(latents, ranked.features[:, passed:], with_maps)
             maps.append(attention)
         return torch.cat([ranked.features[:, :passed], latents], 1), maps

@@ -93,7 +93,7 @@ class Preset:
     kinds: tuple[str, ...] = ()
     threshold: float = 0.5  # gamma
     generated: int = 0  # synthetic films to make
-    drawn: int = 0  # reels of shots to make from drawings, besides those
+    drawn: float = 0.0  # reels of shots to make from drawings, for each of those
     # What a position is made of: its level's fixed cues, a picture seen by ResNet-50, or a row of ready features.
     sees: Literal["cues", "pictures", "features"] = "cues"
     stride: int = 1  # tau: frames from one picture to the next
@@ -149,15 +149,16 @@ ONE_PACE_SHOT = Preset(
 
 SHOT = replace(
     ONE_PACE_SHOT,
-    cue_width=401,
+    cue_width=415,
     extractor="frame-cues/3",
-    backbone=replace(ONE_PACE_SHOT.backbone, slow_cues=232, slow_dilations=(1, 2, 4, 8, 16, 32, 8, 2)),
+    backbone=replace(ONE_PACE_SHOT.backbone, slow_cues=246, slow_dilations=(1, 2, 4, 8, 16, 32, 8, 2)),
     perceiver=PerceiverShape("spans", window=384, latents=72, boundary_queries=64, proposals=64, width=64, margin=80),
     loss=LossWeights(location=100, classification=6, reach=3),
-    backbone_schedule=Schedule(epochs=2, steps=1300, batch=8, learning_rate=1.8e-3, weight_decay=0.05),
-    perceiver_schedule=Schedule(epochs=1, steps=1200, batch=16, learning_rate=1e-3),
+    backbone_schedule=Schedule(epochs=1, steps=7000, batch=8, learning_rate=1.8e-3, weight_decay=0.05),
+    perceiver_schedule=Schedule(epochs=1, steps=3000, batch=16, learning_rate=1e-3),
     crop=560,
-    generated=3400,
+    generated=8000,
+    drawn=0.08,
 )
 
 EVENT = Preset(

@@ -1,7 +1,6 @@
 """`synthetic`: shot boundaries made by editing raw footage, and taken from labelled programmes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -30,10 +29,10 @@ from tpcli.video.probe import fingerprint
 
 EXPECTED = "put video clips there, the less edited the better, or name their folder with --root"
 VALIDATION_SEEDS = 500_000  # where the validation reels' seeds start
-DRAWN_SEEDS, DRAWN_WEIGHT = 750_000, 2  # the same for reels of drawings, and how much more often those are taken
+DRAWN_SEEDS = 750_000  # and those of the reels of drawings
 MOST_VALIDATION_REELS = 300
 RECODED_EVERY = 6  # takes
-REELS_VERSION = 1  # of the editing, for the cache
+REELS_VERSION = 2  # of the editing, for the cache
 
 
 class Footage(NamedTuple):
@@ -69,8 +68,8 @@ def load(source: Source, preset: Preset, progress: Progress) -> Split:
                 progress(f"Editing {purpose} reels", len(found), len(wanted))
         return [found[seed] for seed in wanted]
 
-    training = examples("training", seeds[: preset.generated])
-    training += [replace(reel, weight=DRAWN_WEIGHT) for reel in examples("drawn", seeds[DRAWN_SEEDS:][: preset.drawn])]
+    drawn = round(preset.generated * preset.drawn)
+    training = examples("training", seeds[: preset.generated]) + examples("drawn", seeds[DRAWN_SEEDS:][:drawn])
     return Split(training, examples("validation", seeds[VALIDATION_SEEDS:][:count]))
 
 

@@ -34,6 +34,17 @@ def finish(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> np.ndarray:
     return np.clip(pictures + 0.5, 0, 255).astype(np.uint8)
 
 
+def with_own_look(dice: Dice, pictures: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """In a compilation each shot has its own grade, bars and logo, and those take part in its transitions."""
+    if dice.chance(0.3):
+        pictures = _grade(dice, pictures)
+    if dice.chance(0.35):
+        pictures = _box(dice, pictures, other)
+    if dice.chance(0.25):
+        paint(pictures, *graphic(dice, other))
+    return pictures.clip(0, 255)
+
+
 def _strobe(dice: Dice, pictures: np.ndarray) -> None:
     """Stage lights or a beacon: a regular beat of bright frames among dim ones."""
     period = dice.scale(2, 14)

@@ -12,7 +12,7 @@ from tpcli.datasets.generated.chance import Dice
 from tpcli.datasets.generated.shots import screens
 from tpcli.datasets.generated.shots.camera import Setup, choose_setup, film
 from tpcli.datasets.generated.shots.disturbances import DISTURBANCES, dusk, exposure, opening, overlay, relit
-from tpcli.datasets.generated.shots.finish import finish
+from tpcli.datasets.generated.shots.finish import finish, with_own_look
 from tpcli.datasets.generated.shots.footage import hard_moments
 from tpcli.datasets.generated.shots.programmes import Part, excerpt
 from tpcli.datasets.generated.shots.transitions import (
@@ -33,7 +33,7 @@ SHORTEST_BLANK = 14  # frames; a shorter one between two shots is a fade
 # The odds of each kind of shot, in each genre of reel.
 GENRES: dict[str, dict[str, float]] = {
     "film": {"camera": 92, "title": 4, "blank": 3.5, "slide": 0.5},
-    "montage": {"camera": 94, "title": 2.5, "blank": 1, "slide": 2.5},
+    "montage": {"camera": 91.5, "title": 5, "blank": 1, "slide": 2.5},
     "interview": {"camera": 1},
     "tape": {"camera": 5, "blank": 4, "title": 1},
     "cards": {"blank": 8, "title": 2},
@@ -56,6 +56,7 @@ class Style:
     flurries: bool  # whether it has runs of shots of one to four frames
     step: int  # of the takes' frames; above 1 for a low frame rate
     vertical: bool
+    compilation: bool  # whether its shots come from films that look unlike
     deck: screens.Deck
 
 
@@ -116,6 +117,7 @@ class Editor:
             flurries=genre == "film" and step == 1 and dice.chance(0.13),
             step=step,
             vertical=dice.chance(0.12),
+            compilation=dice.chance({"montage": 0.4, "film": 0.1, "tape": 0.5}.get(genre, 0)),
             deck=screens.choose_deck(dice, self._texture(dice)),
         )
 
@@ -193,6 +195,8 @@ class Editor:
         pictures = film(dice, setup, count, moment)
         if old and relation == "alike" and old.kind == "camera" and dice.chance(0.5):
             pictures = np.clip(pictures + (old.pictures[-1].mean((0, 1)) - pictures[0].mean((0, 1))), 0, 255)
+        if style.compilation and relation not in ("jump", "reframed"):
+            pictures = with_own_look(dice, pictures, self._texture(dice))
         return Shot("camera", take, setup, pictures)
 
     def _setup(self, dice: Dice, style: Style, take: int, hectic: bool) -> Setup:

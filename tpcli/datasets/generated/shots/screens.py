@@ -8,7 +8,7 @@ import numpy as np
 
 from tpcli.datasets.generated.chance import Dice
 from tpcli.datasets.generated.shots.camera import HEIGHT, WIDTH
-from tpcli.datasets.generated.shots.disturbances import captions, graphic, overlay, paint
+from tpcli.datasets.generated.shots.disturbances import X, Y, captions, graphic, overlay, paint
 
 SCALE = 5  # pages are drawn this many times larger than a thumbnail
 PAGE_WIDTH, PAGE_HEIGHT = WIDTH * SCALE, HEIGHT * SCALE
@@ -25,6 +25,9 @@ def blank_card(dice: Dice, count: int, coloured: bool = False) -> np.ndarray:
 def title_card(dice: Dice, count: int, texture: np.ndarray) -> np.ndarray:
     """Text on a flat colour, often small or dim, to which a second line may come."""
     cards = np.full((count, HEIGHT, WIDTH, 3), dice.choice([0, 0, 0, 255, dice.colour()]), np.float32)
+    if dice.chance(0.25):  # a vignette or a gradient
+        x, y = dice.noise(2) * dice.choice((0, 1))
+        paint(cards, dice.colour() * dice.uniform(0, 1), np.clip(np.hypot(X - x, Y - y) / dice.uniform(1.5, 4), 0, 1))
     ink, mask = graphic(dice, texture)
     paint(cards, ink, mask * dice.uniform(0.4, 1))
     if dice.chance(0.4):

@@ -113,7 +113,7 @@ def slide(dice: Dice, old: np.ndarray, new: np.ndarray) -> np.ndarray:
 
 def squeeze(dice: Dice, old: np.ndarray, new: np.ndarray) -> np.ndarray:
     """One shot narrows to a line over the other, or the picture turns round like a card."""
-    axis, backwards, turns = dice.choice((1, 2)), dice.chance(0.4), dice.chance(0.3)
+    axis, backwards, turns = dice.choice((1, 2)), dice.chance(0.35), dice.chance(0.2)
     over, under = (np.moveaxis(shot, axis, 2) for shot in ((new[::-1], old[::-1]) if backwards else (old, new)))
     size, pictures = over.shape[2], np.zeros_like(under) if turns else under.copy()
     for index, share in enumerate(dice.ramp(len(old)).tolist()):
@@ -200,8 +200,8 @@ TRANSITIONS = {
     Transition("wipe", wipe, 0.5, 2.5): (12, 13),
     Transition("wipe", wipe, 2.5, 9): (1, 16),
     Transition("wipe", logo_wipe, 0.5, 2): (3, 1),
-    Transition("other", slide, 0.25, 3): (8, 14),
-    Transition("other", squeeze, 0.3, 3): (1.5, 3.5),
+    Transition("other", slide, 0.25, 3): (9, 20),
+    Transition("other", squeeze, 0.3, 3): (3, 10),
     Transition("other", zoom, 0.25, 2.5): (2, 2),
     Transition("other", blur_through, 0.16, 3.5): (4, 3),
     Transition("other", distort, 0.3, 3.5): (1, 2.5),
