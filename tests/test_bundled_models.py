@@ -204,3 +204,13 @@ def test_real_shots(run, shared):
     (trailer,) = (line for line in Path("found.jsonl").read_text().splitlines() if "sintel_trailer.mp4" in line)
     (dissolve,) = (b for b in json.loads(trailer)["levels"]["shot"]["boundaries"] if 800 < b["frame"] < 940)
     assert dissolve["kind"] == "dissolve" and dissolve["span"] == pytest.approx([816, 866], abs=6)
+
+
+@pytest.mark.xfail(reason="shot-v3 takes some of these whip pans for pushes")
+def test_whip_pans_across_a_grey_street_add_no_boundary(shared):
+    street = VideoFile(shared / "data/edited/bikes.mp4").frames(Needs((640, 272)))
+    grey = [(50 + 0.6 * frame.thumbnail.mean(2, keepdims=True)).repeat(3, 2) for frame in street]
+    lefts = np.interp(range(len(grey)), [50, 56, 105, 110, 160, 168, 212, 218], [0, 380, 380, 0] * 2).astype(int)
+    crops = [frame[36:236, left : left + 260] for frame, left in zip(grey, lefts, strict=True)]
+    views = np.stack([cv2.resize(crop, (films.WIDTH, films.HEIGHT), interpolation=cv2.INTER_AREA) for crop in crops])
+    assert [b.frame for b in boundaries(views)] == [30, 76, 137, 187, 242]
