@@ -53,6 +53,8 @@ def read(monkeypatch, cores, video, excerpt=frames.WHOLE):
         ("open.mkv", ["-x264-params", "open-gop=1"]),
         ("late.ts", ["-output_ts_offset", "1000"]),
         ("variable.mp4", ["-vf", "select='mod(n,7)'", "-fps_mode", "vfr"]),
+        ("vp9.webm", ["-c:v", "libvpx-vp9", "-deadline", "realtime", "-g", "20"]),
+        ("mpeg2.ts", ["-c:v", "mpeg2video", "-bf", "2", "-g", "15"]),
     ],
 )
 def test_chunks_give_the_frames_of_one_pass(monkeypatch, short_chunks, name, options):
@@ -62,10 +64,12 @@ def test_chunks_give_the_frames_of_one_pass(monkeypatch, short_chunks, name, opt
         assert parts == whole and alone == 0 and together > 1
 
 
-def test_a_sound_film_is_not_decoded_again(monkeypatch, short_chunks):
-    video = films.encode(Path("a.mp4"), films.cut_together(70, 90, 75))
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+def test_a_sound_film_is_opened_once_for_each_decoder_and_not_decoded_again(monkeypatch, short_chunks, name):
+    video, opening = films.encode(Path(name), films.cut_together(70, 90, 75)), Mock(wraps=chunks.open_video)
     monkeypatch.setattr("tpcli.video.file.decode", None)
-    assert len(read(monkeypatch, 8, video)[0]) == 235
+    monkeypatch.setattr(chunks, "open_video", opening)
+    assert len(read(monkeypatch, 2, video)[0]) == 235 and opening.call_count in (1, 2)
 
 
 def test_keyframes_that_refresh_only_part_of_the_picture(monkeypatch, short_chunks):

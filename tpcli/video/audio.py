@@ -169,35 +169,42 @@ def _mixed(channels: np.ndarray) -> np.ndarray:
 
 def _joined(frames: Iterable[av.AudioFrame | None]) -> Iterator[av.AudioFrame | None]:
     """Join frames that follow on, up to a second of them, since each call of the resampler is dear."""
-    run: list[av.AudioFrame] = []
-    samples = 0
+    run: _Run | None = None
     for frame in frames:
-        if run and (frame is None or samples >= frame.sample_rate or not _follows(frame, run[0], samples)):
-            yield _concatenated(run)
-            run, samples = [], 0
+        if run and frame is not None and run.takes(frame):
+            run.add(frame)
+            continue
+        if run:
+            yield run.joined()
+        run = None if frame is None else _Run(frame)
         if frame is None:
             yield None
-        else:
-            run.append(frame)
-            samples += frame.samples
     if run:
-        yield _concatenated(run)
+        yield run.joined()
 
 
-def _follows(frame: av.AudioFrame, first: av.AudioFrame, samples: int) -> bool:
-    if frame.time is None or first.time is None or _form(frame) != _form(first):
-        return False
-    return abs(frame.time - first.time - samples / frame.sample_rate) < JITTER / 10
+class _Run:
+    """Audio frames of one format, each of which begins where the one before it ends."""
 
+    def __init__(self, first: av.AudioFrame) -> None:
+        self._first, self._pts, self._time, self._form = first, first.pts, first.time, _form(first)
+        self._queue = av.AudioFifo()
+        self.add(first)
 
-def _concatenated(run: list[av.AudioFrame]) -> av.AudioFrame:
-    fifo, pts, time_base = av.AudioFifo(), run[0].pts, run[0].time_base
-    for frame in run:
+    def takes(self, frame: av.AudioFrame) -> bool:
+        time, seconds = frame.time, self._queue.samples / frame.sample_rate
+        if time is None or self._time is None or seconds >= 1 or _form(frame) != self._form:
+            return False
+        return abs(time - self._time - seconds) < JITTER / 10
+
+    def add(self, frame: av.AudioFrame) -> None:
         frame.pts = None  # which the queue would hold to a clock that starts at zero
-        fifo.write(frame)
-    joined = fifo.read() or run[0]  # which has no samples either
-    joined.pts, joined.time_base = pts, time_base
-    return joined
+        self._queue.write(frame)
+
+    def joined(self) -> av.AudioFrame:
+        joined = self._queue.read() or self._first  # which has no samples either
+        joined.pts, joined.time_base = self._pts, self._first.time_base
+        return joined
 
 
 def _form(frame: av.AudioFrame) -> tuple[str, str, int]:

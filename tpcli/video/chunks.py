@@ -7,17 +7,17 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from itertools import dropwhile, pairwise, takewhile
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from tpcli.video.decode import Decoder, Image, decode
+from tpcli.video.decode import Decoder, Image, decode_opened
 from tpcli.video.index import Index
 from tpcli.video.packets import Irregular
-from tpcli.video.probe import Header
+from tpcli.video.probe import Header, Opened, open_video
 
 T = TypeVar("T")
 
@@ -41,15 +41,26 @@ def divide(index: Index, frames: range) -> list[range]:
     return chunks if max(map(len, chunks)) <= LONGEST else []
 
 
-def decode_chunk(path: Path, header: Header, chunk: range, index: Index, decoder: Decoder) -> Generator[Image]:
-    """Raises `Irregular` at damage, or at a keyframe from which the frames do not all follow."""
-    entry = index.entry(chunk.start) if chunk.start else None
-    with closing(decode(path, header, entry, decoder._replace(strict=True))) as images:
-        own = dropwhile(lambda image: (image.frame.pts or 0) < index.stamps[chunk.start], images)
-        for number in chunk:
-            if (image := next(own, None)) is None or image.frame.pts != index.stamps[number]:
-                raise Irregular
-            yield image._replace(number=number, time=index.time(number))
+class ChunkDecoder:
+    """Each thread opens the file only once, since an MP4's header grows with the film, and is read at each opening."""
+
+    def __init__(self, path: Path, header: Header, index: Index, decoder: Decoder, files: ExitStack) -> None:
+        """`files` closes what is opened."""
+        self.path, self.header, self.index, self.decoder = path, header, index, decoder._replace(strict=True)
+        self._files, self._opened = files, dict[int, Opened]()
+
+    def images(self, chunk: range) -> Generator[Image]:
+        """Raises `Irregular` at damage, or at a keyframe from which the frames do not all follow."""
+        if (thread := threading.get_ident()) not in self._opened:
+            self._opened[thread] = self._files.enter_context(open_video(self.path))
+        entry = self.index.entry(chunk.start) if chunk.start else None
+        stamps = self.index.stamps[chunk.start : chunk.stop].tolist()
+        with closing(decode_opened(self.path, self._opened[thread], self.header, entry, self.decoder)) as images:
+            own = dropwhile(lambda image: (image.frame.pts or 0) < stamps[0], images)
+            for number, stamp in zip(chunk, stamps, strict=True):
+                if (image := next(own, None)) is None or image.frame.pts != stamp:
+                    raise Irregular
+                yield Image(number, stamp * self.index.unit, image.duration, image.frame, image.jumped)
 
 
 def in_parallel(read: Callable[[range], Generator[T]], chunks: list[range], decoders: int) -> Generator[T]:
@@ -65,7 +76,7 @@ def in_parallel(read: Callable[[range], Generator[T]], chunks: list[range], deco
         try:
             for chunk in chunks:
                 started.append(pool.submit(gather, chunk))
-                if len(started) > decoders:
+                if len(started) > decoders + 1:  # so that one long chunk leaves no decoder idle
                     yield from started.popleft().result()
             while started:
                 yield from started.popleft().result()

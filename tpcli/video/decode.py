@@ -4,6 +4,7 @@ import logging
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 from itertools import chain, dropwhile, takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple, cast
@@ -15,11 +16,12 @@ from av.video.stream import VideoStream
 from tpcli.core.cores import available
 from tpcli.core.errors import VideoError
 from tpcli.core.sequences import ImageSequence
-from tpcli.video.packets import Ending, Faults, holds_its_index, keep_only, read_packets
+from tpcli.video.packets import Ending, Faults, file_packets
 from tpcli.video.probe import (
     ALPHA_DECODERS,
     LARGEST_SIDE,
     Header,
+    Opened,
     carries_alpha_apart,
     codec_name,
     exact,
@@ -67,20 +69,26 @@ FAITHFUL = Decoder()
 
 def decode(path: Path, header: Header, entry: Entry | None = None, decoder: Decoder = FAITHFUL) -> Generator[Image]:
     """Yield every frame in presentation order, numbered from the first one yielded. Damage is passed over."""
-    with open_video(path, decoder.hardware, header.rate) as (container, stream):
-        faults = faults_of(path, stream, decoder.strict, decoder.ending)
-        if header.container.startswith("mov") and holds_its_index(container):  # or other streams help to show damage
-            keep_only(container, stream.index)
-        packets = read_packets(container, stream, faults)
-        if entry:
-            with suppress(av.FFmpegError):  # a file that cannot seek is read up to the keyframe
-                container.seek(entry.seek, stream=stream)
-            packets = dropwhile(lambda packet: packet.pts != entry.keyframe, packets)
-        if sequence := ImageSequence.named_by(path):
-            frames = _every_picture(sequence, stream, packets, decoder, faults, entry.keyframe if entry else 0)
-            yield from _timed(frames, header, 1 / header.rate)
-        else:
-            yield from decode_packets(stream, packets, header, decoder, faults, may_be_empty=entry is not None)
+    with open_video(path, decoder.hardware, header.rate) as opened:
+        yield from decode_opened(path, opened, header, entry, decoder)
+
+
+def decode_opened(
+    path: Path, opened: Opened, header: Header, entry: Entry | None, decoder: Decoder
+) -> Generator[Image]:
+    """As `decode`. With an `entry`, a file that has been decoded before may be decoded again."""
+    container, stream = opened
+    faults = faults_of(path, stream, decoder.strict, decoder.ending)
+    packets = file_packets(container, stream, faults)
+    if entry:
+        with suppress(av.FFmpegError):  # a file that cannot seek is read up to the keyframe
+            container.seek(entry.seek, stream=stream)
+        packets = dropwhile(lambda packet: packet.pts != entry.keyframe, packets)
+    if sequence := ImageSequence.named_by(path):
+        frames = _every_picture(sequence, stream, packets, decoder, faults, entry.keyframe if entry else 0)
+        yield from _timed(frames, header, 1 / header.rate)
+    else:
+        yield from decode_packets(stream, packets, header, decoder, faults, may_be_empty=entry is not None)
 
 
 def faults_of(path: Path, stream: VideoStream, strict: bool = False, ending: Ending | None = None) -> Faults:
@@ -113,6 +121,8 @@ def decode_packets(
 def _context(stream: VideoStream, decoder: Decoder) -> VideoCodecContext:
     cores = decoder.cores or available()
     context = own = stream.codec_context
+    if own.is_open:  # from an earlier chunk
+        return own
     if decoder.alpha and carries_alpha_apart(stream):
         context = cast(VideoCodecContext, av.CodecContext.create(ALPHA_DECODERS[codec_name(stream)], "r"))
         context.color_primaries, context.color_trc = own.color_primaries, own.color_trc
@@ -186,6 +196,7 @@ def _timed(frames: Iterable[av.VideoFrame], header: Header, unit: Fraction) -> I
     tick, shift, previous = 1 / header.rate, Fraction(0), None
     reordered = header.container == "avi"  # which stores no presentation times
     resets = header.container.startswith("mpeg")
+    duration_of = lru_cache(8)(lambda units: tick if reordered else units * unit or tick)  # fractions are slow
     for number, frame in enumerate(frames):
         stamp = frame.dts if reordered else frame.pts
         if stamp is None:
@@ -196,5 +207,5 @@ def _timed(frames: Iterable[av.VideoFrame], header: Header, unit: Fraction) -> I
                 if abs(time - previous) > STEP_BACK:
                     shift += previous + tick - time
                 time = previous + tick
-        yield Image(number, time, tick if reordered else frame.duration * unit or tick, frame, bool(shift))
+        yield Image(number, time, duration_of(frame.duration), frame, bool(shift))
         previous = time

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -139,8 +139,8 @@ class VideoFile:
     def _read(self, needs: Needs, excerpt: Excerpt, decoder: Decoder) -> Generator[Frame]:
         """In chunks where that is quicker. One pass, which can cope with damage, takes over if they meet any."""
         done = 0
-        with suppress(Irregular):
-            if divided := self._in_chunks(needs, excerpt, decoder):
+        with suppress(Irregular), ExitStack() as files:
+            if divided := self._in_chunks(needs, excerpt, decoder, files):
                 with closing(divided):
                     for frame in divided:
                         yield frame
@@ -160,20 +160,19 @@ class VideoFile:
         with closing(self.images([range(1)])) as images:
             return next(images).time
 
-    def _in_chunks(self, needs: Needs, excerpt: Excerpt, decoder: Decoder) -> Generator[Frame] | None:
+    def _in_chunks(self, needs: Needs, excerpt: Excerpt, decoder: Decoder, files: ExitStack) -> Generator[Frame] | None:
         path, header, decoders = self.path, self.header, min(available(), chunks.MOST_DECODERS)
         if decoders == 1 or decoder.hardware or needs.square or not chunks.worth_dividing(path, header):
             return None
         index = self.index if excerpt.frames else read_index(path, header, strict=True)
         if not index or not (parts := chunks.divide(index, excerpt.frames or range(len(index)))):
             return None
-        each = decoder._replace(cores=available() // decoders)
+        each = chunks.ChunkDecoder(path, header, index, decoder._replace(cores=available() // decoders), files)
         origin = index.time(parts[0].start if excerpt.pictures_from is None else 0)
 
         def read(part: range) -> Generator[Frame]:
             previous = None if part == parts[0] else index.time(part.start - 1)
-            images = chunks.decode_chunk(path, header, part, index, each)
-            return scaled(images, header, needs, excerpt.window, origin, previous)
+            return scaled(each.images(part), header, needs, excerpt.window, origin, previous)
 
         return chunks.in_parallel(read, parts, decoders)
 

@@ -140,5 +140,5 @@ def is_sampled(time: Fraction, previous: Fraction | None, origin: Fraction, per_
 
 def _slot(time: Fraction, origin: Fraction, per_second: int) -> int:
     """In whole numbers, as fractions are slow."""
-    elapsed = time.numerator * origin.denominator - origin.numerator * time.denominator
-    return elapsed * per_second // (time.denominator * origin.denominator)
+    (ticks, unit), (first, first_unit) = time.as_integer_ratio(), origin.as_integer_ratio()
+    return (ticks * first_unit - first * unit) * per_second // (unit * first_unit)

@@ -12,7 +12,7 @@ import numpy as np
 
 from tpcli.core.sequences import ImageSequence
 from tpcli.video.decode import FAITHFUL, STEP_FORWARD, Decoder, Entry, Image, decode, faults_of
-from tpcli.video.packets import Ending, read_packets
+from tpcli.video.packets import Ending, file_packets
 from tpcli.video.probe import Header, exact, open_video
 
 FRAMES_CHECKED = 12
@@ -53,8 +53,8 @@ def read_index(path: Path, header: Header, strict: bool = False, ending: Ending 
     stamps, keyframes, leading, end = array("q"), array("q"), array("q"), 0
     with open_video(path) as (container, stream):
         unit = exact(stream.time_base)
-        faults = faults_of(path, stream, strict, ending)
-        for packet in dropwhile(lambda p: not p.is_keyframe, read_packets(container, stream, faults)):
+        packets = file_packets(container, stream, faults_of(path, stream, strict, ending))
+        for packet in dropwhile(lambda p: not p.is_keyframe, packets):
             if packet.pts is None:
                 return None
             if packet.is_keyframe:

@@ -83,7 +83,14 @@ def keep_only(container: InputContainer, index: int) -> None:
         stream.discard = Discard.default if stream.index == index else Discard.all
 
 
-def holds_its_index(container: InputContainer) -> bool:
+def file_packets(container: InputContainer, stream: VideoStream, faults: Faults) -> Iterator[av.Packet]:
+    """As `read_packets`. Other streams help to show damage, so only in a whole MP4 are they not read at all."""
+    if container.format.name.startswith("mov") and _holds_its_index(container):
+        keep_only(container, stream.index)
+    return read_packets(container, stream, faults)
+
+
+def _holds_its_index(container: InputContainer) -> bool:
     """Whether the file reaches as far as the last packet that each stream lists."""
     lasts = [stream.index_entries[-1] for stream in container.streams if len(stream.index_entries)]
     return all(last.pos + last.size <= (container.size or 0) for last in lasts)
