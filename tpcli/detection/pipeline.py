@@ -6,7 +6,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -51,21 +50,29 @@ def find_levels(
     scenes = SceneFinder(*models["scene"], encoder, captions) if "scene" in models else None
     meter, signature, cores = ContentMeter(), SignatureBuilder(), available()
     heavy = any(choice.preset.sees == "pictures" for choice in choices.values())
+    threads = cores if heavy else max(1, cores // 4) if encoder else 1
+    last_threads = min(cores, 2 * threads)  # for what is left when the decoders have ended
 
-    with torch.inference_mode(), _threads(cores if heavy else max(1, cores // 4) if encoder else 1):
-        with _feeding(events, _worth_a_thread(encoder, cores)) as push_events:
-            for frames in chain(batches, [[]]):  # the empty batch flushes every stage
-                push_events(frames)
-                cuts = shots.push(frames)
-                if scenes:
-                    scenes.push(frames, cuts, shots.detection.settled)
-                if frames:
-                    timeline.extend(frames)
-                    meter.push(frames, thumbnails := on_host([frame.thumbnail for frame in frames]))
-                    if with_signature:
-                        signature.push(frames, thumbnails)
-                    report(len(timeline))
+    with torch.inference_mode(), _feeding(events, _worth_a_thread(encoder, cores)) as push_events:
 
+        def push(frames: list[Frame]) -> None:
+            push_events(frames)
+            cuts = shots.push(frames)
+            if scenes:
+                scenes.push(frames, cuts, shots.detection.settled)
+
+        with _threads(threads):
+            for frames in batches:
+                push(frames)
+                timeline.extend(frames)
+                meter.push(frames, thumbnails := on_host([frame.thumbnail for frame in frames]))
+                if with_signature:
+                    signature.push(frames, thumbnails)
+                report(len(timeline))
+        with _threads(last_threads):
+            push([])  # the empty batch flushes every stage
+
+    with torch.inference_mode(), _threads(last_threads):
         found = {"shot": shots.level(timeline)}
         for level, finder in (("event", events), ("scene", scenes)):
             if finder:

@@ -12,7 +12,7 @@ from tpcli.features.rows import Block, Blocks, Rows, SampleBlocks, in_pieces
 from tpcli.model.backbones import NO_BOUNDARY, Encoded
 from tpcli.model.detector import Detector
 
-BLOCK = 1024  # positions that go through a model at once
+BLOCK = 512  # positions that go through a model at once
 LOWEST_SCORE = 0.005  # weaker proposals are dropped at once
 
 

@@ -47,11 +47,13 @@ class Spectrogram:
                 self._span = range(self._span.start if self._span else start, self._samples)
         samples = np.concatenate([self._rest, *(frame.audio for frame in frames if frame.audio is not None)])
         whole = len(samples) - len(samples) % WINDOW
-        windows, self._rest = np.nan_to_num(samples[:whole]).clip(-8, 8).reshape(-1, WINDOW), samples[whole:]
-        power = np.abs(np.fft.rfft(windows * np.hanning(WINDOW)) / WINDOW) ** 2
-        bands = np.einsum("tf,fb->tb", power, _mel_filters())  # BLAS would wake threads that spin against the decoders
-        decibels = 10 * np.log10(bands + 10 ** (SILENCE / 10))
-        self._centibels.frombytes((10 * decibels).round().astype(np.int16).tobytes())
+        windows = torch.from_numpy(samples[:whole]).nan_to_num_().clamp_(-8, 8).view(-1, WINDOW)
+        self._rest = samples[whole:]
+        if whole:
+            spectrum = torch.fft.rfft(windows * torch.hann_window(WINDOW, periodic=False), norm="forward")
+            bands = (spectrum.real.square() + spectrum.imag.square()) @ _mel_filters()
+            decibels = 10 * (bands + 10 ** (SILENCE / 10)).log10()
+            self._centibels.frombytes((10 * decibels).round().short().numpy().tobytes())
 
     def decibels(self) -> Tensor | None:
         """[ticks, BANDS], or None where there was no audio, or where its gaps would be taken for pauses."""
@@ -73,11 +75,11 @@ def _with_ends_filled(decibels: Tensor, first: int, last: int) -> Tensor:
 
 
 @cache
-def _mel_filters() -> np.ndarray:
+def _mel_filters() -> Tensor:
     """[frequencies, BANDS]: triangles, evenly spaced in mels."""
     mels = np.log1p(np.fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE) / 700)
     corners, step = np.linspace(np.log1p(LOWEST / 700), np.log1p(HIGHEST / 700), BANDS + 2, retstep=True)
-    return np.maximum(0, 1 - np.abs(mels[:, None] - corners[1:-1]) / step)
+    return torch.from_numpy(1 - np.abs(mels[:, None] - corners[1:-1]) / step).relu().float()
 
 
 def audio_cues(decibels: Tensor | None, seconds: Tensor) -> Tensor:

@@ -14,7 +14,6 @@ from torch import Tensor
 from tpcli.features.measures import (
     PhaseCorrelation,
     best_matches,
-    cell_means,
     cells,
     halve,
     local_flow,
@@ -86,21 +85,23 @@ def with_context(thumbnails: Tensor, own: slice, context: int = CONTEXT) -> tupl
     """
     start, stop, _ = own.indices(len(thumbnails))
     padded = torch.arange(start - context, stop + context, device=thumbnails.device).clamp(0, len(thumbnails) - 1)
-    colour = thumbnails.index_select(0, padded).permute(0, 3, 1, 2).contiguous().float().div_(255)
-    return _grey(colour), halve(colour)
+    colour = (
+        thumbnails.index_select(0, padded).permute(0, 3, 1, 2).to(torch.float32, memory_format=torch.contiguous_format)
+    )
+    small = halve(colour).div_(255)  # first, so that its working memory is free again for the grey
+    return _grey(colour).div_(255), small
 
 
 def frame_cues(grey: Tensor, small: Tensor, lags: Lags = ALL_LAGS) -> Cues:
     """The cues of each frame that has its context. With all the lags they are 199."""
     count = len(grey) - 2 * lags.context
+    spikes = {"spikes": _spikes(grey, lags.context)} if lags.spikes else {}  # first, as it needs the most memory
     looks, phase = _Looks(small), PhaseCorrelation(_grey(small))
 
     def at(offset: int) -> slice:
         return slice(lags.context + offset, lags.context + offset + count)
 
-    cues = {"levels": looks.levels[at(0)]}
-    if lags.spikes:
-        cues["spikes"] = _spikes(grey, lags.context)
+    cues = {"levels": looks.levels[at(0)]} | spikes
     for name, images, searched in (
         ("fine", looks.fine, lags.fine_search),
         ("coarse", looks.coarse, lags.coarse_search),
@@ -159,8 +160,7 @@ def _spikes(grey: Tensor, context: int) -> Tensor:
     """Change that is sudden for its own part of the picture. A jump cut with a fixed camera shows only here."""
     reach = max(SPIKE_REACHES)
     around = grey[context - reach - 1 : len(grey) - context + reach, :, 2:-2]
-    flow, unexplained = local_flow(around, 6)
-    change = cell_means((around[1:] - around[:-1]).square_(), 6)
+    flow, change, unexplained = local_flow(around, 6)
     count = len(change) - 2 * reach
 
     def at(offset: int) -> slice:

@@ -6,7 +6,6 @@ Distances over the whole picture cannot tell a new slide from a new caption, or 
 from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from tpcli.features.frame_cues import CONTEXT, Cues, FrameCues, frame_cues, side_by_side, with_context
@@ -54,8 +53,10 @@ class _Tiles:
 
     def __init__(self, grey: Tensor, context: int) -> None:
         self.grey, self.context, self.count = grey, context, len(grey) - 2 * context
-        edges = 2 * grey[:, 1:, 1:] - grey[:, :-1, 1:] - grey[:, 1:, :-1]
-        self.detail = cells(F.pad(edges, (1, 0, 1, 0))[:, None], *TILES)  # [T, tiles, pixels]
+        edges = 2 * grey
+        edges[:, 1:, 1:].sub_(grey[:, :-1, 1:]).sub_(grey[:, 1:, :-1])
+        edges[:, 0] = edges[:, :, 0] = 0
+        self.detail = cells(edges[:, None], *TILES)  # [T, tiles, pixels]
         self.power = self.detail.square().mean(-1)
         self.textured = self.power / (self.power + FAINT)  # from 0 to 1
 

@@ -34,7 +34,8 @@ USUAL_REACH = 12  # samples on each side, over which a place's usual change is t
 class TwoPaceCues:
     def __init__(self, setup: Setup) -> None:
         self.device, self._pace = setup.detector.device, SlowPace()
-        self._fast = _Pace(fast_cues, FAST.context, batch_size(512, self.device))
+        # In larger batches of frames, the time saved on calls is lost again on fetching memory.
+        self._fast = _Pace(fast_cues, FAST.context, batch_size(320, self.device))
         self._slow = _Pace(slow_cues, SLOW.context, batch_size(512, self.device))
         self._flags: list[bool] = []  # of the frames whose rows are still to be returned
 

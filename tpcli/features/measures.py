@@ -1,5 +1,7 @@
 """Measures of pictures and of motion that several extractors share."""
 
+from functools import reduce
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -47,16 +49,15 @@ def cell_means(images: Tensor, side: int) -> Tensor:
     """Average [T, H, W] over squares, into [T, cells]."""
     count, height, width = images.shape
     strips = images.reshape(count, height // side, side, width).sum(2)
-    return F.avg_pool1d(strips, side).flatten(1) / side
+    return strips.view(count, -1, side) @ strips.new_full((side,), side**-2)  # quicker than pooling
 
 
-def local_flow(grey: Tensor, side: int) -> tuple[Tensor, Tensor]:
+def local_flow(grey: Tensor, side: int) -> tuple[Tensor, Tensor, Tensor]:
     """Small motion: fit a shift to each square of each neighbouring pair in [T, H, W] (Lucas-Kanade).
 
-    Returns the shift in pixels [T - 1, cells, 2] and the mean square change that it leaves [T - 1, cells].
+    Returns the shift in pixels [T - 1, cells, 2], and the mean square change [T - 1, cells] without and with it.
     """
-    both = F.pad(grey[:-1] + grey[1:], (1, 1, 1, 1), mode="replicate")
-    across, down = both[:, 1:-1, 2:] - both[:, 1:-1, :-2], both[:, 2:, 1:-1] - both[:, :-2, 1:-1]  # 4 x gradient
+    across, down = _slopes(grey[:-1] + grey[1:])  # 4 x gradient
     change = grey[:-1] - grey[1:]
     pairs = [(across, across), (across, down), (down, down), (across, change), (down, change), (change, change)]
     xx, xy, yy, xt, yt, tt = (cell_means(a * b, side) for a, b in pairs)
@@ -64,7 +65,13 @@ def local_flow(grey: Tensor, side: int) -> tuple[Tensor, Tensor]:
     determinant = xx * yy - xy * xy
     x, y = (yy * xt - xy * yt) / determinant, (xx * yt - xy * xt) / determinant
     left = tt - x * xt - y * yt
-    return 4 * torch.stack([x, y], -1), left.clamp(min=0)
+    return 4 * torch.stack([x, y], -1), tt, left.clamp(min=0)
+
+
+def _slopes(images: Tensor) -> tuple[Tensor, Tensor]:
+    """The difference between each pixel's two neighbours, across and down."""
+    padded = F.pad(images, (1, 1, 1, 1), mode="replicate")
+    return padded[:, 1:-1, 2:] - padded[:, 1:-1, :-2], padded[:, 2:, 1:-1] - padded[:, :-2, 1:-1]
 
 
 def best_matches(sources: list[Tensor], targets: Tensor) -> Tensor:
@@ -76,14 +83,21 @@ def best_matches(sources: list[Tensor], targets: Tensor) -> Tensor:
     side = height // 3
     left = (width - 5 * side) // 2
     wanted = torch.cat([cells(source[..., left : left + 5 * side], 3, 5) for source in sources], 1)
-    nearest = []
-    piece = 32 if targets.is_cpu else len(targets)  # small enough to stay in a CPU's cache
-    for patches, images in zip(wanted.split(piece), targets.split(piece), strict=True):
+    powers, nearest = _square_sums(targets.square().sum(1), side).flatten(1)[:, None], []
+    piece = 64 if targets.is_cpu else len(targets)  # small enough to stay in a CPU's cache
+    for patches, images, power in zip(wanted.split(piece), targets.split(piece), powers.split(piece), strict=True):
         places = images.unfold(2, height - side + 1, 1).unfold(3, width - side + 1, 1).flatten(4).flatten(1, 3)
         # |patch - place|^2 = |place|^2 - 2 patch.place + |patch|^2
-        nearest.append(torch.baddbmm(places.square().sum(1, keepdim=True), patches, places, alpha=-2).amin(-1))
+        nearest.append(torch.baddbmm(power, patches, places, alpha=-2).amin(-1))
     distance = (torch.cat(nearest) + wanted.square().sum(-1)).clamp(min=0) / wanted.shape[-1]
     return distance.unflatten(1, (len(sources), -1))
+
+
+def _square_sums(images: Tensor, side: int) -> Tensor:
+    """The sum over a square at every place in [T, H, W]."""
+    for axis in (1, 2):
+        images = reduce(torch.add, images.unfold(axis, side, 1).unbind(-1))
+    return images
 
 
 class PhaseCorrelation:

@@ -89,7 +89,7 @@ def sample_cues(block: Block, shapes: Description) -> Tensor:
     parts = block.rows.split([int(np.prod(shape)) for shape in shapes], 1)
     layout, objects, colour = (part.unflatten(1, shape) for part, shape in zip(parts, shapes, strict=True))
     previous = (torch.arange(len(colour)) - 1).clamp(min=0)
-    flow, unexplained = local_flow(torch.cat([colour[:1], colour]).mean(1), 4)  # [T, 28 cells, ...]
+    flow, _, unexplained = local_flow(torch.cat([colour[:1], colour]).mean(1), 4)  # [T, 28 cells, ...]
     activity = (objects - objects[previous]).square().mean(1).flatten(1) / objects.square().mean((1, 2, 3))[:, None]
     motions = [flow.clamp(-2, 2), activity.sqrt(), activity.mean(1, keepdim=True).add(1e-3).log()]
     if block.start == 0 and len(colour) > 1:  # the first sample has no motion of its own, which is not a standstill

@@ -106,7 +106,7 @@ class TemporalPerceiver(nn.Module):
         """Equation 3: the proposals [B, N_p, C] after each layer."""
         proposals = self.head.first_proposals(self.proposal_queries, latents)
         for layer in self.decoder:
-            proposals, _ = layer(proposals, latents)
+            proposals, _ = layer(proposals, latents, with_map=False)
             yield proposals
 
     def compress(self, ranked: Ranked, with_maps: bool = True) -> tuple[Tensor, list[Tensor]]:

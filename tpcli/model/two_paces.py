@@ -4,6 +4,7 @@ Cuts and short transitions show from frame to frame. A transition of several sec
 Each pace has its own layers and its own coherence score, and the perceiver ranks the positions of both together.
 """
 
+from bisect import bisect
 from dataclasses import replace
 
 import numpy as np
@@ -97,9 +98,11 @@ class TwoPaceBackbone(Backbone):
         So a window holds the same seconds at any frame rate. A position's row has its features, then its `Estimates`,
         then its coherence logit. `own` begins with a sample, whose frame in the film is `start`.
         """
+        first, stop, _ = own.indices(len(cues))
+        needed = self._needed(cues, first, stop)
+        cues, first, stop = cues[needed], first - needed.start, stop - needed.start
         dense, scale = self.run(cues), SampleScale(sample_flags(cues))
         assert dense.slow
-        first, stop, _ = own.indices(len(cues))
         samples = np.arange(*np.searchsorted(scale.firsts, [first, stop]))
         firsts = torch.from_numpy(scale.firsts[samples]).to(self.mean.device)
         ends = F.pad(firsts[1:], (0, 1), value=stop)
@@ -118,6 +121,13 @@ class TwoPaceBackbone(Backbone):
         between = np.interp(scale.in_samples(np.arange(first, stop)), np.arange(len(by_sample)), by_sample)
         coherence = torch.maximum(dense.coherence[0, first:stop], torch.from_numpy(between).to(fast))
         return Encoded(torch.cat([slow[:, None], fast.unflatten(0, (len(slow), -1))], 1).flatten(0, 1), coherence)
+
+    def _needed(self, cues: Tensor, first: int, stop: int) -> slice:
+        """The rows that those from `first` to `stop` depend on. They are fewer than `context` at most frame rates."""
+        firsts, reach = sample_flags(cues).nonzero()[:, 0].tolist(), self.slow_layers.context + 2
+        before = bisect(firsts, first - self.layers.context) - 1 - reach
+        after = bisect(firsts, stop + self.layers.context) + reach
+        return slice(firsts[max(before, 0)], firsts[after] if after < len(firsts) else len(cues))
 
 
 def _spans(dense: Dense, rows: Tensor, places: np.ndarray) -> np.ndarray:
