@@ -187,16 +187,18 @@ def score_scene_v1(data: Path) -> None:
 def main(data: Path, out: Path, seeds: int) -> None:
     labels = (data / "scenes/movienet318-labels.tar.xz", LABELS / "programmes.json", LABELS / "footage-breaks.json")
     source = Source((data / "programmes", data / "footage"), ("big_buck_bunny",), labels)
-    _, library, movies = read_material(source, SCENE, silent)
+    presets = {"v2": read_preset(find_model("scene-v2")), "v3": SCENE}
+    materials = {recipe: read_material(source, preset, silent) for recipe, preset in presets.items()}
     sets = {name: read_films(Source((data / "scenes" / name,))) for name in FOLDS}
     sets = {name: [film for film in films if film.name != "big_buck_bunny"] for name, films in sets.items()}
     scores, thresholds = defaultdict(lambda: [{} for _ in range(seeds)]), {}
     out.mkdir(parents=True, exist_ok=True)
     for fold, names in FOLDS.items():
-        kept = library._replace(programmes=[film for film in library.programmes if film.name not in names])
-        material = Material([film for name in FOLDS if name != fold for film in sets[name]], kept, movies)
-        unseen = sets[fold] + [film for film in library.programmes if film.name in names]
-        for recipe, preset in {"v2": read_preset(find_model("scene-v2")), "v3": SCENE}.items():
+        for recipe, preset in presets.items():
+            _, library, movies = materials[recipe]  # each has its own keyframes, of the same shots
+            kept = library._replace(programmes=[film for film in library.programmes if film.name not in names])
+            material = Material([film for name in FOLDS if name != fold for film in sets[name]], kept, movies)
+            unseen = sets[fold] + [film for film in library.programmes if film.name in names]
             cues = {film.name: film.example(preset).cues for film in unseen}
             for seed in range(seeds):
                 detector = trained(material, preset, seed, out / f"{recipe}-{fold}-{seed}.safetensors")

@@ -122,11 +122,26 @@ def test_an_essay_is_heard_and_few_of_its_changes_of_picture_start_a_scene():
 
 
 def test_a_shots_end_pictures_lie_outside_its_transitions():
-    keyframes = EndKeyframes(torch.from_numpy)
+    keyframes = EndKeyframes(torch.from_numpy, fewest=1, pictures_a_second=8)
     keyframes.add([(frame, np.array([frame])) for frame in range(0, 300, 3)])
     keyframes.leave_out([(100, 130)])
     keyframes.advance([115], 200)
     assert [(int(shot[0]), int(shot[-1])) for shot in keyframes.by_shot([0, 115, 300])] == [(0, 99), (132, 297)]
+
+
+@pytest.mark.parametrize(("fewest", "pictures_a_second", "counts"), [(1, 8, [3, 4, 5]), (0, 4, [2, 3, 5])])
+def test_a_shot_has_another_keyframe_for_every_six_seconds(fewest, pictures_a_second, counts):
+    keyframes, edges = EndKeyframes(torch.from_numpy, fewest, pictures_a_second), [0, 24 * 5, 24 * 12, 24 * 99]
+    keyframes.add([(frame, np.array([frame])) for frame in range(0, edges[-1], 24 // pictures_a_second)])
+    keyframes.advance(edges[1:-1], edges[-2])
+    assert [len(shot) for shot in keyframes.by_shot(edges)] == counts
+
+
+@pytest.mark.parametrize("options", [[], ["-vf", "select='mod(n,7)'", "-fps_mode", "vfr", "-output_ts_offset", "3.1"]])
+def test_scenes_are_the_same_when_events_ask_for_more_pictures(encoder, options):
+    video = films.encode(Path("a.mp4"), films.cut_together(53, 41, 67, 38), *options, rate="30000/1001")
+    alone, with_events = (tpcli.segment(video, level).levels["scene"] for level in ("scene", "all"))
+    np.testing.assert_allclose(alone.coherence.scores, with_events.coherence.scores, rtol=1e-4)
 
 
 def test_the_audio_track_reaches_the_scene_model(encoder):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 PICTURES = Sampling((224, 128), per_second=8)
 SMALL_PICTURES = PICTURES._replace(size=(112, 64))  # a stream that asks for these takes the large ones too
+FEW_PICTURES = SMALL_PICTURES._replace(per_second=4)  # a stream that asks for these thins out any more
 
 
 class Extractor(NamedTuple):
@@ -42,7 +43,7 @@ EXTRACTORS = {
     "shot-similarity/1": Extractor("shot_similarity.ShotSimilarity", PICTURES, encoder=True),
     "shot-similarity/2": Extractor("shot_similarity_2.SceneCues", SMALL_PICTURES, audio=True, encoder=True),
     "shot-similarity/3": Extractor(
-        "shot_similarity_3.WholeFilmCues", SMALL_PICTURES, audio=True, words=True, encoder=True
+        "shot_similarity_3.WholeFilmCues", FEW_PICTURES, audio=True, words=True, encoder=True
     ),
     "sentence-cues/1": Extractor("sentence_cues.SentenceCues"),
     "resnet-frames/1": Extractor("resnet.ResNetFrames", squares=True),

@@ -77,10 +77,14 @@ class Keyframes:
 
 
 class EndKeyframes(Keyframes):
-    """Each shot's first and last pictures outside its transitions, and a few between them."""
+    """Each shot's first and last pictures outside its transitions, and some between them.
 
-    def __init__(self, describe: Describe) -> None:
-        super().__init__(describe)
+    Those are `fewest`, and one more for every six seconds.
+    """
+
+    def __init__(self, describe: Describe, fewest: int, pictures_a_second: int) -> None:
+        super().__init__(describe, fewest)
+        self._pictures_a_second = pictures_a_second
         self._transitions: deque[tuple[int, int]] = deque(maxlen=CANDIDATES)
         self._last: Numbered | None = None
 
@@ -95,6 +99,6 @@ class EndKeyframes(Keyframes):
 
     def _chosen(self) -> list[Numbered]:
         assert self._last
-        count = min(KEYFRAMES_A_SHOT, 1 + self._seen // 48)  # one more for every six seconds
+        count = min(KEYFRAMES_A_SHOT, self.fewest + self._seen // (6 * self._pictures_a_second))
         inner = [self._shot[(index + 1) * len(self._shot) // (count + 1)] for index in range(count)]
         return list(dict([self._shot[0], *inner, self._last]).items())

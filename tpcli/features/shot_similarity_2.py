@@ -31,10 +31,13 @@ PIXEL_COLUMNS = 27
 
 class SceneCues(ShotStream):
     keyframes: EndKeyframes
+    inner_keyframes = 1  # of a short shot, between its first and its last
+    pictures_a_second = SMALL_PICTURES.per_second
 
     def __init__(self, setup: Setup) -> None:
         assert setup.encoder
-        self.encoder, self.keyframes, self.spectrogram = setup.encoder, EndKeyframes(self.describe), Spectrogram()
+        self.encoder, self.spectrogram = setup.encoder, Spectrogram()
+        self.keyframes = EndKeyframes(self.describe, self.inner_keyframes, self.pictures_a_second)
 
     @staticmethod
     def cues(shots: Shots) -> Tensor:

@@ -9,9 +9,13 @@ from torch import Tensor
 
 from tpcli.features import grouping_cues as grouping
 from tpcli.features.audio_cues import audio_cues, pause_evidence
+from tpcli.features.extractors import FEW_PICTURES
 from tpcli.features.shot_similarity import Shots, centred, shot_cues, usual_similarity
 from tpcli.features.shot_similarity_2 import SceneCues, pixel_cues, return_cues
+from tpcli.features.streams import Setup
 from tpcli.features.word_cues import WORD_COLUMNS, word_cues
+from tpcli.video.frames import Frame, Picture
+from tpcli.video.timeline import SLOT_TOLERANCE
 
 WHITENING, MAIN_DIRECTIONS = 0.25, 64  # 0.5 would give all the main directions the same variance
 HUE_SHARE, GAIN_WITH_HUES = 0.35, 1.15  # a mean of two similarities varies less than either
@@ -27,6 +31,22 @@ PIXELS_START = WORD_COLUMNS + 102
 
 
 class WholeFilmCues(SceneCues):
+    inner_keyframes, pictures_a_second = 0, FEW_PICTURES.per_second  # more of either finds scenes no better
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._origin: float | None = None
+        self._slot = -1
+
+    def view(self, frame: Frame) -> "Picture | None":
+        """The same pictures whether or not another level has asked the decode for more."""
+        self._origin = frame.time if self._origin is None else self._origin
+        slot = int((frame.time - self._origin) * self.pictures_a_second + SLOT_TOLERANCE)
+        if frame.picture is None or slot == self._slot:
+            return None
+        self._slot = slot
+        return frame.picture
+
     @staticmethod
     def cues(shots: Shots) -> Tensor:
         pixels, audio = pixel_cues(shots), audio_cues(shots.audio, shots.seconds)

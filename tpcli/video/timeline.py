@@ -12,6 +12,8 @@ from tpcli.video.frames import Frame
 from tpcli.video.index import Index
 from tpcli.video.probe import Header
 
+SLOT_TOLERANCE = 1e-7  # slots; rounding must not put a frame on the edge of one into the one before
+
 
 class Timeline:
     """Each frame's time, and which frames gave pictures: eight bytes for each."""
@@ -51,7 +53,7 @@ class Timeline:
 
     def sampled_frames(self, per_second: int) -> np.ndarray:
         """The frames that give pictures: the first of each slot of time."""
-        slots = np.floor((np.asarray(self._times) - self._times[0]) * per_second + 1e-7)
+        slots = np.floor((np.asarray(self._times) - self._times[0]) * per_second + SLOT_TOLERANCE)
         return np.flatnonzero(np.diff(slots, prepend=-1))
 
     def sample_at_time(self, time: float) -> float:
