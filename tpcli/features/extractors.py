@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 PICTURES = Sampling((224, 128), per_second=8)
 SMALL_PICTURES = PICTURES._replace(size=(112, 64))  # a stream that asks for these takes the large ones too
-FEW_PICTURES = SMALL_PICTURES._replace(per_second=4)  # a stream that asks for these thins out any more
+FEW_PICTURES = SMALL_PICTURES._replace(per_second=4)  # if the decode gives more, the stream leaves them out
 
 
 class Extractor(NamedTuple):

@@ -79,7 +79,7 @@ class Keyframes:
 class EndKeyframes(Keyframes):
     """Each shot's first and last pictures outside its transitions, and some between them.
 
-    Those are `fewest`, and one more for every six seconds.
+    Between them it takes `fewest`, and one more for every six seconds, up to KEYFRAMES_A_SHOT.
     """
 
     def __init__(self, describe: Describe, fewest: int, pictures_a_second: int) -> None:
